@@ -1,0 +1,3 @@
+from celery_queue_lint.cli.main import main
+
+raise SystemExit(main())

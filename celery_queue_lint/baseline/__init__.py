@@ -1,0 +1,1 @@
+"""The baseline: it grandfathers what exists and lets nothing new in."""

@@ -1,0 +1,189 @@
+"""Compose files, with their overrides, `extends`, `include` and environment files."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from celery_queue_lint import limits
+from celery_queue_lint.deploy import dockerfile
+from celery_queue_lint.deploy.interpolation import interpolate
+from celery_queue_lint.deploy.launch import UNSET, Service, count_in
+from celery_queue_lint.deploy.tree import Tree
+from celery_queue_lint.deploy.yaml_data import (
+    as_list,
+    as_mapping,
+    as_text,
+    as_words,
+    dig,
+    load_all,
+    place_of,
+)
+from celery_queue_lint.model.values import HOLE
+
+_BASES = ("compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml")
+
+Definition = dict[str, tuple[Any, str]]
+"""Each key of a service, with its value and the file that gives it."""
+
+
+def read(path: str, tree: Tree) -> Iterator[Service]:
+    base = next(filter(None, (tree.beside(path, name) for name in _BASES)), None)
+    if base and _override_of(base, tree) == path:
+        return
+    services = _services(path, tree)
+    if base and base != path and not all(map(_stands_alone, services.values())):
+        services = _overlay(_services(base, tree), services)
+    elif override := _override_of(path, tree):
+        services = _overlay(services, _services(override, tree))
+    dotenv = tree.beside(path, ".env")
+    variables = {**(tree.variables_in(dotenv) if dotenv else {}), **tree.env}
+    partial = _is_included(path, tree)
+    for name, definition in services.items():
+        yield from _service(name, definition, path, variables, tree, partial)
+
+
+def _override_of(path: str, tree: Tree) -> str | None:
+    stem = posixpath.basename(path).rpartition(".")[0]
+    found = (tree.beside(path, f"{stem}.override.{end}") for end in ("yaml", "yml"))
+    return next(filter(None, found), None)
+
+
+def _is_included(path: str, tree: Tree) -> bool:
+    """A file that another includes or extends is only a part of a deployment."""
+    mention = re.compile(rf"(?m)^\s*(?:-|file:|- path:)\s*\S*{re.escape(posixpath.basename(path))}")
+    return any(
+        other != path
+        and other.endswith((".yml", ".yaml"))
+        and mention.search(tree.files.text(other))
+        for other in tree.candidates
+        if re.search(rb"(?m)^services:|^include:", tree.files.read(other))
+    )
+
+
+def _stands_alone(definition: Definition) -> bool:
+    return "image" in definition or "build" in definition
+
+
+def _services(path: str, tree: Tree, seen: tuple[str, ...] = ()) -> dict[str, Definition]:
+    if path in seen or len(seen) > limits.SCRIPT_DEPTH:
+        return {}
+    document = as_mapping(next(iter(load_all(tree.text(path))), None))
+    own = {
+        name: {key: (value, path) for key, value in as_mapping(body).items()}
+        for name, body in as_mapping(document.get("services")).items()
+    }
+
+    def elsewhere(name: object) -> dict[str, Definition]:
+        other = tree.beside(path, as_text(name))
+        return _services(other, tree, (*seen, path)) if other else {}
+
+    def extended(definition: Definition, depth: int = 0) -> Definition:
+        parent, _ = definition.get("extends", (None, ""))
+        if parent is None or depth > limits.SCRIPT_DEPTH:
+            return definition
+        name = as_text(dig(parent, "service") or parent)
+        if dig(parent, "file") and tree.beside(path, as_text(parent["file"])) != path:
+            return _merged(elsewhere(parent["file"]).get(name, {}), definition)
+        return _merged(extended(own.get(name, {}), depth + 1), definition)
+
+    services: dict[str, Definition] = {}
+    for entry in as_list(document.get("include")):
+        for name in as_list(dig(entry, "path") or entry):
+            services = _overlay(services, elsewhere(name))
+    return services | {name: extended(definition) for name, definition in own.items()}
+
+
+def _overlay(base: dict[str, Definition], over: dict[str, Definition]) -> dict[str, Definition]:
+    return base | {name: _merged(base.get(name, {}), each) for name, each in over.items()}
+
+
+def _merged(base: Definition, over: Definition) -> Definition:
+    merged = base | over
+    for key in base.keys() & over.keys():
+        (old, _), (new, path) = base[key], over[key]
+        if key == "environment":
+            merged[key] = _environment(old) | _environment(new), path
+        elif key in ("env_file", "volumes"):
+            merged[key] = as_list(old) + as_list(new), path
+    return merged
+
+
+def _environment(value: object) -> dict[str, Any]:
+    if isinstance(value, dict):
+        return value
+    pairs = (as_text(each).partition("=") for each in as_list(value))
+    return {name: text if equals else None for name, equals, text in pairs}
+
+
+def _image(definition: Definition, path: str, tree: Tree) -> dockerfile.Image:
+    build, home = definition.get("build", (None, path))
+    if build is not None:
+        context = as_text(dig(build, "context")) if isinstance(build, dict) else as_text(build)
+        name = as_text(dig(build, "dockerfile")) or "Dockerfile"
+        if found := tree.beside(home, posixpath.join(context, name)):
+            return dockerfile.final_image(found, tree, as_text(dig(build, "target")))
+    return dockerfile.presumed_image(path, tree)
+
+
+def _service(
+    name: str,
+    definition: Definition,
+    path: str,
+    variables: Mapping[str, str],
+    tree: Tree,
+    partial: bool,
+) -> Iterator[Service]:
+    given = {key: value for key, (value, _) in definition.items() if value is not None}
+    image = _image(definition, path, tree)
+    env, hidden = dict(image.env), False
+    for entry in as_list(given.get("env_file")):
+        wanted = interpolate(as_text(dig(entry, "path") or entry), variables)
+        found = tree.beside(definition["env_file"][1], wanted)
+        env |= tree.variables_in(found) if found else {}
+        hidden = hidden or not found
+    unset = HOLE if hidden else UNSET
+    for key, value in _environment(given.get("environment")).items():
+        if value is not None or key in variables:
+            env[key] = variables[key] if value is None else interpolate(as_text(value), variables)
+
+    def words(key: str) -> tuple[str, ...]:
+        value = given[key]
+        if isinstance(value, str):
+            return as_words(interpolate(value, variables, unset))
+        return tuple(interpolate(word, variables, unset) for word in as_words(value))
+
+    written = next((key for key in ("command", "entrypoint") if key in given), None)
+    if written is None and "build" not in given:
+        return
+    entrypoint = words("entrypoint") if "entrypoint" in given else image.entrypoint
+    command = words("command") if "command" in given else () if written else image.command
+    if "entrypoint" in given and any("celery" in word for word in entrypoint):
+        written = "entrypoint"
+    replicas = given.get("scale") or dig(given, "deploy", "replicas") or "1"
+    yield Service(
+        command=(*entrypoint, *command),
+        location=place_of(given[written], definition[written][1])
+        if written
+        else place_of(name, definition["build"][1]),
+        name=str(name),
+        group=path,
+        env=env,
+        sealed=True,
+        hidden_env=hidden,
+        development=_mounts_source(given.get("volumes"), path, tree),
+        replicas=count_in(interpolate(as_text(replicas), variables)),
+        copies=image.copies,
+        fallback=command,
+        partial=partial,
+    )
+
+
+def _mounts_source(volumes: object, path: str, tree: Tree) -> bool:
+    for volume in as_list(volumes):
+        source = re.sub(r"^\$\{?PWD\}?", ".", as_text(dig(volume, "source") or volume)).partition(
+            ":"
+        )[0]
+        if source.startswith(".") and tree.holds_python(tree.join(posixpath.dirname(path), source)):
+            return True
+    return False

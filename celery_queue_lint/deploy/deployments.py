@@ -1,0 +1,61 @@
+"""Groups launches into deployments, and tells which are for development."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from celery_queue_lint.deploy.launch import Launch
+from celery_queue_lint.queue_names import words_of
+from celery_queue_lint.workspace.globs import matcher
+
+LOOSE = "scripts"
+_DEVELOPMENT = re.compile(r"dev(elop(ment)?|container)?|local|test(s|ing)?|debug|ci")
+
+
+def group(launches: Sequence[Launch], configured: Mapping[str, Sequence[str]]) -> list[Launch]:
+    """Set each service's final `group`: empty if it is no whole deployment's."""
+    matchers = {name: matcher(globs) for name, globs in configured.items()}
+    placed = []
+    for launch in _without_repeats(launches):
+        service = launch.service
+        path = service.location.path
+        paths = (path, service.group)
+        names = [n for n, matches in matchers.items() if any(map(matches, paths))]
+        for name in names:
+            placed.append(replace(launch, service=replace(service, group=name, partial=False)))
+        if not names:
+            words = words_of(" ".join(paths))
+            development = service.development or any(map(_DEVELOPMENT.fullmatch, words))
+            placed.append(replace(launch, service=replace(service, development=development)))
+    services = [each.service for each in placed]
+    has_production = any(s.group and not s.partial and not s.development for s in services)
+    loose = "" if has_production else LOOSE
+    return [
+        replace(each, service=replace(s, group="" if s.partial else s.group or loose))
+        for each, s in zip(placed, services, strict=True)
+    ]
+
+
+def _without_repeats(launches: Sequence[Launch]) -> list[Launch]:
+    """A script or an image is not a worker of its own where another file launches it."""
+    reached = {(path, each.origin) for each in launches for path in each.through}
+    deployed = {each.origin for each in launches if each.service.group}
+    whole = {
+        (each.service.location, each.service.name) for each in launches if not each.service.partial
+    }
+    by_image = {each.words for each in launches if each.service.group}
+
+    def is_repeat(launch: Launch) -> bool:
+        service = launch.service
+        if service.group:
+            return service.partial and (service.location, service.name) in whole
+        is_image = not isinstance(service.command, str) and not service.location.path.endswith(
+            ".py"
+        )
+        return (
+            (service.location.path, launch.origin) in reached
+            or launch.origin in deployed
+            or (is_image and launch.words in by_image)
+        )
+
+    return [each for each in launches if not is_repeat(each)]

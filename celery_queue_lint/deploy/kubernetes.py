@@ -1,0 +1,131 @@
+"""Kubernetes manifests. One folder is one deployment, and its ConfigMaps serve all of it."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from celery_queue_lint import limits
+from celery_queue_lint.deploy import dockerfile
+from celery_queue_lint.deploy.launch import MalformedError, Service, count_in
+from celery_queue_lint.deploy.tree import Tree
+from celery_queue_lint.deploy.yaml_data import (
+    as_list,
+    as_mapping,
+    as_text,
+    dig,
+    load_all,
+    mappings,
+    place_of,
+)
+from celery_queue_lint.model.values import HOLE
+
+Manifest = dict[str, Any]
+SUPPORTING = re.compile(r"kind:\s*[\"']?(?:ConfigMap|Secret|HorizontalPodAutoscaler|ScaledObject)")
+
+
+def read(path: str, tree: Tree) -> Iterator[Service]:
+    folder = posixpath.dirname(path)
+    others: list[Manifest] = []
+    for other in tree.candidates:
+        is_beside = posixpath.dirname(other) == folder and other.endswith((".yaml", ".yml"))
+        with suppress(MalformedError):
+            if is_beside and SUPPORTING.search(tree.text(other)):
+                others += manifests_in(tree.text(other))
+    kustomization = tree.beside(path, "kustomization.yaml") or tree.beside(
+        path, "kustomization.yml"
+    )
+    is_overlay = bool(kustomization and "../" in tree.text(kustomization))
+    for manifest in manifests_in(tree.text(path)):
+        yield from services(manifest, others, path, folder or ".", tree, is_overlay)
+
+
+def manifests_in(text: str) -> list[Manifest]:
+    documents = mappings(load_all(text))
+    return [
+        each for document in documents for each in mappings(document.get("items")) or [document]
+    ]
+
+
+def services(
+    manifest: Manifest, others: list[Manifest], path: str, group: str, tree: Tree, partial: bool
+) -> Iterator[Service]:
+    spec = dig(manifest, "spec", "jobTemplate", "spec") or manifest.get("spec")
+    containers = mappings(dig(dig(spec, "template", "spec") or spec, "containers"))
+    name = as_text(dig(manifest, "metadata", "name"))
+    for container in containers:
+        env, hidden = _environment(container, others)
+        command, arguments = (
+            tuple(_substitute(as_text(word), env) for word in as_list(container.get(key)))
+            for key in ("command", "args")
+        )
+        if command or arguments:
+            image = dockerfile.presumed_image(path, tree)
+            own = as_text(container.get("name"))
+            yield Service(
+                command=(*(command or image.entrypoint), *arguments),
+                location=place_of(container.get("command" if command else "args"), path),
+                name=(name if len(containers) == 1 and name else f"{name}/{own}")
+                .replace(HOLE, "")
+                .strip("-/"),
+                group=group,
+                env=env,
+                sealed=True,
+                hidden_env=hidden,
+                replicas=_replicas(manifest, name, others),
+                copies=image.copies,
+                fallback=()
+                if command
+                else (HOLE, *arguments)
+                if arguments[0][:1] == "-"
+                else arguments,
+                partial=partial,
+            )
+
+
+def _substitute(word: str, env: dict[str, str]) -> str:
+    """`$(NAME)` is Kubernetes' own; `$(command ...)` is left for the shell."""
+    return re.sub(r"\$\(([A-Z_][A-Z\d_]*)\)", lambda found: env.get(found[1], HOLE), word)[
+        : limits.TEXT_LENGTH
+    ]
+
+
+def _data(reference: object, kind: str, others: list[Manifest]) -> dict[str, str] | None:
+    for other in others:
+        if other.get("kind") == kind and dig(other, "metadata", "name") == dig(reference, "name"):
+            data = {
+                k: as_text(v) if kind == "ConfigMap" else HOLE
+                for k, v in as_mapping(other.get("data")).items()
+            }
+            return data | {k: as_text(v) for k, v in as_mapping(other.get("stringData")).items()}
+    return None
+
+
+def _environment(container: Manifest, others: list[Manifest]) -> tuple[dict[str, str], bool]:
+    env: dict[str, str] = {}
+    hidden = False
+    for source in mappings(container.get("envFrom")):
+        kind, key = (
+            ("ConfigMap", "configMapRef") if "configMapRef" in source else ("Secret", "secretRef")
+        )
+        data = _data(source.get(key), kind, others)
+        hidden = hidden or data is None
+        env |= {as_text(source.get("prefix")) + name: value for name, value in (data or {}).items()}
+    for variable in mappings(container.get("env")):
+        value = _substitute(as_text(variable.get("value")), env)
+        if "valueFrom" in variable:
+            reference = dig(variable, "valueFrom", "configMapKeyRef")
+            data = _data(reference, "ConfigMap", others) if reference else None
+            value = (data or {}).get(as_text(dig(reference, "key")), HOLE)
+        env[as_text(variable.get("name"))] = value
+    return env, hidden
+
+
+def _replicas(manifest: Manifest, name: str, others: list[Manifest]) -> int | None:
+    for other in others:
+        if name and dig(other, "spec", "scaleTargetRef", "name") == name:
+            return count_in(
+                dig(other, "spec", "maxReplicas") or dig(other, "spec", "maxReplicaCount")
+            )
+    return count_in(dig(manifest, "spec", "replicas") or "1")

@@ -1,0 +1,98 @@
+"""What a launcher asks for, and the Celery command that comes of it."""
+
+import posixpath
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from celery_queue_lint.model.values import HOLE, Location
+
+UNSET = "\ue001"
+"""Stands for an unset variable: empty where it stands alone, unknown as an option's value."""
+
+_ONLY_TALKS = re.compile(
+    r"echo|printf|p?kill(all)?|p?grep|ps|which|type|test|\[\[?|:|airflow|pip3?|log\w*"
+)
+_SUBCOMMANDS = frozenset(
+    "amqp beat call control events flower graph inspect list logtool migrate purge report "  # noqa: SIM905
+    "result shell status upgrade".split()
+)
+
+
+class MalformedError(Exception):
+    def __init__(self, reason: str, line: int = 1) -> None:
+        super().__init__(reason)
+        self.line = line
+
+
+@dataclass(frozen=True)
+class Service:
+    """Something that a launcher runs: a line of shell, or a list of words.
+
+    `group` names its deployment, and is empty for a loose command. `sealed` means that `env` is
+    the whole environment, and `hidden_env` that the launcher names a source of variables that is
+    not in the project. `fallback` is tried if the command is not seen to start a worker.
+    """
+
+    command: str | tuple[str, ...]
+    location: Location
+    name: str = ""
+    group: str = ""
+    env: Mapping[str, str] = field(default_factory=dict)
+    sealed: bool = False
+    hidden_env: bool = False
+    development: bool = False
+    replicas: int | None = 1
+    copies: Mapping[str, str] = field(default_factory=dict)
+    fallback: tuple[str, ...] = ()
+    partial: bool = False
+
+
+@dataclass(frozen=True)
+class Launch:
+    """The words after `celery`. `origin` is where they are written, `through` the files between."""
+
+    words: tuple[str, ...]
+    env: Mapping[str, str]
+    service: Service
+    origin: Location
+    through: tuple[str, ...] = ()
+
+
+def is_known(text: str) -> bool:
+    return HOLE not in text and UNSET not in text
+
+
+def count_in(text: object) -> int | None:
+    return int(text) if isinstance(text, str) and re.fullmatch(r"[0-9]{1,6}", text) else None
+
+
+def celery_arguments(words: Sequence[str]) -> tuple[str, ...] | None:
+    """The words after `celery`, if the command starts workers. Any wrapper may stand before it."""
+    if not words or _ONLY_TALKS.fullmatch(posixpath.basename(words[0])):
+        return None
+    for index, word in enumerate(words):
+        rest = tuple(words[index + 1 :])
+        unnamed = (
+            word in (HOLE, UNSET) and rest[:1] and rest[0].startswith(("-A", "--app", "multi"))
+        )
+        is_celery = posixpath.basename(word) in ("celery", "celery.exe", "celery.__main__")
+        if (is_celery or unnamed) and not _is_service_name(rest) and _starts_workers(rest):
+            return rest
+    return None
+
+
+def _is_service_name(rest: tuple[str, ...]) -> bool:
+    """`docker compose run celery celery worker` and `docker compose up celery worker`."""
+    return bool(rest) and not rest[0].startswith(("-", HOLE, UNSET, "worker", "multi"))
+
+
+def _starts_workers(rest: tuple[str, ...]) -> bool:
+    for previous, word in zip(("", *rest), rest, strict=False):
+        if previous in ("-A", "--app", "-b", "--broker", "--workdir", "--config"):
+            continue
+        if word == "multi":
+            return not {"start", "restart"}.isdisjoint(rest)
+        if word == "worker" or word in _SUBCOMMANDS:
+            return word == "worker" and "--help" not in rest
+    return False

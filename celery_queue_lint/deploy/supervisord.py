@@ -1,0 +1,56 @@
+"""supervisord's configuration."""
+
+import configparser
+import posixpath
+import re
+import shlex
+from collections.abc import Iterator, Mapping
+
+from celery_queue_lint.deploy.launch import UNSET, MalformedError, Service, count_in
+from celery_queue_lint.deploy.tree import Tree
+from celery_queue_lint.model.values import HOLE, Location
+
+_PAIR = re.compile(r"""(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^,\s]*))""")
+
+
+def read(path: str, tree: Tree) -> Iterator[Service]:
+    text = tree.text(path)
+    parser = configparser.RawConfigParser(inline_comment_prefixes=(";", "#"), strict=False)
+    try:
+        parser.read_string(text)
+    except configparser.Error as error:
+        line = getattr(error, "lineno", None) or getattr(error, "errors", [(1,)])[0][0]
+        raise MalformedError("invalid INI syntax", line) from error
+    # Files without a [supervisord] section are included together, as conf.d is.
+    folder = posixpath.dirname(path) or "."
+    group = path if parser.has_section("supervisord") else folder
+    shared = _environment(parser.get("supervisord", "environment", fallback=""), tree.env)
+    for section in parser.sections():
+        kind, _, name = section.partition(":")
+        program = parser[section]
+        if kind != "program" or "command" not in program:
+            continue
+        start = max(text.find(f"[{section}]"), 0)
+        key = re.compile(r"(?mi)^[ \t]*command\s*[=:]").search(text, start)
+        at = Location(path, text.count("\n", 0, key.start() if key else start) + 1)
+        env = shared | _environment(program.get("environment", ""), tree.env)
+        try:
+            words = shlex.split(_expand(program["command"], {**tree.env, **env}, name))
+        except ValueError as error:
+            raise MalformedError("a command's quotes are not closed", at.line) from error
+        replicas = count_in(program.get("numprocs", "1"))
+        yield Service(tuple(words), at, name, group, env, replicas=replicas)
+
+
+def _environment(text: str, known: Mapping[str, str]) -> dict[str, str]:
+    return {name: _expand("".join(value), known, HOLE) for name, *value in _PAIR.findall(text)}
+
+
+def _expand(text: str, env: Mapping[str, str], program: str) -> str:
+    def substitute(found: re.Match[str]) -> str:
+        name = found[1] or ""
+        if name.startswith("ENV_"):
+            return env.get(name[4:], UNSET)
+        return {"": "%", "program_name": program}.get(name, HOLE)
+
+    return re.sub(r"%(?:%|\((\w+)\)\d*[sd])", substitute, text)

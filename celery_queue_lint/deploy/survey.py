@@ -1,0 +1,163 @@
+"""Picks the files that may launch a worker, and hands each to the reader of its format.
+
+Readers are imported only when needed: most runs need neither a YAML nor a shell parser.
+"""
+
+import posixpath
+import re
+from collections.abc import Callable, Iterable
+from importlib import import_module
+
+from celery_queue_lint.deploy import dockerfile
+from celery_queue_lint.deploy.launch import Launch, MalformedError, Service
+from celery_queue_lint.deploy.tree import Tree
+from celery_queue_lint.model.project import Unreadable
+from celery_queue_lint.model.values import Location
+
+Reader = Callable[[str, Tree], Iterable[Service]]
+
+_CANDIDATE = re.compile(
+    r"\.(?:ya?ml|tpl|sh|bash|conf|ini|service|mk|env)$"
+    r"|(?:^|/)(?:[^./]+|Procfile[^/]*|fly[^/]*\.toml|\.env|(?i:(?:docker|container)file)[^/]*)$"
+    r"|(?i:\.dockerfile$|(?:task|ecs|container|worker|celery|aws|deploy).*\.json$)"
+)
+_WORKER = re.compile(rb"\b(?:worker|multi)\b")
+_STARTS_WORKER = re.compile(r"""(?m)^[^#\n]*celery["', ](?:[^\n]*|[\s\S]{0,200}?)[\s"']worker\b""")
+_EXPORTER = re.compile(
+    r"(?m)^[^#\n]*(?:celery[-_]exporter|celery-prometheus|mher/flower|celery\b.* flower\b)"
+)
+_BY_NAME = {
+    "procfile": re.compile(r"(?:^|/)Procfile[^/]*$"),
+    "dockerfile": dockerfile.NAME,
+    "makefile": re.compile(r"(?:^|/)(?:GNUm|M|m)akefile$|\.mk$"),
+    "systemd": re.compile(r"\.service$"),
+    "fly": re.compile(r"\.toml$"),
+    "render": re.compile(r"(?:^|/)render\.ya?ml$"),
+}
+_BY_CONTENT = (
+    ("supervisord", (".conf", ".ini"), re.compile(r"(?m)^\s*\[program:")),
+    (
+        "ecs",
+        (".json", ".yml", ".yaml"),
+        re.compile(r'[cC]ontainerDefinitions|\A\s*\[\s*\{[^\0]*"image"'),
+    ),
+    ("compose", (".yml", ".yaml"), re.compile(r"(?m)^(?:services|include):")),
+    ("kubernetes", (".yml", ".yaml"), re.compile(r"(?m)^\s*(?:- )?containers:")),
+)
+
+
+def candidates(tree: Tree) -> list[str]:
+    files = tree.files
+    return [
+        p
+        for p in files.paths
+        if not p.endswith(".py") and _CANDIDATE.search(p) and files.is_checked(p)
+    ]
+
+
+class Survey:
+    def __init__(self, tree: Tree) -> None:
+        self.tree = tree
+        self.launches: list[Launch] = []
+        self.unreadable: list[Unreadable] = []
+        self._relevant = self._find_relevant()
+
+    def _find_relevant(self) -> set[str]:
+        """Files that mention a worker, and files that mention those."""
+        read = self.tree.files.read
+        paths = self.tree.candidates
+        found = {p for p in paths if b"celery" in read(p).lower() and _WORKER.search(read(p))}
+        fresh = found
+        while fresh:
+            names = {
+                posixpath.basename(p)
+                for p in fresh
+                if self.tree.is_script(p) or p.endswith((".yml", ".yaml", ".env"))
+            }
+            for path in filter(dockerfile.NAME.search, fresh):
+                names |= {
+                    "build:",
+                    *re.findall(r"(?mi)^COPY .* \S*/(\S+)$", self.tree.files.text(path)),
+                }
+                names |= {"args:"} if b"ENTRYPOINT" in read(path) else set()
+            needles = [name.encode(errors="replace") for name in names]
+            fresh = {p for p in paths if p not in found and any(n in read(p) for n in needles)}
+            found = found | fresh
+        return found
+
+    def run(self) -> None:
+        charts = [path for path in self.tree.candidates if posixpath.basename(path) == "Chart.yaml"]
+        in_charts = tuple(posixpath.join(posixpath.dirname(each), "templates/") for each in charts)
+        for chart in charts:
+            self._read_chart(chart)
+        overridden = {re.sub(r"\.override(\.ya?ml)$", r"\1", path) for path in self._relevant}
+        for path in sorted(self._relevant | overridden.intersection(self.tree.candidates)):
+            if path.startswith(in_charts):
+                continue
+            if name := self._format_of(path):
+                self._read(path, import_module(f"{__package__}.{name}").read)
+            elif self.tree.is_script(path):
+                self._read(path, _script)
+
+    def _format_of(self, path: str) -> str | None:
+        by_name = (name for name, pattern in _BY_NAME.items() if pattern.search(path))
+        by_content = (
+            name
+            for name, endings, pattern in _BY_CONTENT
+            if path.endswith(endings) and pattern.search(self.tree.files.text(path))
+        )
+        return next(by_name, None) or next(by_content, None)
+
+    def _read_chart(self, path: str) -> None:
+        folder = path.removesuffix("Chart.yaml")
+        own = [each for each in self.tree.candidates if each.startswith(folder)]
+        if self._relevant.isdisjoint(own):
+            return
+        from celery_queue_lint.deploy.helm import Chart
+
+        chart = Chart(path, self.tree)
+        try:
+            chart.load_values()
+        except MalformedError as error:
+            self.unreadable.append(
+                Unreadable(str(error), Location(chart.values_path or path, error.line))
+            )
+            return
+        chart.prepare()
+        for template in chart.templates:
+            text = self.tree.files.text(template)
+            is_workload = (
+                "containers" in text or "kind:" not in text or "kind: Deployment\n" in text
+            )
+            if is_workload and template.endswith((".yaml", ".yml")):
+                self._read(template, chart.read)
+
+    def _read(self, path: str, reader: Reader) -> None:
+        from celery_queue_lint.deploy.chain import follow
+
+        try:
+            for service in reader(path, self.tree):
+                self.launches += follow(service, self.tree, is_script=reader is _script)
+        except (MalformedError, RecursionError) as error:
+            text = self.tree.files.text(path)
+            if _STARTS_WORKER.search(text[:200_000]) or _STARTS_WORKER.search(text[-200_000:]):
+                reason = (
+                    str(error) if isinstance(error, MalformedError) else "it is nested too deeply"
+                )
+                self.unreadable.append(
+                    Unreadable(reason, Location(path, getattr(error, "line", 1)))
+                )
+
+    def exporters(self) -> list[Location]:
+        found = []
+        for path in self.tree.candidates:
+            content = self.tree.files.read(path)
+            if b"exporter" in content or b"flower" in content or b"-prometheus" in content:
+                lines = self.tree.files.text(path).split("\n")
+                numbers = (n for n, line in enumerate(lines, 1) if _EXPORTER.match(line[:500]))
+                found += [Location(path, n) for n in [next(numbers, 0)] if n]
+        return found
+
+
+def _script(path: str, tree: Tree) -> Iterable[Service]:
+    return [Service(tree.text(path), Location(path, 1))]

@@ -1,0 +1,86 @@
+"""The files that launchers may refer to, and how a path in a container finds one of them."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import cached_property
+
+from celery_queue_lint import limits
+from celery_queue_lint.deploy.launch import MalformedError, is_known
+from celery_queue_lint.workspace.files import Files
+
+_ASSIGNMENT = re.compile(
+    r"""(?m)^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*"""
+    r"""(?:"([^"]*)"|'([^']*)'|(.*?)[ \t]*(?:[ \t]#.*)?$)"""
+)
+
+
+class Tree:
+    """`env` is the `env` setting: production's value for what a launcher leaves unset."""
+
+    def __init__(self, files: Files, env: Mapping[str, str]) -> None:
+        self.files = files
+        self.env = env
+        self.candidates: list[str] = []
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        by_name = defaultdict(list)
+        for path in self.files.paths:
+            by_name[posixpath.basename(path)].append(path)
+        return by_name
+
+    def text(self, path: str) -> str:
+        if len(self.files.read(path)) > limits.FILE_BYTES:
+            raise MalformedError(f"it is past the limit of {limits.FILE_BYTES:,} bytes")
+        return self.files.text(path)
+
+    def join(self, folder: str, relative: str) -> str:
+        """Normalise through the real root, so that `../backend/x` may come back inside it."""
+        root = self.files.root.as_posix()
+        return posixpath.relpath(posixpath.join(root, folder, relative), root)
+
+    def beside(self, launcher: str, relative: str) -> str | None:
+        path = self.join(posixpath.dirname(launcher), relative or ".")
+        return path if path in self._by_name.get(posixpath.basename(path), ()) else None
+
+    def by_ending(self, wanted: str, near: str) -> str | None:
+        """The file whose path ends most like `wanted`; among equals, the one nearest to `near`."""
+        parts = posixpath.normpath(wanted).split("/")
+        if not is_known(parts[-1]):
+            return None
+        ranked = sorted(
+            (
+                (
+                    -_shared(path.split("/")[::-1], parts[::-1]),
+                    -_shared(path.split("/"), near.split("/")),
+                    path.count("/"),
+                ),
+                path,
+            )
+            for path in self._by_name.get(parts[-1], ())
+        )
+        is_clear = len(ranked) == 1 or (ranked and ranked[0][0] != ranked[1][0])
+        return ranked[0][1] if is_clear else None
+
+    def is_script(self, path: str) -> bool:
+        start = self.files.peek(path, 100).decode("utf-8-sig", "replace")
+        if start.startswith("#!"):
+            return bool(re.match(r"#![^\n]*sh\b", start))
+        return path.endswith((".sh", ".bash"))
+
+    def holds_python(self, folder: str) -> bool:
+        prefix = "" if set(folder) <= {".", "/"} else folder + "/"
+        return any(path.startswith(prefix) or path == folder for path in self.files.python)
+
+    def variables_in(self, path: str) -> dict[str, str]:
+        """The assignments of an environment file."""
+        return {name: "".join(value) for name, *value in _ASSIGNMENT.findall(self.text(path))}
+
+
+def _shared(first: list[str], second: list[str]) -> int:
+    return next(
+        (n for n, (a, b) in enumerate(zip(first, second, strict=False)) if a != b),
+        min(len(first), len(second)),
+    )

@@ -1,0 +1,1 @@
+"""What the linter knows about a project: frozen facts, each value with its origin."""

@@ -1,0 +1,266 @@
+"""How tasks, queues and workers meet, under the project's policy settings."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import cached_property
+from typing import NamedTuple
+
+from celery_queue_lint.config import Config, QueueSettings
+from celery_queue_lint.model.project import Dispatch, Project, Seconds, Task, Via, Worker
+from celery_queue_lint.model.values import Known, Location, Source, Unresolved
+from celery_queue_lint.queue_names import promise_of, sounds_heavy
+
+_HOUR = 3600
+_USUAL_TIERS = (60, 600, _HOUR, 24 * _HOUR)
+
+
+@dataclass(frozen=True)
+class Queue:
+    """`family` is the prefix and suffix around the latency in its name."""
+
+    name: str
+    latency: float | None
+    family: tuple[str, str]
+    is_legacy: bool
+    settings: QueueSettings
+
+
+class Placement(NamedTuple):
+    """A task reaching a queue: by a plain `.delay()`, or by one dispatch that differs from it.
+
+    `task` is None for a call whose task cannot be told.
+    """
+
+    task: Task | None
+    queue: Known[str]
+    dispatch: Dispatch | None
+    location: Location
+
+    @property
+    def subject(self) -> str:
+        return self.task.name if self.task else self.location.path
+
+
+class Limits(NamedTuple):
+    hard: Seconds
+    soft: Seconds
+
+
+class Gap(NamedTuple):
+    """An unresolved value: whose it is, which, and why."""
+
+    subject: str
+    key: str
+    location: Location
+    cause: Unresolved
+    task: Task | None = None
+
+
+class Topology:
+    def __init__(self, project: Project, config: Config) -> None:
+        self.project = project
+        self.config = config
+        self.tasks = project.tasks
+        self.task_named = {task.name: task for task in project.tasks}
+        self.workers = [w for w in project.workers if not w.development] or list(project.workers)
+        self._queues: dict[str, Queue] = {}
+        self._heavy: dict[str, bool] = {}
+
+    @cached_property
+    def deployments(self) -> dict[str, list[Worker]]:
+        grouped = defaultdict(list)
+        for worker in self.workers:
+            if worker.deployment:
+                grouped[worker.deployment].append(worker)
+        return dict(grouped)
+
+    def queue(self, name: str) -> Queue:
+        if name not in self._queues:
+            configured = self.config.queues
+            matching = [each for glob, each in configured.items() if fnmatchcase(name, glob)]
+            matching += [configured[name]] if name in configured else []
+            given = {k: v for each in matching for k, v in vars(each).items() if v is not None}
+            settings, promise = QueueSettings(**given), promise_of(name)
+            latency = settings.latency or (promise.latency if promise else None)
+            family = (promise.prefix, promise.suffix) if promise else ("", "")
+            is_legacy = latency is None if settings.legacy is None else settings.legacy
+            self._queues[name] = Queue(name, latency, family, is_legacy, settings)
+        return self._queues[name]
+
+    @cached_property
+    def queues(self) -> list[Queue]:
+        """Every queue that the project names, fastest first."""
+        names = {*self.placed_on, *self.project.declared_queues}
+        names.update(name for worker in self.workers for name in worker.possible_queues)
+        names.update(name for route in self.project.routes for name in route.queue.possible)
+        names.update(name for name in self.config.queues if not {*name} & {*"*?["})
+        found = map(self.queue, names)
+        return sorted(found, key=lambda q: (q.is_legacy, q.latency or float("inf"), q.name))
+
+    @property
+    def tiers(self) -> list[float]:
+        return sorted(self.config.latency_tiers or _USUAL_TIERS)
+
+    def tier_for(self, tolerance: float) -> float | None:
+        """The slowest tier that meets a tolerance."""
+        return max((tier for tier in self.tiers if tier <= tolerance), default=None)
+
+    @cached_property
+    def dispatches_of(self) -> dict[str, list[Dispatch]]:
+        grouped = defaultdict(list)
+        for dispatch in self.project.dispatches:
+            if dispatch.is_ours:
+                grouped[dispatch.task_name].append(dispatch)
+        return dict(grouped)
+
+    def is_always_sent_elsewhere(self, task: Task) -> bool:
+        """Whether the task has no queue of its own, and every dispatch of it names one."""
+        sends = [
+            each
+            for each in self.dispatches_of.get(task.name, ())
+            if each.via is not Via.RETRY and (each.names_queue or each.via is not Via.SIGNATURE)
+        ]
+        has_own = any(
+            known.source not in (Source.DEFAULT, Source.SETTING) and known.label != "*"
+            for known in task.queue.options
+        )
+        return bool(sends) and not has_own and all(each.names_queue for each in sends)
+
+    @cached_property
+    def placements(self) -> list[Placement]:
+        found = []
+        for task in self.tasks:
+            if not self.is_always_sent_elsewhere(task):
+                homes = {known.value: known for known in reversed(task.queue.options)}
+                found += [
+                    Placement(task, homes[name], None, task.location) for name in sorted(homes)
+                ]
+        for name, dispatches in self.dispatches_of.items():
+            sent = self.task_named.get(name)
+            for dispatch in dispatches:
+                for known in dispatch.queue.options:
+                    if known.source is Source.CALL or (
+                        sent and known.value not in sent.queue.possible
+                    ):
+                        found.append(Placement(sent, known, dispatch, dispatch.location))
+        return found
+
+    @cached_property
+    def placed_on(self) -> dict[str, list[Placement]]:
+        grouped = defaultdict(list)
+        for placement in self.placements:
+            grouped[placement.queue.value].append(placement)
+        return dict(grouped)
+
+    @cached_property
+    def _queues_by_task(self) -> dict[int, dict[str, None]]:
+        grouped: dict[int, dict[str, None]] = defaultdict(dict)
+        for placement in self.placements:
+            grouped[id(placement.task)][placement.queue.value] = None
+        return grouped
+
+    def queues_of(self, task: Task) -> list[str]:
+        return list(self._queues_by_task.get(id(task), ()))
+
+    def tasks_on(self, queue: str) -> list[Task]:
+        return list({id(p.task): p.task for p in self.placed_on.get(queue, ()) if p.task}.values())
+
+    @cached_property
+    def _consumers(self) -> dict[str, list[Worker]]:
+        grouped = defaultdict(list)
+        for worker in self.workers:
+            for name in worker.possible_queues:
+                grouped[name].append(worker)
+        return dict(grouped)
+
+    def consumers(self, queue: str) -> list[Worker]:
+        return self._consumers.get(queue, [])
+
+    def limits(self, task: Task, queue: str | None = None) -> list[Limits]:
+        """The task's limits on each worker that may run it; its own if no worker is known."""
+        names = [queue] if queue else self.queues_of(task)
+        workers = [worker for name in names for worker in self.consumers(name)]
+        workers += [w for w in self.workers if w.queues.unresolved or not names]
+        return [
+            Limits(
+                self._on_worker(task.time_limit, w.time_limit),
+                self._on_worker(task.soft_time_limit, w.soft_time_limit),
+            )
+            for w in workers
+        ] or [Limits(task.time_limit, task.soft_time_limit)]
+
+    def _on_worker(self, of_task: Seconds, of_worker: Seconds) -> Seconds:
+        """A worker's flag beats the setting up to Celery 5.6. From 5.7 the setting wins."""
+        if of_task.unresolved:
+            return of_task
+        weaker = [Source.DEFAULT] + [Source.SETTING] * (self.project.celery_version < (5, 7, 0))
+        return Seconds.union(
+            of_worker
+            if known.source in weaker and any(of_worker.possible or [True])
+            else Seconds.of(known)
+            for known in of_task.options
+        )
+
+    def heavy_limit(self, task: Task) -> Known[float | None] | None:
+        """The limit of its own that makes a task heavy."""
+        for limit in (task.time_limit, task.soft_time_limit):
+            if limit.always(self._is_long) and all(known.is_own for known in limit.options):
+                return limit.options[0]
+        return None
+
+    def _is_long(self, seconds: float | None) -> bool:
+        return seconds is not None and seconds >= self.config.heavy_time_limit
+
+    def is_heavy(self, queue: Queue) -> bool:
+        if queue.name not in self._heavy:
+            heavy = queue.settings.heavy
+            self._heavy[queue.name] = (
+                heavy
+                if heavy is not None
+                else sounds_heavy(queue.name)
+                or (
+                    (queue.latency or 0) >= _HOUR
+                    and not all(
+                        limits.hard.always(lambda seconds: seconds and not self._is_long(seconds))
+                        for task in self.tasks_on(queue.name)
+                        for limits in self.limits(task, queue.name)
+                    )
+                )
+            )
+        return self._heavy[queue.name]
+
+    def heavy_work(self, queue: str) -> str:
+        """Why a queue's workers are heavy, or nothing."""
+        task = next((each for each in self.tasks_on(queue) if self.heavy_limit(each)), None)
+        if task:
+            return f"the heavy task `{task.name}`"
+        return f"the heavy queue `{queue}`" if self.is_heavy(self.queue(queue)) else ""
+
+    def heavy_reason(self, worker: Worker) -> str:
+        """Why a worker is heavy, or nothing."""
+        limit = worker.time_limit
+        if limit.always(self._is_long) and limit.options[0].source is not Source.SETTING:
+            return "tasks up to its long `--time-limit`"
+        return next(filter(None, map(self.heavy_work, worker.certain_queues)), "")
+
+    @cached_property
+    def gaps(self) -> list[Gap]:
+        return list(self._gaps())
+
+    def _gaps(self) -> Iterator[Gap]:
+        for task in self.tasks:
+            for key, cause in task.unresolved.items():
+                yield Gap(task.name, key, task.location, cause, task)
+        for name, dispatches in self.dispatches_of.items():
+            sent = self.task_named.get(name)
+            for each in dispatches:
+                why = each.queue.unresolved
+                if why and (sent is None or why != sent.queue.unresolved):
+                    yield Gap(
+                        name or each.location.path, "queue of a call", each.location, why, sent
+                    )
+        for worker in self.workers:
+            for key, cause in worker.unresolved.items():
+                yield Gap(worker.subject, key, worker.location, cause)

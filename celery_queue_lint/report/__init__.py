@@ -1,0 +1,1 @@
+"""Writes findings out. One format a file."""

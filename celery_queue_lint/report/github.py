@@ -1,0 +1,24 @@
+"""Workflow commands, which GitHub Actions shows as annotations."""
+
+from celery_queue_lint.engine import Report
+from celery_queue_lint.report import phrases
+from celery_queue_lint.report.text import inert
+from celery_queue_lint.rules.catalogue import RULES
+
+
+def _data(text: str) -> str:
+    return inert(text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A"))
+
+
+def _property(text: str) -> str:
+    return _data(text).replace(":", "%3A").replace(",", "%2C")
+
+
+def render(report: Report) -> str:
+    session = report.session
+    return "".join(
+        f"::error file={_property(session.show(each.location.path))},line={each.location.line},"
+        f"col={each.location.column},title={each.code} {RULES[each.code].name}::"
+        f"{_data(phrases.message(session, each))}\n"
+        for each in report.match.new
+    )

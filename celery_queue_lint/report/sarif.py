@@ -1,0 +1,76 @@
+"""SARIF 2.1.0. Paths are relative to the project root."""
+
+from typing import Any
+from urllib.parse import quote
+
+from celery_queue_lint.engine import Report
+from celery_queue_lint.model.values import Location
+from celery_queue_lint.report.fingerprints import fingerprints
+from celery_queue_lint.report.text import as_json, redact
+from celery_queue_lint.rules.catalogue import RULES
+from celery_queue_lint.version import __version__
+
+
+def _located(at: Location) -> dict[str, Any]:
+    return {
+        "physicalLocation": {
+            "artifactLocation": {
+                "uri": quote(at.path, errors="surrogateescape"),
+                "uriBaseId": "%SRCROOT%",
+            },
+            "region": {"startLine": at.line, "startColumn": at.column},
+        }
+    }
+
+
+def _message(text: str) -> dict[str, str]:
+    """SARIF reads `[text](target)` in a message as a link, and `{0}` as a placeholder."""
+    return {
+        "text": redact(text)
+        .replace("[", "\\[")
+        .replace("]", "\\]")
+        .replace("{", "{{")
+        .replace("}", "}}")
+    }
+
+
+def render(report: Report) -> str:
+    findings, codes = report.match.new, sorted(report.selected)
+    rules = [
+        {
+            "id": code,
+            "name": RULES[code].name,
+            "shortDescription": {"text": RULES[code].summary},
+            "fullDescription": {"text": " ".join(RULES[code].page.partition("\n## ")[0].split())},
+            "help": {"text": RULES[code].page, "markdown": RULES[code].page},
+        }
+        for code in codes
+    ]
+    results = [
+        {
+            "ruleId": each.code,
+            "ruleIndex": codes.index(each.code),
+            "level": "error",
+            "message": _message(f"{each.problem}. {each.fix}."),
+            "locations": [_located(each.location)],
+            "relatedLocations": [
+                {
+                    "id": number,
+                    "message": _message(label.removesuffix("at") + "here"),
+                    **_located(at),
+                }
+                for number, (label, at) in enumerate(each.related, 1)
+            ],
+            "partialFingerprints": {"baselineKey/v1": fingerprint},
+        }
+        for each, fingerprint in zip(findings, fingerprints(findings), strict=True)
+    ]
+    driver = {"name": "celery-queue-lint", "version": __version__, "rules": rules}
+    run = {"tool": {"driver": driver}, "columnKind": "unicodeCodePoints", "results": results}
+    return as_json(
+        {
+            "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+            "version": "2.1.0",
+            "runs": [run],
+        }
+    )

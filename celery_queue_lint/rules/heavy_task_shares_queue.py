@@ -1,0 +1,71 @@
+"""A heavy task shares a queue with tasks that are not heavy.
+
+A few long tasks at once take every slot, and the short ones wait behind them. A task is heavy if
+a limit of its own is at least `heavy-time-limit`. A queue that is heavy itself, or that declares
+a latency, is judged by other rules.
+
+## Example
+
+```python
+# shop/tasks.py
+from shop.celery import app
+
+@app.task(time_limit=1800)
+def export(): ...
+
+@app.task(time_limit=10)
+def webhook(): ...
+```
+
+## Instead
+
+```python
+# shop/celery.py
+from celery import Celery
+
+app = Celery("shop")
+app.conf.task_routes = {"shop.tasks.export": {"queue": "within_1_day"}}
+```
+"""
+
+from collections.abc import Iterator
+
+from celery_queue_lint.durations import count, say
+from celery_queue_lint.model.findings import Finding, Related
+from celery_queue_lint.model.topology import Topology
+from celery_queue_lint.rules.rule import Rule, about_task, how_to_move
+
+
+def check(topology: Topology) -> Iterator[Finding]:
+    for name, placements in topology.placed_on.items():
+        queue = topology.queue(name)
+        if queue.latency is not None or topology.is_heavy(queue):
+            continue
+        light = [
+            task
+            for task in topology.tasks_on(name)
+            if not (
+                topology.heavy_limit(task)
+                or task.time_limit.unresolved
+                or task.soft_time_limit.unresolved
+            )
+        ]
+        first_of_task = {each.subject: each for each in reversed(placements)}
+        for placement in first_of_task.values() if light else ():
+            if placement.task and (limit := topology.heavy_limit(placement.task)):
+                yield about_task(
+                    placement.task,
+                    f"may run for {say(limit.value or 0)} on `{name}`, in front of "
+                    f"{count(len(light), 'shorter task')}",
+                    how_to_move(placement, "a slow queue with workers of its own"),
+                    value=name,
+                    related=(Related(f"`{light[0].name}` waits behind it at", light[0].location),),
+                )
+
+
+RULE = Rule(
+    "CQL106",
+    "heavy-task-shares-queue",
+    check,
+    needs=("queue", "time_limit", "soft_time_limit", "calls"),
+)

@@ -1,0 +1,84 @@
+"""What a rule is, and the phrases that rules share."""
+
+import sys
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from celery_queue_lint.model.findings import Finding, Related
+from celery_queue_lint.model.project import Task, Worker
+from celery_queue_lint.model.topology import Placement, Topology
+from celery_queue_lint.model.values import Known, Source
+
+
+@dataclass(frozen=True)
+class Rule:
+    """`needs` names the values without which its silence proves nothing: a task's keys, "calls",
+    "workers" or "broker". `spans_tasks` is set if one finding rests on many tasks."""
+
+    code: str
+    name: str
+    check: Callable[[Topology], Iterable[Finding]]
+    needs: tuple[str, ...] = ()
+    spans_tasks: bool = False
+
+    @property
+    def page(self) -> str:
+        return (sys.modules[self.check.__module__].__doc__ or "").strip()
+
+    @property
+    def summary(self) -> str:
+        return self.page.partition("\n")[0]
+
+
+def about_task(task: Task, problem: str, fix: str, **rest: Any) -> Finding:
+    return Finding(f"`{task.name}` {problem}", fix, task.location, task.name, task=task, **rest)
+
+
+def about_worker(worker: Worker, problem: str, fix: str, **rest: Any) -> Finding:
+    name = f"The worker `{worker.name}`" if worker.name else "This worker"
+    return Finding(f"{name} {problem}", fix, worker.location, worker.subject, **rest)
+
+
+def about_placement(placement: Placement, queue: str, fix: str, **rest: Any) -> Finding:
+    """A finding on the task, or on the call, that puts a task on a queue."""
+    task, known, dispatch, at = placement
+    name = f"`{task.name}`" if task else "a task"
+    if dispatch is None:
+        problem = f"{name} lands on {queue}, by {known.origin}"
+    elif known.source is Source.CALL:
+        problem = (
+            f"This {'beat entry' if dispatch.via == 'beat entry' else 'call'} sends {name} to "
+            f"{queue}"
+        )
+    else:
+        problem = (
+            f"This call bypasses the queue of {name}, which lands on {queue}, by {known.origin}"
+        )
+    related = set_at(known) if known.source is not Source.CALL else ()
+    return Finding(
+        problem, fix, at, placement.subject, known.value, task=task, related=related, **rest
+    )
+
+
+def set_at(known: Known[Any], label: str = "set at") -> tuple[Related, ...]:
+    return (Related(label, known.location),) if known.location else ()
+
+
+def how_to_move(placement: Placement, target: str) -> str:
+    """Advise `task_routes`, and removing whatever would win over it."""
+    source = placement.queue.source
+    if source is Source.ROUTE:
+        return f"Route it to {target} in `task_routes`"
+    if source is Source.CALL:
+        return f"Remove the `queue` here and route the task to {target} in `task_routes`"
+    if source in (Source.DEFAULT, Source.SETTING):
+        return f"Add a route to {target} in `task_routes`"
+    return (
+        f"Route it to {target} in `task_routes`, and remove the {source}'s `queue`, which would "
+        "win over the route"
+    )
+
+
+def longest(limit: Iterable[Known[float | None]]) -> Known[float | None]:
+    return max(limit, key=lambda known: known.value or 0)

@@ -1,0 +1,71 @@
+"""A `singleton` queue can run more than one task at a time.
+
+The name promises that its tasks never overlap. That holds only with one worker, one replica and
+a concurrency of 1. Celery's default concurrency is the number of CPUs.
+
+## Example
+
+```python
+# shop/tasks.py
+from shop.celery import app
+
+@app.task(queue="within_1_hour_singleton")
+def renumber(): ...
+```
+
+```yaml
+# Procfile
+worker: celery -A shop worker -Q within_1_hour_singleton
+```
+
+## Instead
+
+```yaml
+# Procfile
+worker: celery -A shop worker -Q within_1_hour_singleton --concurrency=1
+```
+"""
+
+from collections.abc import Iterator
+
+from celery_queue_lint.model.findings import Finding, Related
+from celery_queue_lint.model.project import Worker
+from celery_queue_lint.model.topology import Topology
+from celery_queue_lint.queue_names import words_of
+from celery_queue_lint.rules.rule import Rule
+
+
+def check(topology: Topology) -> Iterator[Finding]:
+    first: dict[tuple[str, str], Worker] = {}
+    for worker in topology.workers:
+        for name in worker.certain_queues:
+            if "singleton" not in words_of(name):
+                continue
+            place = worker.deployment or worker.subject
+            other = first.setdefault((name, place), worker)
+            is_second = (other.location, other.name) != (worker.location, worker.name)
+            if fault := _fault(worker) or ("a second worker" if is_second else ""):
+                yield Finding(
+                    f"The queue `{name}` has {fault}, so its tasks can overlap",
+                    "Run exactly one worker for it, with `--concurrency=1`",
+                    worker.location,
+                    name,
+                    place,
+                    related=(Related("first worker at", other.location),) if is_second else (),
+                )
+
+
+def _fault(worker: Worker) -> str:
+    if (worker.replicas or 1) > 1:
+        return f"{worker.replicas} replicas of its worker"
+    if not worker.pool.never(lambda pool: pool == "solo"):
+        return ""
+    if worker.autoscale.always(lambda most: (most or 0) > 1):
+        return f"a worker that autoscales to {worker.autoscale.possible[0]}"
+    if worker.autoscale.never(bool) and worker.concurrency.never(lambda slots: slots == 1):
+        slots = worker.concurrency.possible[0]
+        return f"a concurrency of {slots}" if slots else "the default concurrency, the CPU count"
+    return ""
+
+
+RULE = Rule("CQL503", "singleton-not-single", check, needs=("workers",), spans_tasks=True)

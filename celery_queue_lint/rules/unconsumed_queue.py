@@ -1,0 +1,72 @@
+"""Tasks are sent to a queue that no worker of a deployment consumes.
+
+Celery creates the queue and accepts every message, and the tasks never run. A worker without
+`-Q` consumes only `task_queues`, or else the default queue: not the queues that routes name.
+
+Each deployment is judged alone. The rule is silent where a worker's queues are unresolved. If a
+queue's workers live in another repository, set `queues.NAME.external`; if several files make one
+deployment, list them under `deployments`.
+
+## Example
+
+```python
+# shop/tasks.py
+from shop.celery import app
+
+app.conf.task_routes = {"shop.tasks.export": {"queue": "within_1_day"}}
+
+@app.task
+def export(): ...
+```
+
+```yaml
+# Procfile
+worker: celery -A shop worker
+```
+
+## Instead
+
+```yaml
+# Procfile
+worker: celery -A shop worker -Q within_1_day
+```
+"""
+
+from collections.abc import Iterator
+
+from celery_queue_lint.durations import count
+from celery_queue_lint.model.findings import Finding, Related
+from celery_queue_lint.model.topology import Topology
+from celery_queue_lint.rules.rule import Rule
+
+
+def check(topology: Topology) -> Iterator[Finding]:
+    for deployment, workers in topology.deployments.items():
+        if any(worker.queues.unresolved for worker in workers):
+            continue
+        served = {n for w in workers for n in (*w.possible_queues, *w.renamed_queues)}
+        for name, placements in sorted(topology.placed_on.items()):
+            if name in served or topology.queue(name).settings.external:
+                continue
+            first, *others = dict.fromkeys(each.subject for each in placements)
+            sent = f"`{first}`" if placements[0].task else "a task"
+            sent += f" and {count(len(others), 'other')}" if others else ""
+            yield Finding(
+                f"No worker in `{deployment}` consumes the queue `{name}`, so {sent} would never "
+                "run",
+                "Add it to a worker's `-Q`, or mark the queue `external` if its workers live "
+                "elsewhere",
+                workers[0].location,
+                name,
+                deployment,
+                related=(
+                    Related(
+                        "sent there at", placements[0].queue.location or placements[0].location
+                    ),
+                ),
+            )
+
+
+RULE = Rule(
+    "CQL103", "unconsumed-queue", check, needs=("queue", "calls", "workers"), spans_tasks=True
+)

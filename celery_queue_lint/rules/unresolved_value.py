@@ -1,0 +1,47 @@
+"""A value cannot be worked out from the source. Off by default.
+
+No other rule judges an unresolved value. The summary always counts them; select this rule to
+list each one with its cause.
+
+## Example
+
+```python
+# shop/tasks.py
+import os
+from shop.celery import app
+
+@app.task(queue=os.environ["EXPORT_QUEUE"])
+def export(): ...
+```
+
+## Instead
+
+```toml
+# pyproject.toml
+[tool.celery-queue-lint.env]
+EXPORT_QUEUE = "within_1_day"
+```
+"""
+
+from collections.abc import Iterator
+
+from celery_queue_lint.model.findings import Finding, Related
+from celery_queue_lint.model.topology import Topology
+from celery_queue_lint.rules.rule import Rule
+
+
+def check(topology: Topology) -> Iterator[Finding]:
+    for subject, key, location, cause, task in topology.gaps:
+        yield Finding(
+            f"The {key.replace('_', ' ')} of `{subject}` is unresolved: {cause.reason}",
+            cause.remedy[:1].upper() + cause.remedy[1:]
+            or "Give it as a constant to have it checked",
+            location,
+            subject,
+            key,
+            task=task,
+            related=(Related("cause at", cause.location),),
+        )
+
+
+RULE = Rule("CQL003", "unresolved-value", check)

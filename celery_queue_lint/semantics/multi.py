@@ -1,0 +1,95 @@
+"""Turns `celery multi start ...` into the words of each worker that it starts."""
+
+from celery_queue_lint import limits
+from celery_queue_lint.deploy.launch import UNSET, count_in
+from celery_queue_lint.model.project import CeleryVersion
+from celery_queue_lint.model.values import HOLE
+
+Options = dict[str, str | None]
+
+_OWN_OPTIONS = (
+    "--append --cmd --hostname -n --no-color --nosplash --prefix --quiet -q --range-prefix "
+    "--suffix --verbose"
+)
+_BEFORE_WORKER = (
+    "-A",
+    "--app",
+    "-b",
+    "--broker",
+    "--result-backend",
+    "--loader",
+    "--config",
+    "--workdir",
+)
+
+
+def nodes(words: list[str], version: CeleryVersion) -> list[tuple[str, list[str], list[str]]]:
+    """Each node's name, the words that stand before `worker`, and those after it."""
+    names, shared, per_node, extra = _split(words)
+    names = names[1:]
+    number = count_in(names[0]) if len(names) == 1 else None
+    if number is not None:
+        names = [str(n) for n in range(1, min(number, limits.POSSIBLE_VALUES) + 1)]
+    found = []
+    for index, name in enumerate(names or [HOLE], 1):
+        options = dict(shared)
+        for target in sorted(per_node, key=lambda each: _order(each, number is not None)):
+            if _applies(target, name, index, number is not None, version):
+                options |= per_node[target]
+        before = _spelt({key: value for key, value in options.items() if key in _BEFORE_WORKER})
+        skipped = (*_BEFORE_WORKER, *_OWN_OPTIONS.split())
+        after = _spelt({key: value for key, value in options.items() if key not in skipped})
+        found.append((name if number is None else f"celery{name}", before, after + extra))
+    return found
+
+
+def _split(words: list[str]) -> tuple[list[str], Options, dict[str, Options], list[str]]:
+    names: list[str] = []
+    shared: Options = {}
+    per_node: dict[str, Options] = {}
+    extra: list[str] = []
+    pending = [word for word in reversed(words) if word]
+    while pending:
+        word = pending.pop()
+        if word == "--":
+            return names, shared, per_node, [*extra, word, *reversed(pending)]
+        if word in (HOLE, UNSET):
+            extra.append(word)
+        elif not word.startswith("-"):
+            names.append(word)
+        else:
+            value: str | None
+            if word.startswith("--"):
+                word, equals, attached = word.partition("=")
+                value = attached if equals else None
+            else:
+                value = pending.pop() if pending and not pending[-1].startswith("-") else None
+            option, colon, target = word.partition(":")
+            (per_node.setdefault(target, {}) if colon else shared)[option] = value
+    return names, shared, per_node, extra
+
+
+def _order(target: str, numbered: bool) -> tuple[bool, bool]:
+    """Celery folds lists into single targets, and indexes into names, so those come later."""
+    is_index = not numbered and target.replace(",", "").isdigit()
+    return is_index, "," in target or (numbered and "-" in target)
+
+
+def _applies(target: str, name: str, index: int, numbered: bool, version: CeleryVersion) -> bool:
+    members = target.split(",")
+    for member in members:
+        low, dash, high = member.partition("-")
+        if numbered and dash and (count_in(low) or index + 1) <= index <= (count_in(high) or 0):
+            return True
+    by_index = len(members) == 1 or numbered or version >= (5, 7, 0)
+    return name in members or (by_index and str(index) in members)
+
+
+def _spelt(options: Options) -> list[str]:
+    words = []
+    for option, value in options.items():
+        if not value:
+            words.append(option)
+        else:
+            words += [f"{option}={value}"] if option.startswith("--") else [option, value]
+    return words

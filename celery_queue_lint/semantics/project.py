@@ -1,0 +1,229 @@
+"""Reads a project into the model."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+
+from celery_queue_lint.config import Config
+from celery_queue_lint.deploy import deployments, survey
+from celery_queue_lint.deploy.tree import Tree
+from celery_queue_lint.errors import LintError
+from celery_queue_lint.model import project as model
+from celery_queue_lint.model.values import Location, Unresolved
+from celery_queue_lint.python.branches import Write
+from celery_queue_lint.python.frame import Frame
+from celery_queue_lint.python.values import Unknown
+from celery_queue_lint.semantics import call_sites, sending
+from celery_queue_lint.semantics.apps import App
+from celery_queue_lint.semantics.brokers import broker_of
+from celery_queue_lint.semantics.corpus import Corpus
+from celery_queue_lint.semantics.definitions import Definition
+from celery_queue_lint.semantics.discovery import SEED_BYTES, Discovery
+from celery_queue_lint.semantics.dispatches import DispatchBuilder
+from celery_queue_lint.semantics.ignored_settings import ignored_settings
+from celery_queue_lint.semantics.library import CeleryMachine
+from celery_queue_lint.semantics.precedence import as_flag
+from celery_queue_lint.semantics.python_workers import python_launches
+from celery_queue_lint.semantics.routes import build_routes
+from celery_queue_lint.semantics.routing import Routing
+from celery_queue_lint.semantics.settings import Settings
+from celery_queue_lint.semantics.suppressions import suppressions
+from celery_queue_lint.semantics.task_names import TaskNames
+from celery_queue_lint.semantics.task_notes import MarkReader
+from celery_queue_lint.semantics.tasks import BoundTask, Context, build_task, name_of
+from celery_queue_lint.semantics.worker_flags import Flags
+from celery_queue_lint.semantics.worker_options import WorkerOptions
+from celery_queue_lint.semantics.workers import WorkerBuilder
+from celery_queue_lint.workspace import celery_version
+from celery_queue_lint.workspace.cache import Cache
+from celery_queue_lint.workspace.files import Files
+
+Progress = Callable[[str, int, int], None]
+"""Told the name of the step that starts, its number, and the number of steps."""
+
+
+class ProjectReader:
+    def __init__(self, files: Files, config: Config, cache: Cache) -> None:
+        self.config = config
+        self.tree = Tree(files, config.env)
+        self.tree.candidates = survey.candidates(self.tree)
+        self.corpus = Corpus(files, config, cache, self.tree.candidates)
+        given = config.celery_version
+        self.version, self.version_source = (
+            (given, "settings") if given else celery_version.detect(files)
+        )
+        self.machine = self._machine(config.env)
+        self.marks = MarkReader(config)
+        self._contexts: dict[App, Context] = {}
+        self._names: set[str] = set()
+
+    def _machine(self, env: Mapping[str, str]) -> CeleryMachine:
+        return CeleryMachine(self.corpus, env, self.version, self.config.settings)
+
+    def read(self, progress: Progress) -> model.Project:
+        machine, corpus = self.machine, self.corpus
+        self._check_settings()
+        progress("Finding tasks", 1, 4)
+        self._discover(machine, None)
+        progress("Reading calls", 2, 4)
+        call_sites.run_call_sites(
+            machine,
+            corpus.matching(call_sites.SITE_BYTES) if machine.apps or machine.definitions else (),
+        )
+        progress("Reading deployments", 3, 4)
+        launchers = survey.Survey(self.tree)
+        launchers.run()
+        from_python, in_process = python_launches(machine, self.tree)
+        launches = deployments.group([*launchers.launches, *from_python], self.config.deployments)
+        builder = WorkerBuilder(machine, in_process, self._replay)
+        builder.build(launches)
+        progress("Applying Celery's precedence", 4, 4)
+        apps = self._apps()
+        self._read_schedules(apps)
+        tasks, bindings = self._tasks(apps, builder.consumed)
+        contexts = [self._context(app) for app in apps]
+        unreadable = [*launchers.unreadable, *self._unreadable()]
+        names = TaskNames(machine, tasks, complete=not self._unreadable())
+        dispatches = DispatchBuilder(machine, bindings, contexts, names).build()
+        routes = build_routes(contexts, tasks, dispatches, names)
+        ignored = ignored_settings(machine, [each.settings for each in contexts])
+        found = (*suppressions(corpus), *self.marks.suppressions)
+        return model.Project(
+            celery_version=self.version,
+            version_source=self.version_source,
+            django_settings=", ".join(sorted({n for n, _ in machine.django.chosen.values() if n})),
+            apps=tuple(map(_app, contexts)),
+            tasks=tuple(tasks),
+            dispatches=dispatches,
+            routes=routes,
+            declared_queues=tuple(
+                sorted(
+                    {
+                        q.name
+                        for c in contexts
+                        for q in c.routing.declared
+                        if isinstance(q.name, str)
+                    }
+                )
+            ),
+            workers=builder.build(launches),
+            ignored_settings=ignored,
+            suppressions=found,
+            unreadable=tuple(dict.fromkeys([*unreadable, *self._unreadable()])),
+            exporters=tuple(launchers.exporters()),
+        )
+
+    def _check_settings(self) -> None:
+        name = self.config.settings
+        if name and self.machine.modules.find(name) is None:
+            raise LintError(
+                f"the settings module `{name}` is not in the project; "
+                "give a dotted name such as `shop.settings.production`, or set `source-roots`"
+            )
+
+    def _discover(self, machine: CeleryMachine, paths: set[str] | None) -> None:
+        seeded = self.corpus.matching(SEED_BYTES) if paths is None else sorted(paths)
+        Discovery(machine, paths).run(seeded, self.config.task_decorators)
+        if current := machine.current_app:
+            for app in machine.apps:
+                app.absorb(current)
+
+    def _replay(self, overrides: Mapping[str, str]) -> CeleryMachine:
+        machine = self._machine({**self.config.env, **overrides})
+        self._discover(machine, set(filter(self.corpus.is_checked, self.machine.config_paths)))
+        return machine
+
+    def _apps(self) -> list[App]:
+        machine = self.machine
+        apps = [
+            app
+            for app in machine.apps
+            if app.certain and self.corpus.is_checked(app.frame.source.path)
+        ]
+        shared = [each for each in machine.definitions if each.app is None]
+        return apps or [self._stand_in_app(each.subject.frame) for each in shared[:1]]
+
+    def _stand_in_app(self, frame: Frame) -> App:
+        """With no app in the project, `settings` says which Django settings one would load."""
+        app = App(self.machine, frame)
+        if self.config.settings:
+            app.wiring.put("source", Write(self.machine.django, app.location))
+            app.wiring.put("namespace", Write("CELERY", app.location))
+        else:
+            cause = Unknown("the project creates no Celery app", app.location)
+            cause.remedy = "set `settings` to the Django settings that run its tasks"
+            app.wiring.put("source", Write(cause, app.location))
+        return app
+
+    def _context(self, app: App) -> Context:
+        if app not in self._contexts:
+            settings = Settings(app)
+            broker = broker_of(settings, self.config.ack_timeout)
+            self._contexts[app] = Context(settings, Routing(settings, self._names), broker)
+        return self._contexts[app]
+
+    def _read_schedules(self, apps: list[App]) -> None:
+        is_hidden = False
+        for app in apps:
+            for each in self._context(app).settings.layer("beat_schedule"):
+                self.machine.sends += sending.beat_entries(each.value, app.frame)
+                is_hidden = is_hidden or isinstance(each.value, Unknown)
+        if is_hidden:
+            call_sites.run_loose_schedules(self.machine)
+
+    def _tasks(
+        self, apps: list[App], consumed: list[tuple[model.Worker, App]]
+    ) -> tuple[list[model.Task], dict[object, tuple[str, list[BoundTask]]]]:
+        configured = [app for app in apps if app.is_configured] or apps
+        runners = {app for _, app in consumed}
+        shared = [self._context(app) for app in apps if app in configured or app in runners]
+        named: list[tuple[Definition, str | Unresolved, list[Context]]] = []
+        for definition in list(self.machine.definitions):
+            if (definition.app is None or definition.app.certain) and self.corpus.is_checked(
+                definition.subject.frame.source.path
+            ):
+                contexts = [self._context(definition.app)] if definition.app else shared
+                named.append((definition, name_of(definition, contexts), contexts))
+        self._names.update(name for _, name, _ in named if isinstance(name, str))
+        consumes = {(app, queue) for worker, app in consumed for queue in worker.possible_queues}
+        groups: dict[tuple[str | Unresolved, Location], list[BoundTask]] = {}
+        for definition, name, contexts in named:
+            bound = [BoundTask(definition, name, context) for context in contexts]
+            running = [
+                b
+                for b in bound
+                if any((b.context.settings.app, q) in consumes for q in b.queue.possible)
+            ]
+            fallback = [b for b in bound if b.context.settings.app in configured] or bound
+            groups.setdefault((name, definition.subject.frame.at), []).extend(running or fallback)
+        tasks = []
+        bindings: dict[object, tuple[str, list[BoundTask]]] = {}
+        for (name, _), bound in groups.items():
+            tasks.append(task := build_task(bound, self.marks))
+            for key in (name, *(each.attributes.definition for each in bound)):
+                bindings[key] = task.name, bound
+        return sorted(tasks, key=lambda each: (each.location, each.name)), bindings
+
+    def _unreadable(self) -> list[model.Unreadable]:
+        corpus = self.corpus
+        errors = [source.error for source in corpus.loaded.values() if source.error]
+        errors += [
+            (reason, Location(p, 1))
+            for p, reason in corpus.files.denied.items()
+            if p.endswith(".py")
+        ]
+        sites = set(self.machine.sites.values())
+        errors += [(each.reason, each.at) for each in self.machine.runaways if each.at in sites]
+        return [model.Unreadable(*each) for each in errors if corpus.is_checked(each[1].path)]
+
+
+def _app(context: Context) -> model.App:
+    settings = context.settings
+    options = WorkerOptions(Flags(), settings.app.location, settings)
+    return model.App(
+        location=settings.app.location,
+        broker=context.broker,
+        prefetch_multiplier=options.prefetch_multiplier(),
+        disable_prefetch=options.disable_prefetch(),
+        sends_sent_event=settings.value("task_send_sent_event", as_flag, False),
+    )

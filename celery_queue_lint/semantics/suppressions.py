@@ -1,0 +1,39 @@
+"""Collects the suppression comments of every file type."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from celery_queue_lint import markers
+from celery_queue_lint.model.project import Suppression
+from celery_queue_lint.model.values import Location
+from celery_queue_lint.python.comments import comments_between
+from celery_queue_lint.semantics.corpus import Corpus
+
+_HINT = re.compile(rb"(?i)cql")
+_HINTS = (b"cql", b"CQL")
+
+
+def suppressions(corpus: Corpus) -> Iterator[Suppression]:
+    for path in sorted({path for hint in _HINTS for path in corpus.containing(hint)}):
+        if re.search(rb"(?i)cql\s*:|noqa", corpus.read(path)):
+            source = corpus.load(path)
+            comments = comments_between(source, 0, len(source.text))
+            yield from _read([each for each in comments if "cql" in each.text.lower()], source.text)
+    for path in corpus.launchers:
+        if _HINT.search(corpus.read(path)):
+            text = corpus.files.text(path)
+            comments_found = [
+                (line[found.end() - 1 :], Location(path, number, found.end()))
+                for number, line in enumerate(text.split("\n"), 1)
+                if (found := re.search(r"(?:^|\s)#", line))
+            ]
+            yield from _read(comments_found, text)
+
+
+def _read(comments: Iterable[tuple[str, Location]], text: str) -> Iterator[Suppression]:
+    lines = text.split("\n")
+    for comment, at in comments:
+        line = at.line
+        while line < len(lines) and lines[line - 1].lstrip().startswith("#"):
+            line += 1
+        yield from markers.suppressions_in(comment, at, line)

@@ -1,0 +1,1 @@
+"""Views of the model for people. None of them analyses anything itself."""

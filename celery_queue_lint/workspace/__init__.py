@@ -1,0 +1,1 @@
+"""Where a project is, which files it has, and what is kept about them between runs."""
