@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from celery_queue_lint import limits
@@ -20,6 +21,7 @@ from celery_queue_lint.python.branches import (
 from celery_queue_lint.python.values import (
     Native,
     Object,
+    Slice,
     Unknown,
     elements,
     forced,
@@ -51,7 +53,6 @@ class Dict(Object):
             if isinstance(each, Unknown):
                 self.blur(each, write.at, overwrites=False)
             else:
-                each = str(each) if isinstance(each, slice) else each
                 self.entries.setdefault(each, list(self.rest)).append(write._replace(path=path))
 
     def blur(self, cause: Unknown, at: Location, *, overwrites: bool = True) -> None:
@@ -244,8 +245,9 @@ class Sequence(Object):
 
     def item(self, key: object, frame: Frame) -> object:
         values, key = self.certain(frame), plain(key)
-        if values is not None and isinstance(key, slice):
-            return Sequence.of(self.kind, values[key], frame)
+        if values is not None and isinstance(key, Slice):
+            with suppress(TypeError, ValueError):
+                return Sequence.of(self.kind, values[key.slice], frame)
         if values is not None and isinstance(key, int) and -len(values) <= key < len(values):
             return values[key]
         cause = key if isinstance(key, Unknown) else self.rest

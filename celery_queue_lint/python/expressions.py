@@ -15,6 +15,7 @@ from celery_queue_lint.python.nodes import Node
 from celery_queue_lint.python.values import (
     Deferred,
     Object,
+    Slice,
     Unknown,
     UnsetVariable,
     elements,
@@ -77,7 +78,10 @@ def arguments_of(nodes: Node, at: int, frame: Frame) -> Arguments:
 
 
 def _defer(node: Node, frame: Frame) -> object:
-    return node[1] if node[0] == "const" else Deferred(lambda: evaluate(node, frame))
+    # A local may be bound again before anything asks for the argument: `f = wrap(f)`.
+    if node[0] == "const" or (node[0] == "name" and frame.scope.has_bound(node[1])):
+        return evaluate(node, frame)
+    return Deferred(lambda: evaluate(node, frame))
 
 
 def _call(node: Node, frame: Frame) -> object:
@@ -227,7 +231,7 @@ def _walrus(node: Node, frame: Frame) -> object:
 
 
 def _slice(node: Node, frame: Frame) -> object:
-    return operations.compute(slice, [evaluate(bound, frame) for bound in node[1:]], frame)
+    return operations.compute(Slice, [evaluate(bound, frame) for bound in node[1:]], frame)
 
 
 _EVALUATORS: dict[str, Callable[[Node, Frame], object]] = {

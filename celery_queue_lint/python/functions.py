@@ -65,6 +65,8 @@ class Function(Object):
         if len(machine.trail) >= limits.CALL_DEPTH:
             return frame.unknown(f"calls are nested past the limit of {limits.CALL_DEPTH}")
         statement = self.frame.statement
+        if sum(each is self.frame for each in machine.trail) >= limits.RECURSION_DEPTH:
+            return frame.unknown(f"recursion is past the limit of {limits.RECURSION_DEPTH}")
         scope = Scope(machine, self.frame.source, statement, self.frame)
         inner = Frame(scope, statement, statement.start, frame.path)
         self._bind(arguments, inner)

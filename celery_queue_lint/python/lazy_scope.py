@@ -178,6 +178,8 @@ class LazyScope(Scope):
                 if guard is None or excludes(guard, path):
                     continue
                 self.execute(statement)
+            elif statement.kind == "simple" and statement not in self._running:
+                continue
             for wildcard in reversed(self.wildcards.get(statement.start, ())):
                 yield from self._through(wildcard, name, statement)
             yield from reversed(self._bound.get((name, statement.start), ()))

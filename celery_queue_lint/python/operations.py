@@ -19,6 +19,7 @@ from celery_queue_lint.python.values import (
     EnumMember,
     Native,
     Object,
+    Slice,
     Unknown,
     UnsetVariable,
     one_of,
@@ -74,9 +75,13 @@ def item(value: object, key: object, frame: Frame) -> object:
     def one(owner: object, frame: Frame) -> object:
         if isinstance(owner, Object):
             return owner.item(key, frame)
-        return compute(operator.getitem, [owner, key], frame)
+        return compute(_subscript, [owner, key], frame)
 
     return frame.map(value, one)
+
+
+def _subscript(owner: Any, key: object) -> object:
+    return owner[key.slice if isinstance(key, Slice) else key]
 
 
 def call(callee: object, arguments: Arguments, frame: Frame) -> object:

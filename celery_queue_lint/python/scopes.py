@@ -54,6 +54,9 @@ class Scope:
         """Bind a name after everything else that binds it."""
         self._writes.setdefault(name, []).append(write)
 
+    def has_bound(self, name: str) -> bool:
+        return name in self._writes
+
     def writes(self, name: str, position: int, path: Path) -> list[Write]:
         found = self._writes.get(name)
         return visible(reversed(found), path) if found else [ABSENT]

@@ -166,6 +166,13 @@ class Native(Object):
         return self.model(arguments, frame)
 
 
+class Slice:
+    """A slice that can be hashed, as every value must be. Python 3.11's own cannot."""
+
+    def __init__(self, *bounds: object) -> None:
+        self.slice = slice(*bounds)
+
+
 class Deferred:
     """A value that is worked out only if something needs it."""
 

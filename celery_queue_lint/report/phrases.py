@@ -52,11 +52,12 @@ def unresolved(session: Session) -> str:
     if not gaps or not session.topology.tasks:
         return ""
     causes = Counter((gap.cause.reason, gap.cause.remedy) for gap in gaps)
-    best = min(causes, key=lambda cause: (not cause[1], -causes[cause]))
-    share = "" if causes[best] == len(gaps) else f"For {causes[best]} of them: "
+    ranked = [cause for cause, _ in causes.most_common()]
+    named = dict.fromkeys([ranked[0], *[cause for cause in ranked if cause[1]][:1]])
+    said = [f"{causes[cause]} because {': '.join(filter(None, cause))}" for cause in named]
     return (
         f"{count(len(gaps), 'value is', 'values are')} unresolved and not judged "
-        f"(`--select CQL003` lists them). {share or 'Cause: '}{': '.join(filter(None, best))}."
+        f"(`--select CQL003` lists them): {'; '.join(said)}."
     )
 
 

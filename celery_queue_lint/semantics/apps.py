@@ -13,7 +13,7 @@ from celery_queue_lint.python.frame import Frame
 from celery_queue_lint.python.values import Native, Object, Unknown, one_of, value_of
 from celery_queue_lint.semantics import sending
 from celery_queue_lint.semantics.definitions import TaskMaker, register
-from celery_queue_lint.semantics.setting_names import NEW_NAMES
+from celery_queue_lint.semantics.setting_names import NEW_NAMES, OLD_NAMES
 from celery_queue_lint.semantics.settings import Settings
 
 if TYPE_CHECKING:
@@ -41,6 +41,7 @@ class App(Object):
         self.location = frame.at
         self.foreign = foreign
         self.certain = foreign is None
+        self.is_adopted = False
         self.instance: Instance | None = None
         self.changes = Dict(frame.path)
         self.added_defaults: list[Write] = []
@@ -48,12 +49,15 @@ class App(Object):
         self.before_first_read: dict[object, list[Write]] | None = None
 
     @property
+    def has_settings(self) -> bool:
+        """Whether the project gives it a config source, or a setting besides where to connect."""
+        names = self.changes.entries.keys() - {"broker_url", "result_backend", "include"}
+        given = any(name in OLD_NAMES or str(name).startswith("CELERY") for name in names)
+        return given or bool(self.added_defaults) or "source" in self.wiring.entries
+
+    @property
     def is_configured(self) -> bool:
-        unreadable = self.changes.rest or self.foreign
-        settings = self.changes.entries.keys() - {"broker_url", "include"}
-        return bool(
-            unreadable or settings or self.added_defaults or "source" in self.wiring.entries
-        )
+        return self.has_settings or bool(self.changes.rest or self.foreign)
 
     def initialise(self, arguments: Arguments, frame: Frame) -> None:
         keywords = arguments.keywords

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from celery_queue_lint import limits
 from celery_queue_lint.python import operations
 from celery_queue_lint.python.arguments import Arguments
 from celery_queue_lint.python.branches import MISSING
@@ -11,7 +12,7 @@ from celery_queue_lint.python.classes import Class, Instance
 from celery_queue_lint.python.containers import Dict
 from celery_queue_lint.python.frame import Frame
 from celery_queue_lint.python.functions import Function, Partial
-from celery_queue_lint.python.values import Object, Unknown, one_of, options, plain, value_of
+from celery_queue_lint.python.values import Object, OneOf, Unknown, one_of, options, plain, value_of
 from celery_queue_lint.semantics.sending import Sendable
 
 if TYPE_CHECKING:
@@ -122,12 +123,15 @@ class TaskMaker(Object):
 
 def _function_behind(value: object) -> Function | Class | None:
     """See through bound methods, and wrappers from other packages, which keep the name."""
-    if isinstance(value, Partial):
-        return _function_behind(value.callee)
+    for _ in range(limits.CALL_DEPTH):
+        if isinstance(value, Partial):
+            value = value.callee
+        elif isinstance(value, Unknown) and value.arguments and value.arguments.positional:
+            value = value.arguments.get(0)
+        elif isinstance(value, OneOf):
+            value = value.options[0]
     if isinstance(value, Definition):
         return value.callable
-    if isinstance(value, Unknown) and value.arguments and value.arguments.positional:
-        return _function_behind(value.arguments.get(0))
     return value if isinstance(value, Function | Class) else None
 
 

@@ -30,7 +30,7 @@ from celery_queue_lint.semantics.library import CeleryMachine, is_app_class
 
 # Each pattern starts with a literal, which is what makes a regular expression search quickly.
 _SEEDS = (
-    r"task(?:(?<=shared_task)\b|(?<=register_task)\b|(?<=periodic_task)\b|s\.register\("
+    r"task(?:(?<=shared_task)\b|(?<=\.register_task)\b|(?<=\.add_periodic_task)\b|s\.register\("
     r"|(?<=\.task)(?=[(,)]|[ \t]*(?:\r?\n|#)))",
     r"\.conf(?:(?<!django\.conf)(?=[.\[]|[ \t]*\r?\n)|ig_from_\w+)",
     r"Celery(?:App\w*)?\b(?=[(\[,)]| as |[ \t]*\r?\n)",
@@ -113,9 +113,8 @@ class Discovery:
         if seed[0].startswith("Celery"):
             return is_called or statement.kind == "class" or bool(re.search(r"= *[\w.]*\Z", before))
         if seed[0] == "task" and before.endswith(".") and not is_called and "@" not in before:
-            return any(
-                isinstance(v, TaskMaker) for v in self._referent(path, statement, seed.end())
-            )
+            found = self._referent(path, statement, seed.end())
+            return any(isinstance(v, TaskMaker) and v.app and v.app.certain for v in found)
         return True
 
     def _referent(self, path: str, statement: Statement, end: int) -> list[object]:

@@ -61,6 +61,7 @@ class CeleryMachine(Machine):
         self.settings_module = settings_module
         self.apps: list[App] = []
         self.current_app: App | None = None
+        self.worker_apps: set[App] = set()
         self.definitions: list[Definition] = []
         self.sends: list[sending.Send] = []
         self.sent_signatures: set[Location] = set()
@@ -161,7 +162,8 @@ class CeleryMachine(Machine):
             home = self.modules.scope_of(frame.source.path)
             app = self._adopted[owner] = App(self, Frame(home, frame.statement, 0), owner)
             app.location = owner.at if owner.at.path else frame.at
-            app.certain = "celery" in maker.name.lower()
+            app.is_adopted = True
+            app.certain = "celery" in maker.reason.lower()
             self.apps.append(app)
         return self._adopted[owner]
 

@@ -11,6 +11,7 @@ from celery_queue_lint.errors import LintError
 from celery_queue_lint.model import project as model
 from celery_queue_lint.model.values import Location, Unresolved
 from celery_queue_lint.python.branches import Write
+from celery_queue_lint.python.exploring import enclosing_definition
 from celery_queue_lint.python.frame import Frame
 from celery_queue_lint.python.values import Unknown
 from celery_queue_lint.semantics import call_sites, sending
@@ -140,6 +141,9 @@ class ProjectReader:
             for app in machine.apps
             if app.certain and self.corpus.is_checked(app.frame.source.path)
         ]
+        # `spark.conf` is a `conf` too: an object that cannot be followed must be put to use.
+        in_use = {each.app for each in machine.definitions} | machine.worker_apps
+        apps = [app for app in apps if not app.is_adopted or app in in_use or app.has_settings]
         shared = [each for each in machine.definitions if each.app is None]
         return apps or [self._stand_in_app(each.subject.frame) for each in shared[:1]]
 
@@ -174,7 +178,8 @@ class ProjectReader:
     def _tasks(
         self, apps: list[App], consumed: list[tuple[model.Worker, App]]
     ) -> tuple[list[model.Task], dict[object, tuple[str, list[BoundTask]]]]:
-        configured = [app for app in apps if app.is_configured] or apps
+        followed = [app for app in apps if app.has_settings or not app.is_adopted]
+        configured = [app for app in followed if app.is_configured] or followed or apps
         runners = {app for _, app in consumed}
         shared = [self._context(app) for app in apps if app in configured or app in runners]
         named: list[tuple[Definition, str | Unresolved, list[Context]]] = []
@@ -212,7 +217,7 @@ class ProjectReader:
             for p, reason in corpus.files.denied.items()
             if p.endswith(".py")
         ]
-        sites = set(self.machine.sites.values())
+        sites = {at for each, at in self.machine.sites.items() if not enclosing_definition(each)}
         errors += [(each.reason, each.at) for each in self.machine.runaways if each.at in sites]
         return [model.Unreadable(*each) for each in errors if corpus.is_checked(each[1].path)]
 

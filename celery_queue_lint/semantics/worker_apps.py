@@ -30,6 +30,7 @@ def apps_named(machine: CeleryMachine, reference: str) -> list[App] | None:
             apps = found if isinstance(found, list) else []
             for app in apps:
                 app.certain = True
+            machine.worker_apps.update(apps)
             return apps
     return None
 

@@ -74,7 +74,9 @@ class WorkerBuilder:
                 continue
             if apps is None:
                 flags = Flags(is_open=True, values={"hostname": flags.values.get("hostname", "")})
-            real = [app for app in self.machine.apps if app.certain]
+            real = [
+                a for a in self.machine.apps if a.certain and (a.has_settings or not a.is_adopted)
+            ]
             apps = apps or (
                 [app for app in real if app.is_configured] or real if apps is not None else []
             )

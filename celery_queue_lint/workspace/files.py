@@ -39,7 +39,8 @@ class Files:
                 for path in listed
             ]
         self.paths = sorted({*listed, *overlay})
-        self.python = [p for p in self.paths if p.endswith(".py") and not p.startswith("../")]
+        # Nothing above the root, or in a hidden folder, can be imported.
+        self.python = [p for p in self.paths if p.endswith(".py") and "/." not in f"/{p}"]
 
     def is_checked(self, path: str) -> bool:
         if self._leaves_out_tests and _TEST_FOLDER.search(path):
