@@ -9,7 +9,7 @@ from celery_queue_lint.queue_names import words_of
 from celery_queue_lint.workspace.globs import matcher
 
 LOOSE = "scripts"
-_DEVELOPMENT = re.compile(r"dev(elop(ment)?|container)?|local|test(s|ing)?|debug|ci")
+_DEVELOPMENT = re.compile(r"dev(elop(ment|er)?|container)?|local|test(s|ing)?|debug|ci")
 
 
 def group(launches: Sequence[Launch], configured: Mapping[str, Sequence[str]]) -> list[Launch]:

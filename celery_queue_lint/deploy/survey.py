@@ -23,9 +23,7 @@ _CANDIDATE = re.compile(
 )
 _WORKER = re.compile(rb"\b(?:worker|multi)\b")
 _STARTS_WORKER = re.compile(r"""(?m)^[^#\n]*celery["', ](?:[^\n]*|[\s\S]{0,200}?)[\s"']worker\b""")
-_EXPORTER = re.compile(
-    r"(?m)^[^#\n]*(?:celery[-_]exporter|celery-prometheus|mher/flower|celery\b.* flower\b)"
-)
+_EXPORTER = re.compile(r"(?m)^[^#\n]*(?:celery[-_]exporter|celery-prometheus)")
 _BY_NAME = {
     "procfile": re.compile(r"(?:^|/)Procfile[^/]*$"),
     "dockerfile": dockerfile.NAME,
@@ -152,7 +150,7 @@ class Survey:
         found = []
         for path in self.tree.candidates:
             content = self.tree.files.read(path)
-            if b"exporter" in content or b"flower" in content or b"-prometheus" in content:
+            if b"exporter" in content or b"-prometheus" in content:
                 lines = self.tree.files.text(path).split("\n")
                 numbers = (n for n, line in enumerate(lines, 1) if _EXPORTER.match(line[:500]))
                 found += [Location(path, n) for n in [next(numbers, 0)] if n]

@@ -183,13 +183,14 @@ class Topology:
         names = [queue] if queue else self.queues_of(task)
         workers = [worker for name in names for worker in self.consumers(name)]
         workers += [w for w in self.workers if w.queues.unresolved or not names]
-        return [
-            Limits(
-                self._on_worker(task.time_limit, w.time_limit),
-                self._on_worker(task.soft_time_limit, w.soft_time_limit),
-            )
-            for w in workers
-        ] or [Limits(task.time_limit, task.soft_time_limit)]
+        found = [self.limits_on(task, worker) for worker in workers]
+        return found or [Limits(task.time_limit, task.soft_time_limit)]
+
+    def limits_on(self, task: Task, worker: Worker) -> Limits:
+        return Limits(
+            self._on_worker(task.time_limit, worker.time_limit),
+            self._on_worker(task.soft_time_limit, worker.soft_time_limit),
+        )
 
     def _on_worker(self, of_task: Seconds, of_worker: Seconds) -> Seconds:
         """A worker's flag beats the setting up to Celery 5.6. From 5.7 the setting wins."""
@@ -202,6 +203,11 @@ class Topology:
             else Seconds.of(known)
             for known in of_task.options
         )
+
+    def own_limit(self, task: Task) -> float | None:
+        """The longest limit given to the task itself: the files' only sign of how long it runs."""
+        limits = (*task.time_limit.options, *task.soft_time_limit.options)
+        return max((known.value for known in limits if known.is_own and known.value), default=None)
 
     def heavy_limit(self, task: Task) -> Known[float | None] | None:
         """The limit of its own that makes a task heavy."""

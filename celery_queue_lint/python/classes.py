@@ -128,7 +128,7 @@ class Class(Object):
 
     def inherited(self, name: str, frame: Frame) -> object:
         if self.foreign_bases:
-            return self.foreign_bases[0].derived()
+            return self.foreign_bases[0].derived().attribute(name, frame)
         return frame.unknown(f"`{self.name}` has no attribute `{name}` that can be followed")
 
     @cached_property

@@ -76,6 +76,6 @@ class _Self(classes.Instance):
         assigned = re.compile(rf"\.{re.escape(name)} *(:[^=\n]*)?=(?!=)")
         if not assigned.search(owner.code, owner.start, owner.end):
             declared = value_of(self.of.lookup(name))
-            if declared is not None and declared is not MISSING:
+            if declared is not None and (declared is not MISSING or self.of.foreign_bases):
                 return super().attribute(name, frame)
         return parameter(f"self.{name}", frame)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from celery_queue_lint import limits
 from celery_queue_lint.model.values import HOLE, Location
@@ -169,7 +169,7 @@ class Native(Object):
 class Slice:
     """A slice that can be hashed, as every value must be. Python 3.11's own cannot."""
 
-    def __init__(self, *bounds: object) -> None:
+    def __init__(self, *bounds: Any) -> None:
         self.slice = slice(*bounds)
 
 

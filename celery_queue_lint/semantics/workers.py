@@ -81,7 +81,7 @@ class WorkerBuilder:
                 [app for app in real if app.is_configured] or real if apps is not None else []
             )
             hostname = flags.values.get("hostname", "").partition("@")[0]
-            names = [service.name or (hostname if "%" not in hostname else ""), node]
+            names = [service.name or (hostname if hostname[:1].isalpha() else ""), node]
             name = "/".join(each for each in names if each and is_known(each))
             for app in (*apps,) or (None,):
                 settings = self._settings(app, launch) if app else None

@@ -42,16 +42,20 @@ def position(session: Session, at: Location | None) -> dict[str, Any]:
     return {"path": session.show(at.path), "line": at.line} if at else {"path": None, "line": None}
 
 
+def prefetch_of(worker: Worker) -> str:
+    if worker.disable_prefetch.always(bool):
+        return "off"
+    return spelt(worker.prefetch_multiplier, lambda multiplier: str(multiplier or "unlimited"))
+
+
 def worker_options(worker: Worker) -> str:
     concurrency = spelt(worker.concurrency, lambda slots: str(slots or "CPUs"))
     if any(worker.autoscale.possible):
         concurrency = f"up to {spelt(worker.autoscale)}"
-    prefetch = spelt(worker.prefetch_multiplier, lambda multiplier: str(multiplier or "unlimited"))
-    prefetch = "off" if worker.disable_prefetch.always(bool) else prefetch
     replicas = f", {worker.replicas} replicas" if worker.replicas not in (1, None) else ""
     return (
         f"{spelt(worker.pool, unknown='pool ?')}, concurrency {concurrency}, prefetch "
-        f"{prefetch}{replicas}"
+        f"{prefetch_of(worker)}{replicas}"
     )
 
 

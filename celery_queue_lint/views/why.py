@@ -1,0 +1,198 @@
+"""`why TASK`: each of a task's values, with what decided it and what that overrode."""
+
+from argparse import Namespace
+from collections.abc import Callable
+from difflib import get_close_matches
+from typing import Any
+
+from celery_queue_lint.durations import count
+from celery_queue_lint.errors import LintError
+from celery_queue_lint.model.project import Dispatch, Task, Worker
+from celery_queue_lint.model.topology import Topology
+from celery_queue_lint.model.values import Known, Source, Value
+from celery_queue_lint.report.phrases import place
+from celery_queue_lint.report.text import Page, redact
+from celery_queue_lint.session import Session
+from celery_queue_lint.views.shared import (
+    Shown,
+    duration,
+    position,
+    spelt,
+    worker_document,
+    worker_options,
+    yes_no,
+)
+
+_SUGGESTIONS = 5
+_SPELLINGS: dict[str, Callable[[Any], str]] = {
+    "queue": str,
+    "time_limit": duration,
+    "soft_time_limit": duration,
+    "acks_late": yes_no,
+}
+_MARGIN = 17
+
+
+def show(session: Session, arguments: Namespace) -> Shown:
+    topology = session.topology
+    task = _find(topology, arguments.task)
+    sends = topology.dispatches_of.get(task.name, [])
+    elsewhere = [each for each in sends if _goes_elsewhere(each, task)]
+    queues = topology.queues_of(task)
+    workers = [w for w in topology.project.workers if not set(queues).isdisjoint(w.possible_queues)]
+    if arguments.format == "json":
+        return _document(session, task, elsewhere, workers)
+    out = Page()
+    out.heading(task.name)
+    out.line(place(session, task.location))
+    if task.unresolved_name:
+        out.paragraph(
+            f"Its real name is unresolved: {task.unresolved_name.reason}.", style="yellow"
+        )
+    out.gap()
+    for key, value in task.values().items():
+        _value(out, session, key, value)
+    _markers(out, session, task)
+    _calls(out, session, task, elsewhere, len(sends))
+    _workers(out, session, task, workers)
+    return out
+
+
+def _find(topology: Topology, wanted: str) -> Task:
+    """A full name, or an ending that only one task has."""
+    names = sorted(topology.task_named)
+    endings = [
+        n for n in names if n.endswith(f".{wanted}") or topology.task_named[n].function == wanted
+    ]
+    if wanted in names or len(endings) == 1:
+        return topology.task_named[wanted if wanted in names else endings[0]]
+    last = wanted.rpartition(".")[2]
+    close = get_close_matches(last, {name.rpartition(".")[2] for name in names}, _SUGGESTIONS, 0.7)
+    near = endings or [name for each in close for name in names if name.rpartition(".")[2] == each]
+    near = list(
+        dict.fromkeys(
+            near + [name for name in names if not endings and last.lower() in name.lower()]
+        )
+    )
+    more = f" and {len(near) - _SUGGESTIONS} more" if len(near) > _SUGGESTIONS else ""
+    hint = (
+        f"did you mean {', '.join(near[:_SUGGESTIONS])}{more}?"
+        if near
+        else "`celery-queue-lint tasks` lists them"
+    )
+    raise LintError(f"{'several tasks are' if endings else 'no task is'} called `{wanted}`; {hint}")
+
+
+def _goes_elsewhere(dispatch: Dispatch, task: Task) -> bool:
+    if dispatch.queue.unresolved:
+        return dispatch.queue.unresolved != task.queue.unresolved
+    return not set(dispatch.queue.possible) <= set(task.queue.possible)
+
+
+def _origin(session: Session, known: Known[Any]) -> str:
+    is_exact = known.source is Source.ROUTE and known.label in session.topology.task_named
+    origin = "its own route" if is_exact else known.origin
+    return origin + (f" at {place(session, known.location)}" if known.location else "")
+
+
+def _value(out: Page, session: Session, key: str, value: Value[Any]) -> None:
+    label, blank = (key.ljust(_MARGIN), "bold"), " " * _MARGIN
+    spell = _SPELLINGS[key]
+    if cause := value.unresolved:
+        remedy = f"; {cause.remedy}" if cause.remedy else ""
+        out.paragraph(
+            f"unresolved: {cause.reason} ({place(session, cause.location)}){remedy}",
+            label,
+            "yellow",
+        )
+    for number, known in enumerate(value.options):
+        text = f"{spell(known.value)}, by {_origin(session, known)}"
+        out.paragraph(f"or {text}" if number else text, blank if number else label)
+    for known in value.overrode:
+        out.paragraph(
+            f"overrides {spell(known.value)}, from {_origin(session, known)}", blank, "dim"
+        )
+
+
+def _markers(out: Page, session: Session, task: Task) -> None:
+    tolerance, claim = task.tolerance, task.idempotency
+    tolerates = idempotent = "not marked"
+    if tolerance:
+        said = "unreadable" if tolerance.seconds is None else duration(tolerance.seconds)
+        tolerates = (
+            " - ".join(filter(None, (said, tolerance.reason)))
+            + f" ({place(session, tolerance.location)})"
+        )
+    if claim:
+        idempotent = (
+            " - ".join(filter(None, ("yes", claim.reason))) + f" ({place(session, claim.location)})"
+        )
+    out.paragraph(tolerates, ("tolerance".ljust(_MARGIN), "bold"))
+    out.paragraph(idempotent, ("idempotent".ljust(_MARGIN), "bold"))
+
+
+def _calls(out: Page, session: Session, task: Task, elsewhere: list[Dispatch], total: int) -> None:
+    out.heading("Calls that send it elsewhere")
+    for each in elsewhere:
+        queue = spelt(each.queue, unknown="an unresolved queue")
+        out.paragraph(f"{place(session, each.location)} to {queue}", "  ")
+    if not elsewhere:
+        out.line(f"  none, of {count(total, 'call')} found")
+    elif session.topology.is_always_sent_elsewhere(task):
+        out.paragraph("Every call names a queue, so the queue above is never used.", "  ")
+
+
+def _workers(out: Page, session: Session, task: Task, workers: list[Worker]) -> None:
+    topology = session.topology
+    out.heading("Workers that run it")
+    for worker in workers:
+        use = " (development)" if worker.development else ""
+        out.paragraph(f"{worker.label} at {place(session, worker.location)}{use}", "  ")
+        out.paragraph(worker_options(worker), "    ", "dim")
+        for known in topology.limits_on(task, worker).hard.options:
+            if known.source in (Source.FLAG, Source.ENVIRONMENT):
+                out.paragraph(f"limits it to {duration(known.value)}, by {known.origin}", "    ")
+    if unknown := sum(bool(worker.queues.unresolved) for worker in topology.workers):
+        out.paragraph(f"perhaps {count(unknown, 'worker')} whose queues are unresolved", "  ")
+    elif not workers:
+        out.line("  none" if topology.workers else "  no worker command was found in the project")
+
+
+def _document(
+    session: Session, task: Task, elsewhere: list[Dispatch], workers: list[Worker]
+) -> dict[str, Any]:
+    def known(each: Known[Any]) -> dict[str, Any]:
+        return {
+            "value": each.value,
+            "source": str(each.source),
+            "label": each.label or None,
+            **position(session, each.location),
+        }
+
+    def value(each: Value[Any]) -> dict[str, Any]:
+        cause = each.unresolved
+        return {
+            "possible": [*map(known, each.options)],
+            "overrode": [*map(known, each.overrode)],
+            "unresolved": cause and {"reason": cause.reason, **position(session, cause.location)},
+        }
+
+    tolerance, claim = task.tolerance, task.idempotency
+    return {
+        "name": task.name,
+        **position(session, task.location),
+        **{key: value(each) for key, each in task.values().items()},
+        "tolerance": tolerance
+        and {
+            "seconds": tolerance.seconds,
+            "reason": redact(tolerance.reason),
+            **position(session, tolerance.location),
+        },
+        "idempotent": claim
+        and {"reason": redact(claim.reason), **position(session, claim.location)},
+        "calls": [
+            {**position(session, each.location), "queues": each.queue.possible}
+            for each in elsewhere
+        ],
+        "workers": [worker_document(session, worker) for worker in workers],
+    }
