@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from celery_queue_lint.deploy.launch import Launch
+from celery_queue_lint.model.values import HOLE
 from celery_queue_lint.queue_names import words_of
 from celery_queue_lint.workspace.globs import matcher
 
@@ -18,8 +19,10 @@ def group(launches: Sequence[Launch], configured: Mapping[str, Sequence[str]]) -
     placed = []
     for launch in _without_repeats(launches):
         service = launch.service
-        path = service.location.path
-        paths = (path, service.group)
+        if not service.group and service.command[-1:] == (HOLE,):
+            # An entrypoint without a command says nothing of the worker; its script does.
+            service = replace(service, location=launch.origin)
+        paths = (service.location.path, service.group)
         names = [n for n, matches in matchers.items() if any(map(matches, paths))]
         for name in names:
             placed.append(replace(launch, service=replace(service, group=name, partial=False)))

@@ -15,6 +15,7 @@ from celery_queue_lint.workspace.listing import git_root, list_files
 
 _TEST_FOLDER = re.compile(r"(?:^|/)(?:tests?|\w+_tests|__tests__)/")
 _TEST_FILE = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*_tests?|tests?|conftest)\.py$")
+_PROJECT_FILE = re.compile(r"/(?:pyproject\.toml|manage\.py|setup\.py)$")
 _NO_WAITING = getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
 
@@ -38,6 +39,10 @@ class Files:
                 path[len(prefix) :] if path.startswith(prefix) else posixpath.relpath(path, prefix)
                 for path in listed
             ]
+            # A folder beside ours that is a Python project of its own has its own workers.
+            homes = {posixpath.dirname(p) + "/" for p in listed if _PROJECT_FILE.search(p)}
+            others = tuple(home for home in homes if home.startswith("../") and home.strip("./"))
+            listed = [path for path in listed if not path.startswith(others)]
         self.paths = sorted({*listed, *overlay})
         # Nothing above the root, or in a hidden folder, can be imported.
         self.python = [p for p in self.paths if p.endswith(".py") and "/." not in f"/{p}"]

@@ -1,0 +1,44 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+
+.PHONY: demo test test-celery-5.6 lint docs benchmark
+
+demo: .venv/.installed
+	@echo "== fixtures/before"
+	@cd fixtures/before && { "$(BIN)/celery-queue-lint" --no-cache; test $$? -eq 1; }
+	@echo
+	@echo "== fixtures/after"
+	@cd fixtures/after && "$(BIN)/celery-queue-lint" --no-cache
+
+test: .venv/.installed-dev
+	"$(BIN)/pytest" -q -n auto
+
+test-celery-5.6: .venv/.installed-dev .venv-celery-5.6/.installed
+	CELERY_PYTHON="$(CURDIR)/.venv-celery-5.6/bin/python" "$(BIN)/pytest" -q -n auto tests/real_celery
+
+lint: .venv/.installed-dev
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	"$(BIN)/mypy"
+	"$(BIN)/lint-imports"
+
+docs: .venv/.installed-dev
+	"$(BIN)/python" -m tests.generated_docs
+
+benchmark: .venv/.installed-dev
+	"$(BIN)/pip" install -q celery-audit==0.1.0
+	"$(BIN)/python" -m benchmarks $(PROJECTS)
+
+.venv/.installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	"$(BIN)/pip" install -q -e .
+	touch $@
+
+.venv/.installed-dev: .venv/.installed
+	"$(BIN)/pip" install -q -e ".[dev]"
+	touch $@
+
+.venv-celery-5.6/.installed:
+	$(PYTHON) -m venv .venv-celery-5.6
+	.venv-celery-5.6/bin/pip install -q "celery>=5.6,<5.7" django
+	touch $@

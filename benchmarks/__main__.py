@@ -1,0 +1,108 @@
+import argparse
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.synthetic import generate
+from benchmarks.timing import Cost, Run, side_by_side
+
+BIN = Path(sys.executable).parent
+LINTER = str(BIN / "celery-queue-lint")
+
+
+def show(name: str, cost: Cost, ratio: str = "", goal: str = "") -> None:
+    print(f"  {name:<24}{cost}  {ratio}{f' (goal: {goal})' if goal else ''}", flush=True)
+
+
+def measure_project(source: Path, copy: Path, options: argparse.Namespace) -> None:
+    """Works on a copy, since it edits a file."""
+    shutil.copytree(source, copy, symlinks=True)
+    listed = subprocess.run(
+        [LINTER, "tasks", "--format=json"], cwd=copy, capture_output=True, check=True
+    )
+    tasks = json.loads(listed.stdout)["tasks"]
+    edited = copy / max({task["path"] for task in tasks}, key=lambda p: (copy / p).stat().st_size)
+    print(f"{source.name}: {len(tasks)} tasks; the edited file is {edited.relative_to(copy)}")
+
+    def edit() -> None:
+        edited.write_bytes(b"# edited\n" + edited.read_bytes())
+
+    ours = side_by_side(
+        {
+            "ruff": Run([str(BIN / "ruff"), "check", "--isolated", "--no-cache", "."], copy),
+            "cold": Run([LINTER, "--no-cache"], copy),
+            "warm": Run([LINTER], copy),
+            "edited": Run([LINTER], copy, edit),
+        },
+        options.repeats,
+    )
+    ruff = ours["ruff"].seconds
+    show("ruff --no-cache", ours["ruff"])
+    show("no cache", ours["cold"])
+    show("nothing changed", ours["warm"], f"{ours['warm'].seconds / ruff:.2f}x Ruff", "1x")
+    show("one task file edited", ours["edited"], f"{ours['edited'].seconds / ruff:.2f}x Ruff", "2x")
+    if options.quick:
+        return
+    if (BIN / "celery-audit").exists():
+        audit = side_by_side(
+            {"audit": Run([str(BIN / "celery-audit"), "."], copy)}, options.slow_repeats
+        )["audit"]
+        show(
+            "celery-audit", audit, f"{audit.seconds / ours['cold'].seconds:.0f}x ours with no cache"
+        )
+    measure_flake8(copy, options.slow_repeats)
+
+
+def measure_flake8(folder: Path, repeats: int) -> None:
+    # flake8 has no switch that stops a plugin from loading, so ours is hidden from its search.
+    launch = (
+        "import sys; from flake8.main.cli import main; from flake8.plugins import finder; "
+        "find = finder.find_plugins; "
+        "finder.find_plugins = lambda *a: [p for p in find(*a) if p.package != sys.argv[1]]; "
+        "sys.exit(main(['--isolated', '-j2']))"
+    )
+    hidden = {"without": "celery-queue-lint", "with": ""}
+    costs = side_by_side(
+        {k: Run([sys.executable, "-c", launch, v], folder) for k, v in hidden.items()}, repeats
+    )
+    show("flake8", costs["without"])
+    extra = costs["with"].seconds / costs["without"].seconds - 1
+    show("flake8 with the plugin", costs["with"], f"{extra:+.1%}", "+10%")
+
+
+def measure_scaling(folder: Path, options: argparse.Namespace) -> None:
+    sizes = {f"{tasks:,} tasks": tasks for tasks in (options.tasks // 10, options.tasks)}
+    for name, tasks in sizes.items():
+        generate(folder / name, tasks)
+    runs = {name: Run([LINTER, "--no-cache"], folder / name) for name in sizes}
+    (few, small), (many, large) = side_by_side(runs, options.slow_repeats).items()
+    print("synthetic: one glob route for ten tasks, no cache")
+    show(few, small)
+    ratios = (
+        f"{large.seconds / small.seconds:.1f}x time, {large.megabytes / small.megabytes:.1f}x "
+        "memory"
+    )
+    show(many, large, ratios, "12x")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Time the linter.")
+    parser.add_argument("projects", nargs="*", type=Path, help="folders of Celery projects")
+    parser.add_argument("--repeats", type=int, default=7, help="runs of each quick command")
+    parser.add_argument("--slow-repeats", type=int, default=3, help="runs of each slow command")
+    parser.add_argument(
+        "--tasks", type=int, default=10_000, help="size of the synthetic project; 0 for none"
+    )
+    parser.add_argument("--quick", action="store_true", help="leave out celery-audit and flake8")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        for number, project in enumerate(options.projects):
+            measure_project(project.resolve(), Path(scratch, str(number)), options)
+        if options.tasks:
+            measure_scaling(Path(scratch, "synthetic"), options)
+
+
+main()
