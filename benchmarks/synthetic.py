@@ -3,6 +3,7 @@
 from pathlib import Path
 
 TASKS_A_MODULE = 10
+_APP = 'from celery import Celery\n\napp = Celery("shop")\n'
 
 
 def generate(root: Path, tasks: int) -> None:
@@ -14,7 +15,7 @@ def generate(root: Path, tasks: int) -> None:
         "pyproject.toml": "[tool.celery-queue-lint]\n",
         "Procfile": "worker: celery -A shop worker -Q queue_0,queue_1,queue_2,queue_3\n",
         "shop/__init__.py": "",
-        "shop/celery.py": f'from celery import Celery\n\napp = Celery("shop")\napp.conf.task_routes = {{\n{routes}}}\n',
+        "shop/celery.py": f"{_APP}app.conf.task_routes = {{\n{routes}}}\n",
     }
     for name in modules:
         files[f"shop/{name}/__init__.py"] = ""

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from celery_queue_lint.durations import leading_duration
 from celery_queue_lint.model.project import Idempotency, Suppression, Tolerance
 from celery_queue_lint.model.values import Location
+from celery_queue_lint.secrets import redact
 
 _ENDS = r"(?:\.?\s*$|\s*[:(]|\s+[-\u2013\u2014]+(?:\s|$))"
 _TOLERANCE = re.compile(rf"latency[-_\s]tolerance{_ENDS}(.*)", re.IGNORECASE)
@@ -25,7 +26,7 @@ _PUNCTUATION = " \t-\u2013\u2014:,.;()"
 def _comments(text: str) -> Iterator[str]:
     """A line may hold several comments: `# noqa: E501  # idempotent`."""
     for part in re.split(r"(?:^|\s)#+(?=\s)|^#+", text):
-        yield " ".join(part.split())
+        yield redact(" ".join(part.split()))
 
 
 def tolerance_in(text: str, location: Location) -> Tolerance | None:

@@ -8,12 +8,10 @@ from pathlib import Path
 
 from celery_queue_lint import config as settings_table
 from celery_queue_lint.config import Config
-from celery_queue_lint.deep_stack import run_deep
 from celery_queue_lint.errors import LintError
 from celery_queue_lint.model.project import CeleryVersion, Project
 from celery_queue_lint.model.topology import Topology
 from celery_queue_lint.model.values import Location
-from celery_queue_lint.semantics.project import ProjectReader
 from celery_queue_lint.workspace.cache import Cache
 from celery_queue_lint.workspace.files import Files
 from celery_queue_lint.workspace.root import find_root
@@ -104,18 +102,23 @@ class Session:
 
     @cached_property
     def topology(self) -> Topology:
-        steps: list[Step] = [("Listing files", 0, 1)]
+        cache = Cache(self.files, self.config, enabled=not self.options.no_cache)
+        return Topology(cache.project() or self._read(cache), self.config)
+
+    def _read(self, cache: Cache) -> Project:
+        # Imported late: a run in which nothing changed never needs the evaluator.
+        from celery_queue_lint.deep_stack import run_deep
+        from celery_queue_lint.semantics.project import ProjectReader
+
+        steps: list[Step] = [("Reading files", 0, 1)]
 
         def read() -> Project:
-            cache = Cache(None if self.options.no_cache else self.root)
-            project = ProjectReader(self.files, self.config, cache).read(
-                lambda *step: steps.append(step)
-            )
+            project = ProjectReader(self.files, self.config, cache).read(steps.append)
             if project.tasks:
-                cache.save()
+                cache.save(project)
             return project
 
         try:
-            return Topology(run_deep(read, lambda: self.on_progress(steps[-1])), self.config)
+            return run_deep(read, lambda: self.on_progress(steps[-1]))
         finally:
             self.on_progress(None)

@@ -47,7 +47,9 @@ class Project:
 
     def with_tasks(self, body):
         """Write `shop/tasks.py`, with the app imported on its first line."""
-        return self.write({"shop/tasks.py": "from shop.celery import app\n" + textwrap.dedent(body)})
+        return self.write(
+            {"shop/tasks.py": "from shop.celery import app\n" + textwrap.dedent(body)}
+        )
 
     def configure(self, body):
         return self.write({"pyproject.toml": "[tool.celery-queue-lint]\n" + textwrap.dedent(body)})

@@ -65,7 +65,7 @@ class Tree:
         return ranked[0][1] if is_clear else None
 
     def is_script(self, path: str) -> bool:
-        start = self.files.peek(path, 100).decode("utf-8-sig", "replace")
+        start = self.files.read(path, 100).decode("utf-8-sig", "replace")
         if start.startswith("#!"):
             return bool(re.match(r"#![^\n]*sh\b", start))
         return path.endswith((".sh", ".bash"))

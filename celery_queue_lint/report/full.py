@@ -1,6 +1,5 @@
 """The default format: source excerpts and advice, grouped when there are many findings."""
 
-import re
 from collections import defaultdict
 
 from celery_queue_lint.durations import count
@@ -10,13 +9,11 @@ from celery_queue_lint.model.values import Location
 from celery_queue_lint.report import phrases
 from celery_queue_lint.report.text import Page
 from celery_queue_lint.rules.catalogue import RULES
+from celery_queue_lint.secrets import without_secrets
 from celery_queue_lint.session import Session
 
 _ALL_IN_FULL = 8
 _LISTED = 3
-_MAY_BE_SECRET = re.compile(
-    r"(?i)(://|(?:pass|pwd|secret|token|broker|auth|_key)[\w-]*[\"'\]]*\s*[=: ]).+"
-)
 
 
 def page(report: Report) -> Page:
@@ -58,15 +55,14 @@ def _in_full(out: Page, session: Session, finding: Finding) -> None:
     if finding.code != "CQL001":
         _excerpt(out, session, at)
     for label, other in finding.related:
-        if other.path != at.path or abs(other.line - at.line) > 1:
-            out.paragraph(f"{label} {phrases.place(session, other)}", "  ", "cyan")
+        out.paragraph(f"{label} {phrases.place(session, other)}", "  ", "cyan")
         _excerpt(out, session, other)
     out.paragraph(f"{finding.fix}.", ("  fix: ", "green"))
 
 
 def _excerpt(out: Page, session: Session, at: Location) -> None:
     text = session.line_of(at)
-    text = _MAY_BE_SECRET.sub(r"\1...", text.strip()).expandtabs(4)
+    text = without_secrets(text.strip()).expandtabs(4)
     room = out.width - 10
     out.line((f"{at.line:>7} | ", "dim"), text if len(text) <= room else text[: room - 3] + "...")
 

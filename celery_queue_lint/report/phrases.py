@@ -6,7 +6,7 @@ from celery_queue_lint.durations import count
 from celery_queue_lint.engine import Report
 from celery_queue_lint.model.findings import Finding
 from celery_queue_lint.model.values import Location
-from celery_queue_lint.report.text import redact
+from celery_queue_lint.secrets import redact
 from celery_queue_lint.session import Session
 
 

@@ -6,8 +6,9 @@ from urllib.parse import quote
 from celery_queue_lint.engine import Report
 from celery_queue_lint.model.values import Location
 from celery_queue_lint.report.fingerprints import fingerprints
-from celery_queue_lint.report.text import as_json, redact
+from celery_queue_lint.report.text import as_json
 from celery_queue_lint.rules.catalogue import RULES
+from celery_queue_lint.secrets import redact
 from celery_queue_lint.version import __version__
 
 

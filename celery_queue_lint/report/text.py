@@ -9,18 +9,15 @@ import textwrap
 from collections.abc import Sequence
 from typing import TextIO
 
+from celery_queue_lint.secrets import redact
+
 _UNSAFE = re.compile(
     r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 )
-_CREDENTIALS = re.compile(r"(?<=://)\S*@")
 _WIDEST = 100
 
 Span = tuple[str, str]
 """A text and its rich style."""
-
-
-def redact(text: str) -> str:
-    return _CREDENTIALS.sub("***@", text) if "://" in text else text
 
 
 def inert(text: str) -> str:

@@ -1,7 +1,7 @@
 """The project's files as evaluation sees them: searched as bytes, and loaded on demand."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from celery_queue_lint.config import Config
 from celery_queue_lint.python.import_roots import ImportRoots
@@ -19,11 +19,9 @@ class Corpus:
         self.loaded: dict[str, SourceFile] = {}
         self._contents = {path: files.read(path) for path in files.checked_python}
         self._containing: dict[bytes, list[str]] = {}
-        samples = [
-            (path, content)
-            for path, content in self._contents.items()
-            if b"elery" in content or b"task" in content or path.endswith(("sgi.py", "manage.py"))
-        ]
+        telling = {*self.containing(b"elery"), *self.containing(b"task")}
+        telling.update(path for path in self._contents if path.endswith(("sgi.py", "manage.py")))
+        samples = [(path, self.read(path)) for path in sorted(telling)]
         self.roots = ImportRoots(files.root.name, files.python, samples, config.source_roots)
 
     def is_checked(self, path: str) -> bool:
@@ -32,22 +30,20 @@ class Corpus:
     def load(self, path: str) -> SourceFile:
         if path not in self.loaded:
             content = self.read(path)
-            self.loaded[path] = SourceFile(path, content, self.cache.summary(content))
+            self.loaded[path] = SourceFile(path, content, self.cache.summary(path))
         return self.loaded[path]
 
     def containing(self, needle: bytes) -> list[str]:
         if needle not in self._containing:
-            self._containing[needle] = [
-                p for p, content in self._contents.items() if needle in content
-            ]
+            found = self.cache.search(repr(needle), self._contents, lambda text: needle in text)
+            self._containing[needle] = found
         return self._containing[needle]
 
-    def matching(self, patterns: Iterable[re.Pattern[bytes]]) -> list[str]:
-        return [
-            path
-            for path, content in self._contents.items()
-            if any(pattern.search(content) for pattern in patterns)
-        ]
+    def matching(self, patterns: Sequence[re.Pattern[bytes]]) -> list[str]:
+        name = repr([pattern.pattern for pattern in patterns])
+        return self.cache.search(
+            name, self._contents, lambda text: any(p.search(text) for p in patterns)
+        )
 
     def launcher_values(self, variable: str) -> list[tuple[str, str]]:
         """The values that Dockerfiles, Compose files and the like give a variable."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 from celery_queue_lint.config import Config
 from celery_queue_lint.deploy import deployments, survey
@@ -39,7 +40,7 @@ from celery_queue_lint.workspace import celery_version
 from celery_queue_lint.workspace.cache import Cache
 from celery_queue_lint.workspace.files import Files
 
-Progress = Callable[[str, int, int], None]
+Progress = Callable[[tuple[str, int, int]], None]
 """Told the name of the step that starts, its number, and the number of steps."""
 
 
@@ -64,21 +65,21 @@ class ProjectReader:
     def read(self, progress: Progress) -> model.Project:
         machine, corpus = self.machine, self.corpus
         self._check_settings()
-        progress("Finding tasks", 1, 4)
+        progress(("Finding tasks", 1, 4))
         self._discover(machine, None)
-        progress("Reading calls", 2, 4)
+        progress(("Reading calls", 2, 4))
         call_sites.run_call_sites(
             machine,
             corpus.matching(call_sites.SITE_BYTES) if machine.apps or machine.definitions else (),
         )
-        progress("Reading deployments", 3, 4)
+        progress(("Reading deployments", 3, 4))
         launchers = survey.Survey(self.tree)
         launchers.run()
         from_python, in_process = python_launches(machine, self.tree)
         launches = deployments.group([*launchers.launches, *from_python], self.config.deployments)
         builder = WorkerBuilder(machine, in_process, self._replay)
         builder.build(launches)
-        progress("Applying Celery's precedence", 4, 4)
+        progress(("Applying Celery's precedence", 4, 4))
         apps = self._apps()
         self._read_schedules(apps)
         tasks, bindings = self._tasks(apps, builder.consumed)
@@ -107,7 +108,7 @@ class ProjectReader:
                     }
                 )
             ),
-            workers=builder.build(launches),
+            workers=_with_only_queues(builder.build(launches), tasks, dispatches),
             ignored_settings=ignored,
             suppressions=found,
             unreadable=tuple(dict.fromkeys([*unreadable, *self._unreadable()])),
@@ -232,3 +233,14 @@ def _app(context: Context) -> model.App:
         disable_prefetch=options.disable_prefetch(),
         sends_sent_event=settings.value("task_send_sent_event", as_flag, False),
     )
+
+
+def _with_only_queues(
+    workers: tuple[model.Worker, ...],
+    tasks: list[model.Task],
+    dispatches: tuple[model.Dispatch, ...],
+) -> tuple[model.Worker, ...]:
+    """Of the defaults that a worker's environment replaces, others may be secrets."""
+    values = [task.queue for task in tasks] + [dispatch.queue for dispatch in dispatches]
+    queues = {name for value in values for name in value.possible}
+    return tuple(replace(each, renamed_queues=each.renamed_queues & queues) for each in workers)

@@ -11,7 +11,7 @@ from celery_queue_lint.model.project import Dispatch, Task, Worker
 from celery_queue_lint.model.topology import Topology
 from celery_queue_lint.model.values import Known, Source, Value
 from celery_queue_lint.report.phrases import place
-from celery_queue_lint.report.text import Page, redact
+from celery_queue_lint.report.text import Page
 from celery_queue_lint.session import Session
 from celery_queue_lint.views.shared import (
     Shown,
@@ -185,11 +185,10 @@ def _document(
         "tolerance": tolerance
         and {
             "seconds": tolerance.seconds,
-            "reason": redact(tolerance.reason),
+            "reason": tolerance.reason,
             **position(session, tolerance.location),
         },
-        "idempotent": claim
-        and {"reason": redact(claim.reason), **position(session, claim.location)},
+        "idempotent": claim and {"reason": claim.reason, **position(session, claim.location)},
         "calls": [
             {**position(session, each.location), "queues": each.queue.possible}
             for each in elsewhere

@@ -1,64 +1,127 @@
-"""Keeps file summaries between runs, keyed by file content, as JSON behind a checksum.
+"""Keeps work between runs, as JSON behind a checksum. Nothing is keyed by a time stamp.
 
-A summary depends on nothing but its file's bytes and the linter's own code, so the cache can
-change how long a run takes and never what it finds.
+There are two stores. Summaries and search results are keyed by a file's content. The finished
+model is reused only if the settings, the list of files and every byte that it read are the same.
+So the cache can change how long a run takes, and never what it finds.
 """
 
 import json
+import os
 import sys
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import cache, cached_property
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+from celery_queue_lint.config import Config
+from celery_queue_lint.model import codec
+from celery_queue_lint.model.project import Project
 from celery_queue_lint.workspace.atomic import write_atomically
+from celery_queue_lint.workspace.files import Files
 
 FOLDER = ".celery-queue-lint-cache"
-_SUMMARISERS = (
-    "limits.py",
-    "version.py",
-    *(f"python/{name}.py" for name in ("lower", "mask", "outline", "source")),
-)
+
+
+@cache
+def _linter_digest() -> bytes:
+    """Of the linter's own source, since installs from git may share a version number."""
+    digest = sha256(sys.version.encode())
+    for folder, _, names in sorted(os.walk(Path(__file__).parents[1])):
+        for name in sorted(name for name in names if name.endswith(".py")):
+            digest.update(Path(folder, name).read_bytes())
+    return digest.digest()
 
 
 def _checksum(body: bytes) -> bytes:
-    """Covers the code that writes summaries too: installs from git may share a version number."""
-    package = Path(__file__).parents[1]
-    digest = sha256(sys.version.encode())
-    for name in _SUMMARISERS:
-        digest.update((package / name).read_bytes())
-    digest.update(body)
-    return digest.hexdigest().encode()
+    return sha256(_linter_digest() + body).hexdigest().encode()
 
 
 class Cache:
-    def __init__(self, root: Path | None) -> None:
-        self._file = root / FOLDER / "summaries" if root else None
-        self._stored: dict[str, dict[str, Any]] = {}
-        self._used: dict[str, dict[str, Any]] = {}
-        if self._file and self._file.is_file():
+    def __init__(self, files: Files, config: Config, *, enabled: bool) -> None:
+        self.files = files
+        self.config = config
+        self._folder = files.root / FOLDER if enabled else None
+        self._summaries: dict[str, dict[str, Any]] = {}
+        self._searches: dict[str, list[str]] = {}
+        self._searched: set[str] = set()
+
+    def _load(self, name: str) -> dict[str, Any]:
+        if self._folder and (self._folder / name).is_file():
             with suppress(OSError, ValueError):
-                checksum, _, body = self._file.read_bytes().partition(b"\n")
+                checksum, _, body = (self._folder / name).read_bytes().partition(b"\n")
                 if checksum == _checksum(body):
-                    self._stored = json.loads(body)
-        self._size = _sizes(self._stored)
+                    return dict(json.loads(body))
+        return {}
 
-    def summary(self, content: bytes) -> dict[str, Any]:
-        key = sha256(content).hexdigest()
-        return self._used.setdefault(key, self._stored.get(key, {}))
-
-    def save(self) -> None:
-        if self._file is None or _sizes(self._used) == self._size:
+    def _store(self, name: str, document: Callable[[], dict[str, Any]]) -> None:
+        if self._folder is None:
             return
-        folder = self._file.parent
-        body = json.dumps(self._used, separators=(",", ":")).encode()
+        ignore, file = self._folder / ".gitignore", self._folder / name
         with suppress(OSError):
-            folder.mkdir(exist_ok=True)
-            ignore = folder / ".gitignore"
-            if not any(path.is_symlink() for path in (folder, ignore, self._file)):
-                ignore.write_text("*\n")
-                write_atomically(self._file, _checksum(body) + b"\n" + body)
+            self._folder.mkdir(exist_ok=True)
+            if not any(path.is_symlink() for path in (self._folder, ignore, file)):
+                if not ignore.exists():
+                    ignore.write_text("*\n")
+                body = json.dumps(document(), separators=(",", ":"), check_circular=False).encode()
+                write_atomically(file, _checksum(body) + b"\n" + body)
 
+    @cached_property
+    def _stored(self) -> dict[str, Any]:
+        return self._load("summaries")
 
-def _sizes(summaries: dict[str, dict[str, Any]]) -> dict[str, int]:
-    return {key: len(summary.get("parsed", ())) for key, summary in summaries.items()}
+    @cached_property
+    def _searched_before(self) -> frozenset[str]:
+        return frozenset(self._stored.get("searched", ()))
+
+    def summary(self, path: str) -> dict[str, Any]:
+        key = self.files.digest(path)
+        return self._summaries.setdefault(key, self._stored.get("summaries", {}).get(key, {}))
+
+    def search(
+        self, name: str, contents: Mapping[str, bytes], test: Callable[[bytes], object]
+    ) -> list[str]:
+        """The paths whose content passes a test. `contents` is the same for all of a run."""
+        if self._folder is None:
+            return [path for path, content in contents.items() if test(content)]
+        earlier = self._stored.get("searches", {}).get(name)
+        hits, known = frozenset(earlier or ()), () if earlier is None else self._searched_before
+        keys = {path: self.files.digest(path) for path in contents}
+        found = [
+            p for p, key in keys.items() if (key in hits if key in known else test(contents[p]))
+        ]
+        self._searched = self._searched or set(keys.values())
+        self._searches[name] = [keys[path] for path in found]
+        return found
+
+    @cached_property
+    def _setting(self) -> str:
+        """Everything that the model depends on, other than the content of files."""
+        described = repr((self.config, str(self.files.root), self.files.paths))
+        return sha256(described.encode()).hexdigest()
+
+    def project(self) -> Project | None:
+        stored = self._load("model")
+        is_current = stored.get("setting") == self._setting and all(
+            self.files.digest(path, size) == digest for path, size, digest in stored["reads"]
+        )
+        return codec.decode(stored["project"]) if is_current else None
+
+    def save(self, project: Project) -> None:
+        self._store(
+            "summaries",
+            lambda: {
+                "summaries": self._summaries,
+                "searches": self._searches,
+                "searched": sorted(self._searched),
+            },
+        )
+        self._store(
+            "model",
+            lambda: {
+                "setting": self._setting,
+                "reads": self.files.reads(),
+                "project": codec.encode(project),
+            },
+        )

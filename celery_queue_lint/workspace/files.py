@@ -6,6 +6,7 @@ import re
 import stat
 from collections.abc import Mapping
 from functools import cached_property
+from hashlib import sha256
 from pathlib import Path
 
 from celery_queue_lint import limits
@@ -16,6 +17,7 @@ from celery_queue_lint.workspace.listing import git_root, list_files
 _TEST_FOLDER = re.compile(r"(?:^|/)(?:tests?|\w+_tests|__tests__)/")
 _TEST_FILE = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*_tests?|tests?|conftest)\.py$")
 _PROJECT_FILE = re.compile(r"/(?:pyproject\.toml|manage\.py|setup\.py)$")
+_WHOLE = limits.FILE_BYTES + 1
 _NO_WAITING = getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
 
@@ -28,7 +30,8 @@ class Files:
     def __init__(self, root: Path, config: Config, overlay: Mapping[str, bytes]) -> None:
         self.root = root
         self.denied: dict[str, str] = {}
-        self._contents = dict(overlay)
+        self._contents = {(path, _WHOLE): content for path, content in overlay.items()}
+        self._digests: dict[tuple[str, int], str] = {}
         self._leaves_out_tests = config.exclude is None
         self._is_excluded = matcher([*(config.exclude or ()), *config.extend_exclude])
         top = git_root(root) or root
@@ -71,13 +74,23 @@ class Files:
 
         return [path for path in kept if path not in like_tests or is_imported(path)]
 
-    def read(self, path: str) -> bytes:
+    def read(self, path: str, size: int = _WHOLE) -> bytes:
         """A file's content, cut just past the size limit. Anything but a regular file is empty."""
-        if path not in self._contents:
-            self._contents[path] = self.peek(path, limits.FILE_BYTES + 1)
-        return self._contents[path]
+        if (path, size) not in self._contents:
+            self._contents[path, size] = self._open(path, size)
+        return self._contents[path, size]
 
-    def peek(self, path: str, size: int) -> bytes:
+    def digest(self, path: str, size: int = _WHOLE) -> str:
+        if (path, size) not in self._digests:
+            digest = sha256(self.read(path, size)).hexdigest()[:32]
+            self._digests[path, size] = "denied" if path in self.denied else digest
+        return self._digests[path, size]
+
+    def reads(self) -> list[tuple[str, int, str]]:
+        """Every read so far: the path, how much was asked for, and the digest of what came."""
+        return [(path, size, self.digest(path, size)) for path, size in list(self._contents)]
+
+    def _open(self, path: str, size: int) -> bytes:
         try:
             descriptor = os.open(f"{self.root}/{path}", os.O_RDONLY | _NO_WAITING)
             try:
