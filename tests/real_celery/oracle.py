@@ -1,0 +1,78 @@
+"""Asks a real Celery: that of `$CELERY_PYTHON`, else that of this interpreter."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from tests.project import REPOSITORY
+
+
+class CeleryRaised(Exception):
+    """Holds the traceback from the other process."""
+
+
+class Oracle:
+    def __init__(self):
+        python = os.environ.get("CELERY_PYTHON") or sys.executable
+        self._server = subprocess.Popen(
+            [
+                os.path.abspath(python) if os.sep in python else python,
+                # A test may rewrite a file within one second, which a .pyc would hide.
+                "-B",
+                "-m",
+                "tests.real_celery.inside.server",
+            ],
+            cwd=REPOSITORY,
+            # Celery reads many variables, the broker's address among them.
+            env={
+                key: os.environ[key]
+                for key in ("PATH", "HOME", "LD_LIBRARY_PATH")
+                if key in os.environ
+            },
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+        self.version = tuple(self._ask("version"))
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._server.communicate()
+
+    @property
+    def linter_flags(self):
+        """The words that make the linter judge by this Celery's version."""
+        return "--celery-version", ".".join(map(str, self.version))
+
+    def tasks(self, root, module="shop.celery"):
+        """By task name, what `.delay()` does under the `app` of that module."""
+        return self._ask("tasks", str(Path(root).resolve()), module)
+
+    def old_setting_names(self):
+        """Each setting's old name, by its new one."""
+        return self._ask("old_setting_names")
+
+    def option_tables(self):
+        """For `celery` and `worker`, by spelling: an option's name, and whether it is a switch."""
+        return self._ask("option_tables")
+
+    def worker(self, words, env=None):
+        """How `celery WORDS` is read: `values` and `settings`, or a `refusal`."""
+        return self._ask("worker", words, env or {})
+
+    def multi(self, words):
+        """Each node of `celery WORDS`: its name, and its words after `celery`."""
+        return self._ask("multi", words)
+
+    def _ask(self, question, *arguments):
+        print(json.dumps([question, arguments]), file=self._server.stdin, flush=True)
+        line = self._server.stdout.readline()
+        assert line, "the Celery process ended: see its stderr"
+        reply = json.loads(line)
+        if "raised" in reply:
+            raise CeleryRaised(reply["raised"])
+        return reply["answer"]

@@ -1,0 +1,1 @@
+"""Random Celery projects, spelt in the many ways that people spell them."""
