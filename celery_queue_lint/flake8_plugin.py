@@ -19,6 +19,7 @@ class Plugin:
     version = __version__
 
     _stdin_name: ClassVar[str | None] = None
+    _first_file: ClassVar[str | None] = None
     _roots: ClassVar[dict[Path, Path]] = {}
     _results: ClassVar[dict[Path, dict[Path, list[Result]] | str]] = {}
 
@@ -29,11 +30,13 @@ class Plugin:
     @classmethod
     def parse_options(cls, manager: object, options: Namespace, paths: list[str]) -> None:
         """Check before flake8 forks, so that its workers inherit the results."""
-        cls._roots, cls._results = {}, {}
+        cls._roots, cls._results, cls._first_file = {}, {}, None
         cls._stdin_name = options.stdin_display_name if "-" in paths else None
         for path in paths or ["."]:
             if path != "-" and os.path.exists(path):
                 cls._results_near(Path(path).resolve())
+        if any(isinstance(each, str) for each in cls._results.values()):
+            cls._first_file = _first_file(options, paths)
 
     @classmethod
     def _results_near(
@@ -54,10 +57,25 @@ class Plugin:
         name = f"{self.filename}.py" if self.filename in _STDIN else self.filename
         path = Path(name).resolve()
         results = self._results_near(path, _as_saved(self.lines) if is_stdin else None)
-        # An exception here would abort flake8's whole run.
-        found = [(1, 0, results)] if isinstance(results, str) else results.get(path, [])
+        if isinstance(results, str):
+            # Raising would abort flake8's whole run, so an error is shown on one of its files.
+            found = [(1, 0, results)] if self._first_file in (None, self.filename) else []
+        else:
+            found = results.get(path, [])
         for line, column, text in found:
             yield line, column, text, type(self)
+
+
+def _first_file(options: Namespace, paths: list[str]) -> str | None:
+    from flake8.discover_files import expand_paths
+
+    files = expand_paths(
+        paths=paths,
+        stdin_display_name=options.stdin_display_name,
+        filename_patterns=options.filename,
+        exclude=(*options.exclude, *options.extend_exclude),
+    )
+    return min((file for file in files if os.path.isfile(file)), default=None)
 
 
 def _as_saved(lines: list[str]) -> bytes:

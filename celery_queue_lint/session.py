@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from importlib.util import decode_source
 from pathlib import Path
 
 from celery_queue_lint import config as settings_table
@@ -74,8 +75,15 @@ class Session:
         return self._shown[path]
 
     def line_of(self, location: Location) -> str:
-        lines = self.files.read(location.path).splitlines()
-        return b"".join(lines[location.line - 1 : location.line]).decode("utf-8-sig", "replace")
+        path = location.path
+        text = (
+            decode_source(self.files.read(path)) if self._is_source(path) else self.files.text(path)
+        )
+        return "".join(text.split("\n")[location.line - 1 : location.line])
+
+    def _is_source(self, path: str) -> bool:
+        unreadable = self.topology.project.unreadable
+        return path.endswith(".py") and all(each.location.path != path for each in unreadable)
 
     def inside(self, path: Path) -> str:
         return Path(os.path.relpath(path.resolve(), self.root)).as_posix()

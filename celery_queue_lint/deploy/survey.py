@@ -22,7 +22,9 @@ _CANDIDATE = re.compile(
     r"|(?i:\.dockerfile$|(?:task|ecs|container|worker|celery|aws|deploy).*\.json$)"
 )
 _WORKER = re.compile(rb"\b(?:worker|multi)\b")
-_STARTS_WORKER = re.compile(r"""(?m)^[^#\n]*celery["', ](?:[^\n]*|[\s\S]{0,200}?)[\s"']worker\b""")
+_STARTS_WORKER = re.compile(
+    r"""(?m)^[^#\n]*celery(?=["',\s])(?:[^\n]*|[\s\S]{0,200}?)[\s"']worker\b"""
+)
 _EXPORTER = re.compile(r"(?m)^[^#\n]*(?:celery[-_]exporter|celery-prometheus)")
 _BY_NAME = {
     "procfile": re.compile(r"(?:^|/)Procfile[^/]*$"),

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
+from celery_queue_lint import limits
 from celery_queue_lint.config import Config
 from celery_queue_lint.deploy import deployments, survey
 from celery_queue_lint.deploy.tree import Tree
@@ -212,6 +213,10 @@ class ProjectReader:
 
     def _unreadable(self) -> list[model.Unreadable]:
         corpus = self.corpus
+        # Searches see only the start of a file that is too large, and its tasks may come later.
+        for path in corpus.containing(b"elery"):
+            if len(corpus.read(path)) > limits.FILE_BYTES:
+                corpus.load(path)
         errors = [source.error for source in corpus.loaded.values() if source.error]
         errors += [
             (reason, Location(p, 1))

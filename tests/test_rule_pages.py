@@ -1,0 +1,40 @@
+"""Every rule's page has an example that fires it and one that does not."""
+
+import re
+
+import pytest
+
+from celery_queue_lint.rules.catalogue import RULES
+
+
+def files_in(section):
+    return dict(re.findall(r"```\w+\n# (\S+)\n(.*?)```", section, re.DOTALL))
+
+
+@pytest.mark.parametrize("code", RULES)
+def test_the_example_fires_and_the_mended_one_does_not(project, code):
+    example, instead = RULES[code].page.split("## Example")[1].split("## Instead")
+    select = f"{code},CQL301" if code == "CQL002" else code
+    assert set(project.write(files_in(example)).codes("--select", select)) == {code}
+    report = project.write(files_in(instead)).json("check", "--select", select)
+    assert report["findings"] == []
+    assert report["summary"]["tasks"] > 0
+
+
+@pytest.mark.parametrize("code", RULES)
+def test_a_baseline_covers_the_example_wherever_its_lines_move(project, code):
+    files = files_in(RULES[code].page.split("## Example")[1].split("## Instead")[0])
+    project.write(files)
+    project.write({"shop/more.py": "from shop.celery import app\n@app.task\ndef other(): ...\n"})
+    project.run("baseline", "create", "--select", "ALL")
+    project.write({name: f"# moved\n\n# down\n{text}" for name, text in files.items()})
+    expected = ["CQL001"] if code == "CQL001" else []
+    assert project.codes("--select", "ALL", "--strict-baseline") == expected
+
+
+def test_explain_takes_a_code_or_a_name_and_lists_the_rules(project):
+    page = project.run("explain", "CQL301").out
+    assert page.startswith("CQL301 missing-time-limit")
+    assert project.run("explain", "missing-time-limit").out == page
+    listing = project.run("explain").out
+    assert all(f"{code} {rule.name}" in listing for code, rule in RULES.items())
