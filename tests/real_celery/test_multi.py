@@ -61,8 +61,7 @@ def test_each_node_gets_the_options_that_celery_gives_it(oracle, words):
     note(f"Celery: {spawned}")
     real = [(name, by_celery(oracle.worker(argv))) for name, argv in spawned]
     ours = []
-    for name, before, after in multi.nodes(split_global(tuple(words))[2], oracle.version):
-        flags = split_global(tuple(words))[0]
-        flags.values |= split_global(tuple(before))[0].values
+    for name, before, after in multi.nodes(words, oracle.version):
+        flags = split_global(tuple(before))[0]
         ours.append((name, by_linter(parse_worker(flags, after, {}, oracle.version))))
     assert _started(ours) == _started(real)
