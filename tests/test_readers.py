@@ -128,4 +128,4 @@ def test_worker_flags_are_read_or_refused_and_the_last_wins(words):
     assert flags.values["queues"] == "z" or any(
         w.startswith(("-Q", "--q")) or "Q" in w for w in words
     )
-    assert multi.nodes(["start", "first", *words], NEWEST)[0][0] == "first"
+    assert multi.nodes(["multi", "start", "first", *words], NEWEST)[0][0] == "first"

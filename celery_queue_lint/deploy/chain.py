@@ -54,7 +54,18 @@ class _Chain:
                 self.outermost = here
             if words[0] in ("source", ".") and len(words) > 1:
                 return self._source(words[1], state, here)
+            before = len(self.found)
             self.command(words, state, here)
+            # In the foreground, a second equal command is another way to start the same worker.
+            earlier = {
+                (each.words, each.through) for each in self.found[:before] if each.origin != here
+            }
+            if not shell.is_background(node):
+                self.found[before:] = [
+                    each
+                    for each in self.found[before:]
+                    if (each.words, each.through) not in earlier
+                ]
             return None
 
         if self.budget.depth >= limits.SCRIPT_DEPTH:
@@ -109,8 +120,9 @@ class _Chain:
                 self.script(rest[flag + 1], inner, at, is_file=False)
                 return
             elif name in _TAKE_A_COMMAND_LINE and (name == "eval" or any(" " in w for w in rest)):
+                program = "celery " if "celery.__main__.main" in rest else ""
                 for line in [" ".join(rest)] if name == "eval" else [w for w in rest if " " in w]:
-                    self.script(line, state.fork(), at, is_file=False)
+                    self.script(program + line, state.fork(), at, is_file=False)
                 return
             elif (
                 _may_be_script(word, index)

@@ -3,12 +3,13 @@
 import posixpath
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 from celery_queue_lint import limits
 from celery_queue_lint.deploy import dockerfile
 from celery_queue_lint.deploy.interpolation import interpolate
-from celery_queue_lint.deploy.launch import UNSET, Service, count_in
+from celery_queue_lint.deploy.launch import UNSET, MalformedError, Service, count_in
 from celery_queue_lint.deploy.tree import Tree
 from celery_queue_lint.deploy.yaml_data import (
     as_list,
@@ -32,15 +33,54 @@ def read(path: str, tree: Tree) -> Iterator[Service]:
     if base and _override_of(base, tree) == path:
         return
     services = _services(path, tree)
-    if base and base != path and not all(map(_stands_alone, services.values())):
+    lacking = {name for name, each in services.items() if not _stands_alone(each)}
+    base = base or _completing(path, lacking, tree)
+    if base and base != path and lacking:
         services = _overlay(_services(base, tree), services)
     elif override := _override_of(path, tree):
         services = _overlay(services, _services(override, tree))
     dotenv = tree.beside(path, ".env")
     variables = {**(tree.variables_in(dotenv) if dotenv else {}), **tree.env}
-    partial = _is_included(path, tree)
+    partial = _is_included(path, tree) or (not base and "override" in posixpath.basename(path))
     for name, definition in services.items():
-        yield from _service(name, definition, path, variables, tree, partial)
+        if not _is_another_product(definition, tree):
+            yield from _service(name, definition, path, variables, tree, partial)
+
+
+def _every_file(tree: Tree) -> Iterator[tuple[str, dict[str, Definition]]]:
+    for path in tree.candidates:
+        if path.endswith((".yml", ".yaml")) and re.search(
+            rb"(?m)^services:", tree.files.read(path)
+        ):
+            with suppress(MalformedError):
+                yield path, _services(path, tree)
+
+
+def _completing(path: str, lacking: set[str], tree: Tree) -> str | None:
+    """The file beside an overlay that gives an image to each service that it only amends."""
+    for other, services in _every_file(tree) if lacking else ():
+        is_beside = posixpath.dirname(other) == posixpath.dirname(path)
+        if is_beside and all(_stands_alone(services.get(name, {})) for name in lacking):
+            return other
+    return None
+
+
+def _is_another_product(definition: Definition, tree: Tree) -> bool:
+    """Whether a vendor's image runs a script that only shares its name with one of ours."""
+    image, command = (as_text(definition.get(key, ("",))[0]) for key in ("image", "command"))
+    if "build" in definition or "/" not in image or not re.fullmatch(r"\S+\.sh", command):
+        return False
+    built = [
+        as_text(each["image"][0])
+        for _, services in _every_file(tree)
+        for each in services.values()
+        if "build" in each and "image" in each
+    ]
+    return bool(built) and _vendor(image) not in map(_vendor, built)
+
+
+def _vendor(image: str) -> str:
+    return "".join(image.split("/")[-2:-1])
 
 
 def _override_of(path: str, tree: Tree) -> str | None:
@@ -171,7 +211,7 @@ def _service(
         env=env,
         sealed=True,
         hidden_env=hidden,
-        development=_mounts_source(given.get("volumes"), path, tree),
+        development=_mounts_source(given.get("volumes"), path, variables, tree),
         replicas=count_in(interpolate(as_text(replicas), variables)),
         copies=image.copies,
         fallback=command,
@@ -179,11 +219,10 @@ def _service(
     )
 
 
-def _mounts_source(volumes: object, path: str, tree: Tree) -> bool:
+def _mounts_source(volumes: object, path: str, variables: Mapping[str, str], tree: Tree) -> bool:
     for volume in as_list(volumes):
-        source = re.sub(r"^\$\{?PWD\}?", ".", as_text(dig(volume, "source") or volume)).partition(
-            ":"
-        )[0]
-        if source.startswith(".") and tree.holds_python(tree.join(posixpath.dirname(path), source)):
+        written = as_text(dig(volume, "source") or volume)
+        source = interpolate(written, {**variables, "PWD": "."}).partition(":")[0]
+        if source.startswith(".") and tree.holds_source(tree.join(posixpath.dirname(path), source)):
             return True
     return False

@@ -10,6 +10,7 @@ from celery_queue_lint.model.values import HOLE, Location
 
 _LINE = re.compile(r"(?m)^(?:.*\\\n)*.*")
 _ASSIGNMENT = re.compile(r"(export +)?([\w.-]+)\s*([:?+!]*)=\s*([^#]*)")
+_FOR_DEVELOPMENT = re.compile(r"^dev(?!ice)|(?<![a-z])(?:dev|local|debug)(?![a-z])")
 _REFERENCE = re.compile(r"\$(?:(\$)|[({]([\w.-]+)[)}]|\((?:[^()]|\([^()]*\))*+\)|[@<^*])")
 
 
@@ -35,7 +36,14 @@ def read(path: str, tree: Tree) -> Iterator[Service]:
     env = {name: _expand(variables[name], variables) for name in exported}
     hidden = bool(re.search(r"(?m)^-?include ", text))
     for recipe, at, name in recipes:
-        yield Service(_expand(recipe, variables), at, name, env=env, hidden_env=hidden)
+        yield Service(
+            _expand(recipe, variables),
+            at,
+            name,
+            env=env,
+            hidden_env=hidden,
+            development=bool(_FOR_DEVELOPMENT.search(name)),
+        )
 
 
 def _expand(text: str, variables: Mapping[str, str], dollar: str = "$") -> str:

@@ -109,7 +109,7 @@ class Shell:
             return self._call(state.functions[name], words[1:], state)
         elif words and (after := self.on_command(words, own, node)) is not None:
             return after
-        elif name == "exec" and len(words) > 1 and not _is_background(node):
+        elif name == "exec" and len(words) > 1 and not is_background(node):
             state.stopped = "exit"
         return [state]
 
@@ -189,7 +189,7 @@ class Shell:
         return states
 
 
-def _is_background(node: Node) -> bool:
+def is_background(node: Node) -> bool:
     return node.next_sibling is not None and node.next_sibling.type == "&"
 
 

@@ -70,9 +70,15 @@ class Tree:
             return bool(re.match(r"#![^\n]*sh\b", start))
         return path.endswith((".sh", ".bash"))
 
-    def holds_python(self, folder: str) -> bool:
-        prefix = "" if set(folder) <= {".", "/"} else folder + "/"
-        return any(path.startswith(prefix) or path == folder for path in self.files.python)
+    def holds_source(self, folder: str) -> bool:
+        """A settings file, or a folder of them, is mounted in production too."""
+        if set(folder) <= {".", "/"}:
+            return True
+        inside = [path for path in self.files.python if path.startswith(f"{folder}/")]
+        return any(
+            path.endswith("__init__.py") or re.search(rb"Celery\(|task\b", self.files.read(path))
+            for path in inside
+        )
 
     def variables_in(self, path: str) -> dict[str, str]:
         """The assignments of an environment file."""

@@ -155,14 +155,14 @@ class Dict(Object):
             case "copy":
                 return self.copy(frame)
             case "keys" | "values" | "items":
-                return self._view(name, frame)
+                return self.view(name, frame)
             case _:
                 cause = frame.unknown(f"`{name}()` changes a dict in a way that is not modelled")
                 self.blur(cause, arguments.at)
                 return cause
         return None
 
-    def _view(self, name: str, frame: Frame) -> Sequence:
+    def view(self, name: str, frame: Frame) -> Sequence:
         view = Sequence("list")
         for key, write in self.present(frame.path):
             pair = Sequence("tuple", [Write(key, write.at), Write(write.value, write.at)])
@@ -190,7 +190,7 @@ class Dict(Object):
         return True if () in paths else None if paths or self.rest else False
 
     def elements(self, frame: Frame) -> tuple[list[Write], Unknown | None]:
-        return self._view("keys", frame).elements(frame)
+        return self.view("keys", frame).elements(frame)
 
     def member(self, name: str, frame: Frame) -> list[Write]:
         return self.lookup(name)

@@ -13,6 +13,7 @@ from celery_queue_lint.python.machine import Machine, MissingVariableError
 from celery_queue_lint.python.values import Native, Object, Unknown, UnsetVariable
 
 _TRUE = ("1", "on", "t", "true", "y", "yes")
+_LIKE_A_READER = re.compile(r"(?i)env|\.config$")
 _READERS = (
     "decouple.AutoConfig",
     "decouple.Config",
@@ -38,6 +39,20 @@ def install(machine: Machine) -> None:
         machine.callables[f"configurations.values.{kind}Value"] = machine.callables[
             "pydantic.Field"
         ]
+
+
+def is_reader(callee: Unknown, arguments: Arguments) -> bool:
+    """Whether a call into another package has the shape `config("NAME", default=...)`."""
+    if not (_LIKE_A_READER.search(callee.name) and arguments.has(None, "default")):
+        return False
+    name = arguments.get(0, "name", None)
+    return isinstance(name, str) and name.isupper()
+
+
+def read_with(arguments: Arguments, frame: Frame) -> object:
+    default = arguments.get(None, "default")
+    value = _read(arguments.get(0, "name"), default, True, frame)
+    return _to_bool(value, frame) if isinstance(default, bool) else value
 
 
 def _read(name: object, default: object, literal: bool, frame: Frame) -> object:

@@ -27,7 +27,10 @@ if TYPE_CHECKING:
     from celery_queue_lint.python.source import SourceFile
 
 _WORD = re.compile(r"[^\W\d]\w*")
-_ANY_NAME = re.compile(r"import\s*\*|(?<![\w.])(?:globals|locals|vars|exec|setattr) *\(|^include\(")
+_ANY_NAME = re.compile(
+    r"import\s*\*|(?<![\w.])(?:globals|locals|vars|exec|setattr) *\(|^include\("
+    r"|^[\w.()]+\([^=]*\b__name__\b"
+)
 _VALUE_STARTS = re.compile(r"[^=(\[{]*=[^(\[{]*")
 
 
@@ -99,6 +102,13 @@ class LazyScope(Scope):
 
     def bind(self, name: str, write: Write, frame: Frame) -> None:
         self._bound[name, frame.position].append(write)
+
+    def overwrite(self, name: str, write: Write) -> None:
+        """A function that one of the module's statements calls writes as that statement."""
+        if self._running and self._running[-1] in self._mentions.get("*", ()):
+            self._bound[name, self._running[-1].start].append(write)
+        else:
+            super().overwrite(name, write)
 
     def guard(self, statement: Statement) -> Path | None:
         """The conditions under which a statement runs; None if it does not."""

@@ -142,6 +142,20 @@ class Module(Object):
         if self.scope:
             self.scope.overwrite(name, frame.write(value))
 
+    def set_item(self, key: object, value: object, frame: Frame) -> None:
+        """`setattr` with a name that is not known."""
+        if self.scope and isinstance(key, Unknown):
+            at = Frame(self.scope, frame.statement, self.scope.position_for_callee())
+            add_wildcard(key, at)
+
+
+class LoadedModules(Object):
+    """`sys.modules`."""
+
+    def item(self, key: object, frame: Frame) -> object:
+        found = frame.machine.modules.find(key, frame.source.path) if isinstance(key, str) else None
+        return found or super().item(key, frame)
+
 
 def run_import(node: Node, frame: Frame) -> None:
     modules = frame.machine.modules

@@ -6,7 +6,9 @@ import math
 import posixpath
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import timedelta
+from functools import partial
 from typing import TYPE_CHECKING
 
 from celery_queue_lint.python import operations
@@ -16,7 +18,7 @@ from celery_queue_lint.python.classes import Class, Instance, Super
 from celery_queue_lint.python.containers import Dict, Sequence
 from celery_queue_lint.python.frame import Frame
 from celery_queue_lint.python.functions import Function, Partial, binding_as
-from celery_queue_lint.python.modules import add_wildcard
+from celery_queue_lint.python.modules import LoadedModules, add_wildcard
 from celery_queue_lint.python.values import (
     Native,
     Object,
@@ -58,13 +60,14 @@ _PROXIES = (
 )
 _CLOCKS = ("datetime.datetime.now", "datetime.datetime.utcnow", "django.utils.timezone.now")
 _TYPES = {"str": str, "int": int, "float": float, "bool": bool, "bytes": bytes}
+_OTHER_TYPES = ("dict", "list", "property", "set", "tuple")
 
 
+@dataclass(frozen=True)
 class Pattern(Object):
-    """The result of `re.compile`."""
+    """The result of `re.compile`. Equal patterns are one key of a dict."""
 
-    def __init__(self, text: str) -> None:
-        self.text = text
+    text: str
 
 
 class Moment(Object):
@@ -113,6 +116,7 @@ class Namespace(Object):
 
 def install(machine: Machine) -> None:
     machine.constants.update({"typing.TYPE_CHECKING": False, "re.I": 2, "re.IGNORECASE": 2})
+    machine.constants["sys.modules"] = LoadedModules()
     machine.callables.update({name: _pure(function) for name, function in _PURE.items()})
     machine.callables.update(dict.fromkeys(_CLOCKS, lambda arguments, frame: Moment(timedelta())))
     machine.callables.update(dict.fromkeys(_PROXIES, _proxy))
@@ -197,9 +201,7 @@ def _hasattr(arguments: Arguments, frame: Frame) -> object:
 
 def _setattr(arguments: Arguments, frame: Frame) -> None:
     owner, name = arguments.get(0), plain(arguments.get(1))
-    if isinstance(owner, Unknown) and owner.reason.startswith("`sys.modules`"):
-        Namespace(frame).set_item(name, arguments.get(2), frame)
-    elif isinstance(owner, Object) and isinstance(name, str):
+    if isinstance(owner, Object) and isinstance(name, str):
         owner.set_attribute(name, arguments.get(2), frame)
     elif isinstance(owner, Object) and not isinstance(owner, Instance | Class):
         owner.set_item(name, arguments.get(2), frame)
@@ -223,7 +225,7 @@ def _isinstance(arguments: Arguments, frame: Frame) -> object:
     def one(value: object, frame: Frame) -> object:
         if isinstance(value, Instance) and any(kind in value.of.order for kind in kinds):
             return True
-        if len(names) == len(kinds) and {*names} <= {*_TYPES, "dict", "list", "tuple", "set"}:
+        if len(names) == len(kinds) and {*names} <= {*_TYPES, *_OTHER_TYPES}:
             if isinstance(value, Dict | Sequence):
                 return (value.kind if isinstance(value, Sequence) else "dict") in names
             if isinstance(value, Function) or not isinstance(value, Object):
@@ -296,14 +298,27 @@ def _type(arguments: Arguments, frame: Frame) -> object:
 def _vars(arguments: Arguments, frame: Frame) -> object:
     if not arguments.positional:
         return Namespace(frame)
-    owner, names = arguments.get(0), Dict(frame.path)
+    return _members(arguments.get(0), frame)
+
+
+def _members(owner: object, frame: Frame) -> Dict:
+    names = Dict(frame.path)
     if not isinstance(owner, Object) or isinstance(owner, Unknown):
-        return frame.unknown("`vars()` cannot be followed")
+        names.blur(frame.unknown("the attributes of an object cannot be listed"), frame.at)
+        return names
+    unlisted = owner.of.foreign_bases if isinstance(owner, Instance) else ()
+    if unlisted:
+        names.blur(unlisted[0], frame.at)
     for name in owner.member_names(frame):
-        found = owner.member(name, frame)
-        if found[0].value is not MISSING:
-            names.put(name, Write(value_of(found), found[0].at))
+        found = frame.machine.attempt(partial(owner.member, name, frame), frame.at)
+        writes = found if isinstance(found, list) else [Write(found, frame.at)]
+        if writes[0].value is not MISSING and not any(writes[0].value is b for b in unlisted):
+            names.put(name, Write(value_of(writes), writes[0].at))
     return names
+
+
+def _listing(method: str) -> Model:
+    return lambda arguments, frame: _members(arguments.get(0), frame).view(method, frame)
 
 
 _MODELS: dict[str, Model] = {
@@ -312,6 +327,7 @@ _MODELS: dict[str, Model] = {
     "builtins.classmethod": lambda arguments, frame: binding_as("class", arguments),
     "builtins.dict collections.OrderedDict types.MappingProxyType": _dict,
     "builtins.dict.fromkeys": _from_keys,
+    "builtins.dir": _listing("keys"),
     "builtins.enumerate": _enumerate,
     "builtins.exec": _exec,
     "builtins.frozenset builtins.set": _collection("set"),
@@ -338,6 +354,7 @@ _MODELS: dict[str, Model] = {
         arguments.get(0, "wrapper"), arguments.get(1, "wrapped"), frame
     ),
     "functools.wraps": _wraps,
+    "inspect.getmembers": _listing("items"),
     "re.compile": _compile,
     "typing.cast": lambda arguments, frame: arguments.get(1, "val"),
 }

@@ -18,6 +18,7 @@ from celery_queue_lint.python.values import Unknown, elements, one_of, options
 Work = Callable[[], object]
 
 _ONLY_READS = re.compile(r"(?i)print|log|warn|dump|debug|info|error|valid|check|assert|len\b")
+_LOADS_SETTINGS = re.compile(r"(?i)setting|export|inject")
 _FIRST_WORD = re.compile(r"\w+")
 
 
@@ -112,7 +113,9 @@ def _define(statement: Statement, frame: Frame) -> None:
     node = frame.source.nodes(statement)[0]
     value: object
     if statement.kind == "class":
-        value = classes.class_of(frame)
+        value = made = classes.class_of(frame)
+        if frame.machine.trail:
+            made.order  # noqa: B018 - a running function may bind the bases' names again
     else:
         value = functions.Function(node[1] if node[0] == "def" else [], frame)
     decorating = frame.machine.decorating
@@ -189,6 +192,10 @@ def _expression(node: Node, frame: Frame) -> None:
             given = expressions.evaluate(argument, frame) if argument[0] == "name" else None
             if isinstance(given, Dict):
                 given.blur(frame.unknown(f"`{callee}()` may change it"), frame.at)
+            elif dotted(argument) in ("globals()", "locals()") or (
+                dotted(argument) == "__name__" and _LOADS_SETTINGS.search(callee)
+            ):
+                modules.add_wildcard(frame.unknown(f"`{callee}()` may set any name"), frame)
 
 
 def _augment(target: Node, operator: str, right: object, frame: Frame) -> None:

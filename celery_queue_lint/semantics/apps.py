@@ -44,6 +44,7 @@ class App(Object):
         self.is_adopted = False
         self.instance: Instance | None = None
         self.changes = Dict(frame.path)
+        self.early_spellings: dict[str, None] = {}
         self.added_defaults: list[Write] = []
         self.wiring = Dict(frame.path)
         self.before_first_read: dict[object, list[Write]] | None = None
@@ -79,7 +80,15 @@ class App(Object):
     def change(self, settings: Dict, frame: Frame) -> None:
         """Until the config is first read, Celery converts old names to new ones."""
         if self.before_first_read is None:
-            settings.entries = {NEW_NAMES.get(str(k), k): w for k, w in settings.entries.items()}
+            order = self.early_spellings
+            order.update(dict.fromkeys(map(str, settings.entries)))
+            # Of two spellings of one setting, the one that was first written later wins.
+            winners = {NEW_NAMES.get(key, key): key for key in order}
+            settings.entries = {
+                name: settings.entries[key]
+                for name, key in winners.items()
+                if key in settings.entries
+            }
         self.changes.merge(settings, frame, frame.at)
         self._note_configured(frame)
 
@@ -94,6 +103,8 @@ class App(Object):
     def _wire(self, name: str, value: object, arguments: Arguments, frame: Frame) -> None:
         if name != "namespace" and isinstance(value, str):
             value = self.machine.modules.symbol(value, frame)
+        if isinstance(value, Class):
+            value.order  # noqa: B018 - in `class T(app.Task)` the base is the earlier task class
         self.wiring.put(name, Write(value, arguments.at, frame.path))
         self._note_configured(frame)
 

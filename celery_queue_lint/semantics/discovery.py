@@ -9,7 +9,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections import deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from typing import NamedTuple
 
@@ -21,12 +21,12 @@ from celery_queue_lint.python.containers import Dict
 from celery_queue_lint.python.exploring import Explorer
 from celery_queue_lint.python.frame import Frame
 from celery_queue_lint.python.functions import Function, Partial
-from celery_queue_lint.python.lazy_scope import LazyScope
 from celery_queue_lint.python.nodes import bound_names, root_name
 from celery_queue_lint.python.outline import Statement
 from celery_queue_lint.python.values import Object, Unknown, options
-from celery_queue_lint.semantics.definitions import Definition, TaskMaker
+from celery_queue_lint.semantics.definitions import TaskMaker
 from celery_queue_lint.semantics.library import CeleryMachine, is_app_class
+from celery_queue_lint.semantics.templates import without_templates
 
 # Each pattern starts with a literal, which is what makes a regular expression search quickly.
 _SEEDS = (
@@ -47,7 +47,13 @@ _READS_CONF = re.compile(
 )
 _REFERENCE = re.compile(r"(?:\w+\.)*\w+\Z")
 _NEXT_ATTRIBUTE = re.compile(r"\.(\w+)")
+_LIKE_AN_APP = re.compile(r"(?i)(?:app|celery|sender|instance|self)[\w.()\[\]\" ]*\Z")
+_NAMES_A_SETTING = re.compile(r"\.conf\b.*\b(?:(?:task|worker|beat|broker)_\w|CELERY|update\()")
 _LEAD_DEPTH = 12
+# A wrapper is called by few functions. A name that many use, such as a model that happens to
+# touch the app, is followed only where it decorates or stands outside any function.
+_CROWD = 25
+_FUNCTIONS_FOLLOWED = 300
 
 
 class _Site(NamedTuple):
@@ -63,6 +69,7 @@ class Discovery:
         self._within = None if paths is None else set(paths)
         self._leads: set[object] = set()
         self._methods: set[str] = set()
+        self._decorating_methods: set[str] = set()
         self._searches: deque[tuple[str, str | None, int]] = deque()
         self._searched: set[tuple[str, str | None]] = set()
         self._scanned: set[tuple[str, str]] = set()
@@ -75,8 +82,11 @@ class Discovery:
             self._declare(name, implied, seeded[0])
         for path in seeded:
             self._scan_seeds(path)
-        while self._searches:
-            self._search(*self._searches.popleft())
+        while self._searches or self._decorating_methods:
+            if self._searches:
+                self._search(*self._searches.popleft())
+            else:
+                self._scan_method(min(self._decorating_methods))
         self._explore_uncalled()
         self._repeat_registration_loops()
         self.machine.settle()
@@ -94,6 +104,19 @@ class Discovery:
         if isinstance(function, Object):
             self.machine.stand_ins[function] = TaskMaker(self.machine, None, given)
             self._follow(function, name.rpartition(".")[2], None, 0)
+
+    def _scan_method(self, name: str) -> None:
+        """`@anything.periodic_task`, where a method of that name makes tasks."""
+        self._decorating_methods.remove(name)
+        pattern = re.compile(rf"@[\w.]+\.{name}\b")
+        for path in self.machine.corpus.containing(f".{name}".encode()):
+            is_wanted = self._within is None or path in self._within
+            if is_wanted and pattern.search(self.machine.read(path).decode(errors="replace")):
+                source = self.machine.modules.load(path)
+                for found in pattern.finditer(source.code):
+                    self._visit(
+                        _Site(path, source.module.innermost(found.start()), 0), found.start()
+                    )
 
     def _scan_seeds(self, path: str) -> None:
         source = self.machine.modules.load(path)
@@ -115,6 +138,9 @@ class Discovery:
         if seed[0] == "task" and before.endswith(".") and not is_called and "@" not in before:
             found = self._referent(path, statement, seed.end())
             return any(isinstance(v, TaskMaker) and v.app and v.app.certain for v in found)
+        if seed[0] == ".conf" and not _LIKE_AN_APP.search(before):
+            apps = map(self.machine.app_behind, self._referent(path, statement, seed.start()))
+            return any(apps) or bool(_NAMES_A_SETTING.search(statement.header))
         return True
 
     def _referent(self, path: str, statement: Statement, end: int) -> list[object]:
@@ -148,6 +174,8 @@ class Discovery:
             self._in_functions.append(site)
             self._methods.update(each.name for each in functions)
             self._follow_names(path, definitions[-1], [definitions[-1].name], depth)
+            if definitions[-1].kind == "class" and "task" in statement.header:
+                self._decorating_methods.add(functions[-1].name)
         else:
             self.explorer.scope_around(path, statement).execute(statement)
             if statement.kind == "simple":
@@ -207,39 +235,61 @@ class Discovery:
 
     def _search(self, word: str, exporter: str | None, depth: int) -> None:
         machine = self.machine
-        pattern = re.compile(rf"{re.escape(word)}\b(?<!\w{re.escape(word)})")
-        for path in machine.corpus.containing(word.encode()):
-            wanted = (word, path) not in self._scanned and (
-                self._within is None or path in self._within
-            )
-            if not wanted or not (exporter is None or self._may_import(path, exporter)):
-                continue
-            text = machine.read(path).decode(errors="replace")
-            if not any(self._is_use(text, found) for found in pattern.finditer(text)):
-                continue
-            self._scanned.add((word, path))
-            source = machine.modules.load(path)
-            for found in pattern.finditer(source.code):
-                statement = source.module.innermost(found.start())
-                if statement.header.startswith(("from ", "import ")):
-                    self._look_for(word, path, depth)
-                    self._visit(_Site(path, statement, depth), found.start())
-                elif (
-                    statement not in self._visited
-                    and self._is_use(source.code, found)
-                    and any(map(self._is_lead, self._referent(path, statement, found.end())))
-                ):
-                    self._visit(_Site(path, statement, depth), found.start())
+        paths = machine.corpus.containing(word.encode())
+        # Reading every user of a popular class would cost more than the rest of the run.
+        outer_only = word[0].isupper() and len(paths) > _CROWD
+        in_functions: list[tuple[_Site, int]] = []
+        for path in paths:
+            wanted = self._within is None or path in self._within
+            if wanted and (outer_only or exporter is None or self._may_import(path, exporter)):
+                in_functions += self._search_file(word, path, depth, outer_only)
+        if len(in_functions) <= _CROWD and len(self._in_functions) <= _FUNCTIONS_FOLLOWED:
+            for site, offset in in_functions:
+                self._visit(site, offset)
         for path in machine.corpus.containing(b"import *") if exporter else ():
             stem = re.escape(_stem(exporter or "")).encode(errors="replace")
             if re.search(rb"from [\w.]*\b%s import \*" % stem, machine.read(path)):
                 self._look_for(word, path, depth)
 
-    def _is_use(self, text: str, found: re.Match[str]) -> bool:
+    def _search_file(
+        self, word: str, path: str, depth: int, outer_only: bool
+    ) -> Iterator[tuple[_Site, int]]:
+        """Visit the uses of a lead. Those in a function's plain statements are only yielded."""
+        pattern = re.compile(rf"{re.escape(word)}\b(?<!\w{re.escape(word)})")
+        text = (
+            ""
+            if (word, path) in self._scanned
+            else self.machine.read(path).decode(errors="replace")
+        )
+        if not any(self._is_use(text, found, outer_only) for found in pattern.finditer(text)):
+            return
+        self._scanned.add((word, path))
+        source = self.machine.modules.load(path)
+        for found in pattern.finditer(source.code):
+            statement = source.module.innermost(found.start())
+            site = _Site(path, statement, depth)
+            if statement.header.startswith(("from ", "import ")):
+                self._look_for(word, path, depth)
+                self._visit(site, found.start())
+            elif (
+                statement not in self._visited
+                and self._is_use(source.code, found, outer_only)
+                and any(map(self._is_lead, self._referent(path, statement, found.end())))
+            ):
+                if statement.defines or all(each.kind != "def" for each in statement.ancestors()):
+                    self._visit(site, found.start())
+                else:
+                    yield site, found.start()
+
+    def _is_use(self, text: str, found: re.Match[str], outer_only: bool) -> bool:
         """`View.as_view()` does not use what makes the class a lead; `@jobs.nightly` may."""
         attribute = _NEXT_ATTRIBUTE.match(text, found.end())
         line = text[text.rfind("\n", 0, found.start()) + 1 : found.start()]
-        return not attribute or attribute[1] in self._methods or line.lstrip().startswith("@")
+        if line.lstrip().startswith("@") or text.startswith(" as ", found.end()):
+            return True
+        if outer_only and line.startswith((" ", "\t", "from ", "import ")):
+            return False
+        return not attribute or attribute[1] in self._methods
 
     def _may_import(self, path: str, exporter: str) -> bool:
         inside = exporter.endswith("__init__.py") and path.startswith(posixpath.dirname(exporter))
@@ -252,11 +302,8 @@ class Discovery:
         for path, statement, _ in sorted(self._in_functions, key=lambda site: -site.depth):
             functions = [each for each in statement.ancestors() if each.kind == "def"]
             if functions[0] not in machine.called:
-                known = len(machine.definitions)
-                scope = self.explorer.scope_around(path, statement)
-                scope.execute(statement)
-                made = machine.definitions[known:]
-                machine.definitions[known:] = [each for each in made if not _is_template(each)]
+                with without_templates(machine):
+                    self.explorer.scope_around(path, statement).execute(statement)
 
     def _repeat_registration_loops(self) -> None:
         """A loop over a registry may have run before every module had added to it."""
@@ -269,17 +316,3 @@ class Discovery:
 def _stem(path: str) -> str:
     """The last name of the file's module."""
     return posixpath.basename(path.removesuffix(".py").removesuffix("/__init__"))
-
-
-def _is_template(definition: Definition) -> bool:
-    """Whether a task was only made by exploring a wrapper that the project does not use."""
-    names = options(definition.name)
-    if any(isinstance(name, Unknown) and name.is_parameter for name in names):
-        return True
-    outer = definition.callable.frame.scope
-    body = definition.callable.frame.statement
-    parameters = outer.parameters if isinstance(outer, LazyScope) else ()
-    return any(
-        re.search(rf"(?<![\w.]){name}\(", body.code[body.head_end : body.end])
-        for name in parameters
-    )

@@ -47,6 +47,8 @@ class DjangoSettings(Object):
         roots = machine.modules.roots
         given = machine.settings_module or machine.environment.get(VARIABLE)
         ranked = []
+        # Where production's module is kept out of the repository, a test's must not stand in.
+        is_kept_out = False
         for name, path in [(given, frame.source.path)] if given else machine.exports(VARIABLE):
             importer = path if path.endswith(".py") else frame.source.path
             module = machine.modules.find(name, importer)
@@ -58,9 +60,13 @@ class DjangoSettings(Object):
                     self._rank(path),
                 )
                 ranked.append((rank, name, module))
+            elif machine.modules.should_hold(name, frame) and not is_for_development(name):
+                is_kept_out = True
         if not ranked:
             return "", []
-        _, name, module = min(ranked, key=lambda each: each[:2])
+        (for_development, _, _), name, module = min(ranked, key=lambda each: each[:2])
+        if for_development and is_kept_out:
+            return "", []
         return name, [*self._configuration(module, frame), module]
 
     def _rank(self, path: str) -> int:

@@ -11,8 +11,9 @@ from celery_queue_lint.python import environment, standard_library
 from celery_queue_lint.python.arguments import Arguments
 from celery_queue_lint.python.branches import Write
 from celery_queue_lint.python.classes import Instance
-from celery_queue_lint.python.exploring import Explorer
+from celery_queue_lint.python.exploring import Explorer, parameter
 from celery_queue_lint.python.frame import Frame
+from celery_queue_lint.python.functions import Function
 from celery_queue_lint.python.machine import Machine
 from celery_queue_lint.python.modules import Modules
 from celery_queue_lint.python.outline import Statement
@@ -28,6 +29,7 @@ _LIKE_CELERY_CLASS = re.compile(r".*\.\w*Celery(App\w*)?")
 _OTHER_FRAMEWORKS = re.compile(
     r"(airflow|django|dramatiq|fabric|faust|huey|invoke|locust|prefect|procrastinate|taskiq\w*)\b"
 )
+_MAKES_A_TASK = re.compile(r"(?:\.task|shared_task|register_task)\(")
 _USED_AS_APP = frozenset(
     "add_periodic_task conf config_from_envvar config_from_object on_after_configure "  # noqa: SIM905
     "on_after_finalize register_task send_task task Task".split()
@@ -142,11 +144,26 @@ class CeleryMachine(Machine):
             app = self._new_app(frame, callee)
             app.initialise(arguments, frame)
             return app
+        if environment.is_reader(callee, arguments):
+            return environment.read_with(arguments, frame)
+        if self.decorating and self.trail:
+            self._run_callbacks(arguments, frame)
         if frame.statement in self.sites:
             arguments.values()
             arguments.keywords.present()
         result.at = frame.at if result.at.path == "" else result.at
         return result
+
+    def _run_callbacks(self, arguments: Arguments, frame: Frame) -> None:
+        """A decorator may hand another package a function that makes the task later."""
+        for given in arguments.positional:
+            if isinstance(given, Function) and given not in self.decorating:
+                body = given.frame.statement
+                if given.wrapped is None and _MAKES_A_TASK.search(
+                    body.code, body.head_end, body.end
+                ):
+                    unknown = [parameter(name, frame) for name, _, _ in given.parameters]
+                    given.call(Arguments(arguments.at, *unknown), frame)
 
     def _adopt(self, owner: Unknown, attribute: str, frame: Frame) -> App | None:
         """Take an object that cannot be followed for an app, until evidence decides."""

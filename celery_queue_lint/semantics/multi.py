@@ -1,5 +1,7 @@
 """Turns `celery multi start ...` into the words of each worker that it starts."""
 
+from collections.abc import Sequence
+
 from celery_queue_lint import limits
 from celery_queue_lint.deploy.launch import UNSET, count_in
 from celery_queue_lint.model.project import CeleryVersion
@@ -7,10 +9,8 @@ from celery_queue_lint.model.values import HOLE
 
 Options = dict[str, str | None]
 
-_OWN_OPTIONS = (
-    "--append --cmd --hostname -n --no-color --nosplash --prefix --quiet -q --range-prefix "
-    "--suffix --verbose"
-)
+_SWITCHES = ("--no-color", "--nosplash", "--quiet", "-q", "--verbose")
+_OWN_OPTIONS = "--append --cmd --hostname -n --prefix --range-prefix --suffix"
 _BEFORE_WORKER = (
     "-A",
     "--app",
@@ -23,9 +23,12 @@ _BEFORE_WORKER = (
 )
 
 
-def nodes(words: list[str], version: CeleryVersion) -> list[tuple[str, list[str], list[str]]]:
+def nodes(words: Sequence[str], version: CeleryVersion) -> list[tuple[str, list[str], list[str]]]:
     """Each node's name, the words that stand before `worker`, and those after it."""
-    names, shared, per_node, extra = _split(words)
+    # Celery moves what stands before `multi` to the end of the line.
+    start = words.index("multi")
+    moved = [*words[start + 1 :], *words[:start]]
+    names, shared, per_node, extra = _split([w for w in moved if w not in _SWITCHES])
     names = names[1:]
     number = count_in(names[0]) if len(names) == 1 else None
     if number is not None:

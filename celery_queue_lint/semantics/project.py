@@ -34,6 +34,7 @@ from celery_queue_lint.semantics.suppressions import suppressions
 from celery_queue_lint.semantics.task_names import TaskNames
 from celery_queue_lint.semantics.task_notes import MarkReader
 from celery_queue_lint.semantics.tasks import BoundTask, Context, build_task, name_of
+from celery_queue_lint.semantics.templates import without_templates
 from celery_queue_lint.semantics.worker_flags import Flags
 from celery_queue_lint.semantics.worker_options import WorkerOptions
 from celery_queue_lint.semantics.workers import WorkerBuilder
@@ -69,10 +70,9 @@ class ProjectReader:
         progress(("Finding tasks", 1, 4))
         self._discover(machine, None)
         progress(("Reading calls", 2, 4))
-        call_sites.run_call_sites(
-            machine,
-            corpus.matching(call_sites.SITE_BYTES) if machine.apps or machine.definitions else (),
-        )
+        if machine.apps or machine.definitions:
+            with without_templates(machine):
+                call_sites.run_call_sites(machine, corpus.matching(call_sites.SITE_BYTES))
         progress(("Reading deployments", 3, 4))
         launchers = survey.Survey(self.tree)
         launchers.run()

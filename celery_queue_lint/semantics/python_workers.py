@@ -98,7 +98,8 @@ def _read(
             case ["call", list(callee), [[_, list(first), _], *_], int()] if _RUNS_A_LINE.fullmatch(
                 dotted(callee)
             ):
-                for text in map(_word, options(expressions.evaluate(first, frame))):
+                line = first[1][1] if dotted(first).endswith(".split()") else first
+                for text in map(_word, options(expressions.evaluate(line, frame))):
                     if "celery" in text:
                         from celery_queue_lint.deploy.chain import follow
 

@@ -57,6 +57,7 @@ class Settings:
     def is_old_style(self) -> bool:
         holders = [write.value for write in self.sources if isinstance(write.value, Object)]
         names = {name for holder in holders for name in holder.member_names(self.app.frame)}
+        names = names if holders else set(self.app.early_spellings)
         return not self.prefix and not names.isdisjoint(NEW_NAMES)
 
     def prefixed(self, name: str) -> str:
@@ -80,6 +81,9 @@ class Settings:
                 order = [(holder, key) for holder in holders for key in keys]
             else:
                 order = [(holder, key) for key in keys for holder in holders]
+                if self.is_old_style and app.before_first_read is None:
+                    # Celery has converted these changes to the old names, which it tries last.
+                    order.insert(len(holders) - 1, order.pop(0))
             self._layers[name] = [self._read(holder, key) for holder, key in order]
         return self._layers[name]
 

@@ -62,9 +62,11 @@ class TaskAttributes:
         own = definition.instance.attributes if definition.instance else definition.options
         given = candidates(own.lookup(attribute), Source.DECORATOR)
         at = definition.subject.frame.at
+        # Annotations are looked up by the class's name, and an automatic one is the instance's.
+        name = self.name if definition.given_name or not definition.instance else None
         return [
             self._annotation("*", attribute, Source.EVERY_TASK_ANNOTATION),
-            self._annotation(self.name, attribute, Source.ANNOTATION),
+            self._annotation(name, attribute, Source.ANNOTATION),
             [each._replace(at=at) if each.at == NOWHERE else each for each in given],
             [each for base in self.bases for each in self._inherited(base, attribute)],
         ]
@@ -79,7 +81,10 @@ class TaskAttributes:
                 if attribute not in _NOT_ON_TASK:
                     break
             elif isinstance(each, Unknown) and not is_empty(each):
-                layers.append([Candidate(each, Source.BASE_CLASS, at)])
+                wired = self.settings.app.wiring.lookup("task_cls")[0]
+                of_app = Candidate(each, Source.SETTING, wired.at)
+                own = Candidate(each, Source.BASE_CLASS, at)
+                layers.append([of_app if base is wired.value else own])
         return first_of(layers)
 
     def _annotation(self, key: str | None, attribute: str, source: Source) -> Layer:

@@ -9,7 +9,6 @@ from typing import TypeVar
 
 from celery_queue_lint.model.project import Broker, Task
 from celery_queue_lint.model.values import Known, Source, Unresolved, Value
-from celery_queue_lint.python.branches import MISSING
 from celery_queue_lint.python.functions import Function
 from celery_queue_lint.python.values import Unknown, options
 from celery_queue_lint.semantics.definitions import Definition
@@ -27,8 +26,6 @@ from celery_queue_lint.semantics.task_attributes import TaskAttributes
 from celery_queue_lint.semantics.task_notes import MarkReader
 
 T = TypeVar("T")
-
-_ANNOTATIONS = (Source.ANNOTATION, Source.EVERY_TASK_ANNOTATION)
 
 
 @dataclass(eq=False)
@@ -56,15 +53,8 @@ class BoundTask:
     def option(self, attribute: str, convert: Callable[[object], T], default: T) -> Value[T]:
         """None on a task, and 0 for a limit, leave the choice to the setting."""
         layers = self.attributes.layers(attribute)
-        own = first_of(layers)
-        if convert is as_limit:
-            own = absent_if(own, lambda value: value is None or value == 0)
-        else:
-            # Annotations are applied after the settings have filled the gaps.
-            own = [
-                c._replace(value=MISSING) if c.value is None and c.source not in _ANNOTATIONS else c
-                for c in own
-            ]
+        unset = (None, 0) if convert is as_limit else (None,)
+        own = absent_if(first_of(layers), unset.__contains__)
         setting = "" if attribute == "priority" else f"task_{attribute}"
         settings = self.context.settings.layers(setting) if setting else []
         return resolve([own, *settings], convert, default, layers)

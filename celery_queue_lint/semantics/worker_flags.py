@@ -1,5 +1,6 @@
 """Reads the words after `celery` as Celery's own command line does."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 
@@ -31,7 +32,20 @@ _FROM_ENVIRONMENT = (
     "autoscale concurrency disable_prefetch exclude_queues pool prefetch_multiplier queues "
     "soft_time_limit time_limit"
 )
-_NUMBERS = {"prefetch_multiplier": int, "time_limit": float, "soft_time_limit": float}
+_SETTING = re.compile(r"(\w*[._][\w.]+)=(.*)")
+_WHOLE_NUMBERS = (
+    "concurrency heartbeat_interval max_memory_per_child max_tasks_per_child prefetch_multiplier"
+)
+_NUMBERS: dict[str, Callable[[str], object]] = {
+    **dict.fromkeys(_WHOLE_NUMBERS.split(), int),
+    **dict.fromkeys(("time_limit", "soft_time_limit"), float),
+    "autoscale": lambda text: [*map(int, text.split(",", 1))],
+}
+_CHOICES = {
+    "optimization": re.compile("default|fair"),
+    "loglevel": re.compile("(?i)debug|info|warning|error|critical|fatal"),
+    "pool": re.compile("prefork|eventlet|gevent|solo|processes|threads|custom"),
+}
 
 
 @dataclass
@@ -68,14 +82,12 @@ def parse_worker(
     remaining = iter(words)
     for word in remaining:
         if word == "--":
-            pairs = (each.partition("=") for each in remaining)
-            flags.settings = {name.replace(".", "_", 1): value for name, _, value in pairs}
+            for each in remaining:
+                _setting(each, flags)
         elif word.startswith("-"):
             _option(word, remaining, options, switches, flags)
-        elif HOLE in word:
-            flags.is_open = True
-        elif word.strip(UNSET):
-            flags.refusal = flags.refusal or "it has a word that belongs to no option"
+        else:
+            _setting(word, flags)
     for name in _FROM_ENVIRONMENT.split():
         value = env.get(f"CELERY_WORKER_{name.upper()}")
         if value and name not in flags.values and name in (*options.values(), *switches.values()):
@@ -90,6 +102,16 @@ def parse_worker(
             flags.values.setdefault(name, env[variable])
     flags.refusal = flags.refusal or _wrong_value(flags.values, version)
     return flags
+
+
+def _setting(word: str, flags: Flags) -> None:
+    """A word that belongs to no option gives a setting: `task.time_limit=9`."""
+    if given := _SETTING.fullmatch(word):
+        flags.settings[given[1].lower().replace(".", "_")] = given[2]
+    elif HOLE in word:
+        flags.is_open = True
+    elif word.strip(UNSET):
+        flags.refusal = flags.refusal or "it has a word that belongs to no option"
 
 
 def _option(
@@ -118,21 +140,19 @@ def _option(
 
 
 def _wrong_value(values: Mapping[str, str], version: CeleryVersion) -> str:
-    checks: dict[str, Callable[[str], object]] = {
-        **_NUMBERS,
-        "concurrency": int,
-        "autoscale": lambda text: [*map(int, text.split(",", 1))],
-    }
-    for name, convert in checks.items():
-        value = values.get(name, HOLE)
-        if is_known(value) and not (
-            name == "concurrency" and value == "auto" and version >= (5, 7, 0)
-        ):
-            try:
-                convert(value)
-            except ValueError:
-                return f"the value of `--{name.replace('_', '-')}` is not a number"
-    optimization = values.get("optimization", HOLE)
-    if is_known(optimization) and optimization not in ("default", "fair"):
-        return "`-O` takes `default` or `fair`"
+    for name, value in values.items():
+        if is_known(value) and not _is_accepted(name, value, version):
+            return f"`--{name.replace('_', '-')}` does not take that value"
     return ""
+
+
+def _is_accepted(name: str, value: str, version: CeleryVersion) -> bool:
+    if name in _CHOICES:
+        return version < (5, 0, 0) or bool(_CHOICES[name].fullmatch(value))
+    if name == "concurrency" and version >= (5, 7, 0) and value.startswith(("auto", "-")):
+        return value == "auto"
+    try:
+        _NUMBERS.get(name, str)(value)
+    except ValueError:
+        return False
+    return True

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from copy import deepcopy
 from dataclasses import fields, replace
 from typing import Any
 
@@ -59,10 +58,8 @@ class WorkerBuilder:
         if subcommand != "multi":
             yield "", parse_worker(flags, rest, env, version)
             return
-        for name, before, after in multi.nodes(rest, version):
-            own = deepcopy(flags)
-            own.values |= split_global(tuple(before))[0].values
-            yield name, parse_worker(own, after, env, version)
+        for name, before, after in multi.nodes(launch.words, version):
+            yield name, parse_worker(split_global(tuple(before))[0], after, env, version)
 
     def _workers(self, launch: Launch) -> Iterator[Worker]:
         service = launch.service
