@@ -27,6 +27,9 @@ def main(words: list[str] | None = None) -> int:
         print(inert(f"celery-queue-lint: {error}"), file=sys.stderr)
         return 2
     except KeyboardInterrupt:
+        if words is None:
+            # Python's own shutdown aborts the process if the reading thread is inside libcst.
+            os._exit(_INTERRUPTED)
         return _INTERRUPTED
     except BrokenPipeError:
         # Python flushes stdout again as it exits, and would complain.

@@ -39,7 +39,8 @@ def nodes(words: Sequence[str], version: CeleryVersion) -> list[tuple[str, list[
         for target in sorted(per_node, key=lambda each: _order(each, number is not None)):
             if _applies(target, name, index, number is not None, version):
                 options |= per_node[target]
-        before = _spelt({key: value for key, value in options.items() if key in _BEFORE_WORKER})
+        # Celery inserts each of these in front of the last, so the first written wins.
+        before = _spelt({key: options[key] for key in reversed(options) if key in _BEFORE_WORKER})
         skipped = (*_BEFORE_WORKER, *_OWN_OPTIONS.split())
         after = _spelt({key: value for key, value in options.items() if key not in skipped})
         found.append((name if number is None else f"celery{name}", before, after + extra))

@@ -77,6 +77,8 @@ def parse_worker(
     options, switches = dict(OPTIONS), dict(SWITCHES)
     if version < (5, 0, 0):
         options, switches = options | GLOBAL_OPTIONS, switches | GLOBAL_SWITCHES
+    if version < (5, 7, 0):
+        del options["--pool-start-method"]
     if version < (5, 6, 0):
         del switches["--disable-prefetch"]
     remaining = iter(words)
