@@ -1,9 +1,9 @@
-"""Writes docs/rules.md from the rules' docstrings. Run it as `make docs`."""
+"""Writes the parts of the docs that come from the product. Run it as `make docs`."""
 
 from celery_queue_lint.rules.catalogue import RULES
 from tests.project import REPOSITORY
+from tests.walkthrough import replayed
 
-PAGE = REPOSITORY / "docs" / "rules.md"
 _OPENING = """\
 # Rules
 
@@ -18,7 +18,7 @@ Each example runs as a test. Where it shows no `shop/celery.py`, that file only 
 """
 
 
-def render():
+def _rules(old_page):
     rules = RULES.values()
     rows = "".join(
         f"| [{rule.code}](#{rule.code.lower()}-{rule.name}) | {rule.name} | {rule.summary} |\n"
@@ -32,5 +32,9 @@ def _demoted(page):
     return page.replace("\n## ", "\n### ")
 
 
+PAGES = {"docs/rules.md": _rules, "README.md": replayed, "docs/migration.md": replayed}
+
 if __name__ == "__main__":
-    PAGE.write_text(render(), encoding="utf-8")
+    for name, rewrite in PAGES.items():
+        page = REPOSITORY / name
+        page.write_text(rewrite(page.read_text(encoding="utf-8")), encoding="utf-8")
