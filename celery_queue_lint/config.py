@@ -14,6 +14,7 @@ from celery_queue_lint.model.project import CeleryVersion
 from celery_queue_lint.spelling import suggestion
 
 TABLE = "celery-queue-lint"
+_QUOTE_IT = "; a name with a dot in it needs quotes"
 DEFAULT_BASELINE = ".celery-queue-lint-baseline"
 
 
@@ -79,6 +80,8 @@ def _duration(value: object, key: str) -> object:
 
 
 def _scalar(value: object, key: str) -> object:
+    if isinstance(value, dict) and key.startswith("task-decorators"):
+        raise _RefusedError(f"`{key}` is a table{_QUOTE_IT}")
     _expect(value, key, isinstance(value, str | int | float), "a string, a number or a boolean")
     return value
 
@@ -119,6 +122,7 @@ def _fields(value: Any, prefix: str, readers: Mapping[str, Reader]) -> dict[str,
     for key in value:
         if key not in readers:
             hint = suggestion(key, readers) or f"; the keys are {', '.join(readers)}"
+            hint = _QUOTE_IT if prefix and isinstance(value[key], dict) else hint
             raise _RefusedError(f"unknown key `{prefix}{key}`{hint}")
     return {key.replace("-", "_"): readers[key](value[key], prefix + key) for key in value}
 

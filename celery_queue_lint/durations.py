@@ -33,7 +33,7 @@ _WORD = f"(?:{_any_of(list(_NUMBERS))})"
 _TERM = re.compile(
     rf"(?:(?P<digits>\d{{1,9}}(?:\.\d{{1,9}})?|\.\d{{1,9}})|(?P<half>half{_GAP}(?:an?[\s_-]+)?)"
     rf"|(?P<word>{_WORD})(?:{_GAP}(?P<ones>{_WORD}))?|an?(?=[\s_-]))"
-    rf"{_GAP}(?P<unit>{_any_of(list(_SECONDS))})(?![a-z])",
+    rf"{_GAP}(?P<unit>{_any_of(list(_SECONDS))})(?:(?![a-z])|(?-i:(?<=[a-z])(?=[A-Z][a-z])))",
     re.IGNORECASE | re.ASCII,
 )
 _BETWEEN_TERMS = re.compile(r"(?:[ _,]|and)*", re.IGNORECASE)
@@ -49,7 +49,7 @@ def leading_duration(text: str) -> tuple[float, str] | None:
         words = [_NUMBERS[word.lower()] for word in term.group("word", "ones") if word]
         count = float(term["digits"] or (0.5 if term["half"] else sum(words) or 1))
         total, unit, end = total + count * seconds, seconds, term.end()
-    return (total, text[end:]) if end else None
+    return (int(total) if total.is_integer() else total, text[end:]) if end else None
 
 
 def _skip_gap(text: str, position: int) -> int:

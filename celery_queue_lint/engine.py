@@ -40,6 +40,9 @@ class Report:
                 f"{count(len(topology.project.unreadable), 'file')} could not be read: select "
                 "CQL001 to see why"
             )
+        for name in topology.config.deployments:
+            if all(worker.deployment != name for worker in topology.project.workers):
+                found.append(f"`deployments.{name}` matches no file that launches a worker")
         if heavy_worker_prefetch.RULE.code in self.selected and not topology.workers:
             unset = [
                 app

@@ -13,7 +13,8 @@ _TOLERANCE = re.compile(rf"latency[-_\s]tolerance{_ENDS}(.*)", re.IGNORECASE)
 _IDEMPOTENT = re.compile(rf"idempotent{_ENDS}(.*)", re.IGNORECASE)
 _DENIAL = re.compile(
     r"(?:no|false|never|not yet|maybe|unknown|unsure)\s*(?:$|[,.;:(!?)]|-\s)|(?:todo|fixme|tbd)\b"
-    r"|not\s*(?:$|idempotent|really|sure|quite)|\?",
+    r"|not\s*(?:$|idempotent|really|sure|quite|yet)|\?|false\b"
+    r"|(?:no|never)\s+(?:it|this|we|because|since|as|but)\b",
     re.IGNORECASE,
 )
 _AFFIRMATION = re.compile(r"(?:yes|true)\b", re.IGNORECASE)

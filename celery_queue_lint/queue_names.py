@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from celery_queue_lint.durations import leading_duration, say
 
-_WITHIN = re.compile(r"(?<![a-z])within[_\-. ]?", re.IGNORECASE)
+_WITHIN = re.compile(r"(?:(?<![a-z])within|(?-i:Within))[_\-. ]?", re.IGNORECASE)
 _HEAVY_WORDS = {"heavy", "long", "slow", "export", "exports", "backfill", "backfills"}
 _HURRIED_WORDS = {"realtime", "urgent", "critical", "immediate", "instant", "asap", "now", "high"}
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from tree_sitter import Node
 
 from celery_queue_lint import limits
-from celery_queue_lint.deploy import shell
+from celery_queue_lint.deploy import shell, unseen
 from celery_queue_lint.deploy.launch import UNSET, Launch, MalformedError, Service, celery_arguments
 from celery_queue_lint.deploy.shell_words import State
 from celery_queue_lint.deploy.tree import Tree
@@ -34,7 +34,11 @@ def follow(service: Service, tree: Tree, *, is_script: bool = False) -> list[Lau
         chain.command(list(service.command), state, service.location)
     if not chain.found and service.fallback:
         chain.command(list(service.fallback), state, service.location)
-    return chain.found
+    if chain.found or not service.group:
+        return chain.found
+    if not service.command and unseen.suggests_worker(service.name):
+        return [Launch((), {}, service, service.location)]
+    return [] if chain.runs_celery else chain.suspects[-1:]
 
 
 class _Chain:
@@ -43,6 +47,8 @@ class _Chain:
         self.tree = tree
         self.budget = shell.Budget()
         self.found: list[Launch] = []
+        self.suspects: list[Launch] = []
+        self.runs_celery = False
         self.files: list[str] = []
         self.outermost: Location | None = None
 
@@ -62,7 +68,7 @@ class _Chain:
             }
             if not shell.is_background(node):
                 self.found[before:] = [
-                    each
+                    _in_turn(each, here) if is_file and not self.files else each
                     for each in self.found[before:]
                     if (each.words, each.through) not in earlier
                 ]
@@ -108,7 +114,7 @@ class _Chain:
         if not words or _ONLY_HANDLES_FILES.fullmatch(posixpath.basename(words[0])):
             return
         env = state.environment()
-        before = len(self.found)
+        before, is_followed = len(self.found), False
         for index, word in enumerate(words):
             name, rest = posixpath.basename(word), words[index + 1 :]
             if name == "celery" and (index or self._find(word, at) not in self.tree.candidates):
@@ -129,17 +135,31 @@ class _Chain:
                 and (path := self._find(word, at))
                 and self.tree.is_script(path)
             ):
-                self._enter(path, _child(state, env, rest))
+                is_followed = True
+                if self.tree.may_lead_to_worker(path) or any("celery" in each for each in rest):
+                    self._enter(path, _child(state, env, rest))
                 if len(self.found) > before:
                     return
         if (arguments := celery_arguments(words)) is not None:
             self._record(arguments, env, at)
+        elif "celery" in map(posixpath.basename, words):
+            self.runs_celery = self.runs_celery or not {"beat", "flower"}.isdisjoint(words)
+        elif not is_followed and unseen.may_start_worker(words, self.service.name):
+            managed = (self._find(word, at) for word in words if word.endswith((".conf", ".ini")))
+            self.suspects.append(Launch((), {}, self.service, at, tuple(filter(None, managed))))
 
     def _record(self, arguments: tuple[str, ...], env: Mapping[str, str], at: Location) -> None:
         service = self.service
+        if any(name.startswith("AIRFLOW_") for name in env):
+            return  # Airflow's image runs `airflow celery worker`, which is not the project's.
         if self.outermost:
             service = replace(service, location=self.outermost)
         self.found.append(Launch(arguments, env, service, at, tuple(self.files)))
+
+
+def _in_turn(launch: Launch, at: Location) -> Launch:
+    """A script's foreground commands do not run at the same time."""
+    return replace(launch, service=replace(launch.service, profiles=frozenset([str(at.line)])))
 
 
 def _child(state: State, env: Mapping[str, str], arguments: list[str]) -> State:

@@ -7,11 +7,12 @@ from contextlib import suppress
 from typing import Any
 
 from celery_queue_lint import limits
-from celery_queue_lint.deploy import dockerfile
+from celery_queue_lint.deploy import dockerfile, unseen
 from celery_queue_lint.deploy.interpolation import interpolate
 from celery_queue_lint.deploy.launch import UNSET, MalformedError, Service, count_in
 from celery_queue_lint.deploy.tree import Tree
 from celery_queue_lint.deploy.yaml_data import (
+    RESET,
     as_list,
     as_mapping,
     as_text,
@@ -32,28 +33,41 @@ def read(path: str, tree: Tree) -> Iterator[Service]:
     base = next(filter(None, (tree.beside(path, name) for name in _BASES)), None)
     if base and _override_of(base, tree) == path:
         return
-    services = _services(path, tree)
+    services = tree.once(_services, path)
     lacking = {name for name, each in services.items() if not _stands_alone(each)}
+    lacking |= _needed(services) - services.keys()
     base = base or _completing(path, lacking, tree)
     if base and base != path and lacking:
-        services = _overlay(_services(base, tree), services)
+        services = _overlay(tree.once(_services, base), services)
     elif override := _override_of(path, tree):
         services = _overlay(services, _services(override, tree))
     dotenv = tree.beside(path, ".env")
     variables = {**(tree.variables_in(dotenv) if dotenv else {}), **tree.env}
     partial = _is_included(path, tree) or (not base and "override" in posixpath.basename(path))
     for name, definition in services.items():
-        if not _is_another_product(definition, tree):
+        if RESET not in definition and not _is_another_product(definition, tree):
             yield from _service(name, definition, path, variables, tree, partial)
 
 
+def _needed(services: dict[str, Definition]) -> set[str]:
+    """A file whose services depend on some that it lacks is an addition to another file."""
+    given = [each.get("depends_on", (None,))[0] for each in services.values()]
+    return {as_text(name) for each in given if isinstance(each, dict | list) for name in each}
+
+
+def _compose_files(folder: str, tree: Tree) -> list[str]:
+    return [
+        path
+        for path in tree.candidates
+        if path.startswith(folder) and path.endswith((".yml", ".yaml"))
+        if re.search(rb"\n(?:services|include):", b"\n" + tree.files.read(path))
+    ]
+
+
 def _every_file(tree: Tree) -> Iterator[tuple[str, dict[str, Definition]]]:
-    for path in tree.candidates:
-        if path.endswith((".yml", ".yaml")) and re.search(
-            rb"(?m)^services:", tree.files.read(path)
-        ):
-            with suppress(MalformedError):
-                yield path, _services(path, tree)
+    for path in tree.once(_compose_files, ""):
+        with suppress(MalformedError):
+            yield path, tree.once(_services, path)
 
 
 def _completing(path: str, lacking: set[str], tree: Tree) -> str | None:
@@ -93,11 +107,8 @@ def _is_included(path: str, tree: Tree) -> bool:
     """A file that another includes or extends is only a part of a deployment."""
     mention = re.compile(rf"(?m)^\s*(?:-|file:|- path:)\s*\S*{re.escape(posixpath.basename(path))}")
     return any(
-        other != path
-        and other.endswith((".yml", ".yaml"))
-        and mention.search(tree.files.text(other))
-        for other in tree.candidates
-        if re.search(rb"(?m)^services:|^include:", tree.files.read(other))
+        other != path and mention.search(tree.files.text(other))
+        for other in tree.once(_compose_files, "")
     )
 
 
@@ -110,7 +121,9 @@ def _services(path: str, tree: Tree, seen: tuple[str, ...] = ()) -> dict[str, De
         return {}
     document = as_mapping(next(iter(load_all(tree.text(path))), None))
     own = {
-        name: {key: (value, path) for key, value in as_mapping(body).items()}
+        name: {RESET: (None, path)}
+        if body == RESET
+        else {k: (None if v == RESET else v, path) for k, v in as_mapping(body).items()}
         for name, body in as_mapping(document.get("services")).items()
     }
 
@@ -163,7 +176,7 @@ def _image(definition: Definition, path: str, tree: Tree) -> dockerfile.Image:
         name = as_text(dig(build, "dockerfile")) or "Dockerfile"
         if found := tree.beside(home, posixpath.join(context, name)):
             return dockerfile.final_image(found, tree, as_text(dig(build, "target")))
-    return dockerfile.presumed_image(path, tree)
+    return dockerfile.presumed_image(tree)
 
 
 def _service(
@@ -184,7 +197,9 @@ def _service(
         hidden = hidden or not found
     unset = HOLE if hidden else UNSET
     for key, value in _environment(given.get("environment")).items():
-        if value is not None or key in variables:
+        if value == RESET:
+            env.pop(key, None)
+        elif value is not None or key in variables:
             env[key] = variables[key] if value is None else interpolate(as_text(value), variables)
 
     def words(key: str) -> tuple[str, ...]:
@@ -195,6 +210,9 @@ def _service(
 
     written = next((key for key in ("command", "entrypoint") if key in given), None)
     if written is None and "build" not in given:
+        # The image's own command runs, and the image is not seen being built.
+        if unseen.suggests_worker(name, posixpath.basename(as_text(given.get("image")))):
+            yield Service((), place_of(name, path), str(name), path, partial=partial)
         return
     entrypoint = words("entrypoint") if "entrypoint" in given else image.entrypoint
     command = words("command") if "command" in given else () if written else image.command
@@ -215,8 +233,16 @@ def _service(
         replicas=count_in(interpolate(as_text(replicas), variables)),
         copies=image.copies,
         fallback=command,
+        home=_home(definition, tree),
+        profiles=frozenset(str(as_text(each)) for each in as_list(given.get("profiles"))),
         partial=partial,
     )
+
+
+def _home(definition: Definition, tree: Tree) -> str | None:
+    build, path = definition.get("build", (None, ""))
+    context = dig(build, "context") if isinstance(build, dict) else build
+    return None if build is None else tree.join(posixpath.dirname(path), as_text(context))
 
 
 def _mounts_source(volumes: object, path: str, variables: Mapping[str, str], tree: Tree) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from celery_queue_lint.deploy.launch import Launch
+from celery_queue_lint.model.project import Unseen
 from celery_queue_lint.model.values import HOLE
 from celery_queue_lint.queue_names import words_of
 from celery_queue_lint.workspace.globs import matcher
@@ -31,7 +32,7 @@ def group(launches: Sequence[Launch], configured: Mapping[str, Sequence[str]]) -
             development = service.development or any(map(_DEVELOPMENT.fullmatch, words))
             placed.append(replace(launch, service=replace(service, development=development)))
     services = [each.service for each in placed]
-    has_production = any(s.group and not s.partial and not s.development for s in services)
+    has_production = any(e.words and e.service.group and not e.service.development for e in placed)
     loose = "" if has_production else LOOSE
     return [
         replace(each, service=replace(s, group="" if s.partial else s.group or loose))
@@ -39,10 +40,28 @@ def group(launches: Sequence[Launch], configured: Mapping[str, Sequence[str]]) -
     ]
 
 
+def unseen(launches: Sequence[Launch]) -> tuple[Unseen, ...]:
+    """The services that leave a deployment's workers partly unknown.
+
+    Where one runs a process manager beside other workers, the manager's file is only a part too.
+    """
+    groups = {each.service.location.path: each.service.group for each in launches if each.words}
+    with_workers = {each.service.group for each in launches if each.words} - {""}
+    found = [
+        Unseen(name, each.service.location)
+        for each in launches
+        if not each.words and each.service.group in with_workers
+        for name in (each.service.group, *(groups.get(path, path) for path in each.through))
+        if name in with_workers
+    ]
+    return tuple(dict.fromkeys(found))
+
+
 def _without_repeats(launches: Sequence[Launch]) -> list[Launch]:
     """A script or an image is not a worker of its own where another file launches it."""
-    reached = {(path, each.origin) for each in launches for path in each.through}
-    deployed = {each.origin for each in launches if each.service.group}
+    seen = [each for each in launches if each.words]
+    reached = {(path, each.origin) for each in seen for path in each.through}
+    deployed = {each.origin for each in seen if each.service.group}
     whole = {
         (each.service.location, each.service.name) for each in launches if not each.service.partial
     }

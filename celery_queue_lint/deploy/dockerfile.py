@@ -91,12 +91,16 @@ def _copy(text: str, path: str, tree: Tree) -> dict[str, str]:
 
 
 def final_image(path: str, tree: Tree, target: str = "") -> Image:
-    found = stages(path, tree)
+    found = tree.once(stages, path)
     return found.get(target) or next(reversed(found.values()), Image(Location(path, 1)))
 
 
-def presumed_image(near: str, tree: Tree) -> Image:
+def presumed_image(tree: Tree) -> Image:
     """For a service that names a built image: what the project's Dockerfiles agree on."""
+    return tree.once(_agreed_image, "")
+
+
+def _agreed_image(near: str, tree: Tree) -> Image:
     images = [final_image(path, tree) for path in tree.candidates if NAME.search(path)]
     entrypoints = {image.entrypoint for image in images if image.entrypoint}
     copies = {name: source for image in images for name, source in image.copies.items()}
@@ -106,7 +110,7 @@ def presumed_image(near: str, tree: Tree) -> Image:
 
 
 def read(path: str, tree: Tree) -> Iterator[Service]:
-    for image in {each.location: each for each in stages(path, tree).values()}.values():
+    for image in {each.location: each for each in tree.once(stages, path).values()}.values():
         if image.entrypoint or image.command:
             words = (*image.entrypoint, *(image.command or (HOLE,)))
             yield Service(words, image.location, env=image.env, copies=image.copies)

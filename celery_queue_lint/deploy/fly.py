@@ -19,7 +19,7 @@ def read(path: str, tree: Tree) -> Iterator[Service]:
     except tomli.TOMLDecodeError as error:
         raise MalformedError(f"invalid TOML: {error.msg}", error.lineno) from error
     env = {name: str(value) for name, value in as_mapping(document.get("env")).items()}
-    copies = dockerfile.presumed_image(path, tree).copies
+    copies = dockerfile.presumed_image(tree).copies
     start = max(text.find("[processes]"), 0)
     for name, command in as_mapping(document.get("processes")).items():
         key = re.compile(rf"""(?m)^[ \t]*["']?{re.escape(name)}["']?\s*=""").search(text, start)

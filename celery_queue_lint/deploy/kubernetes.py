@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from celery_queue_lint import limits
-from celery_queue_lint.deploy import dockerfile
+from celery_queue_lint.deploy import dockerfile, unseen
 from celery_queue_lint.deploy.launch import MalformedError, Service, count_in
 from celery_queue_lint.deploy.tree import Tree
 from celery_queue_lint.deploy.yaml_data import (
@@ -27,24 +27,44 @@ SUPPORTING = re.compile(r"kind:\s*[\"']?(?:ConfigMap|Secret|HorizontalPodAutosca
 
 def read(path: str, tree: Tree) -> Iterator[Service]:
     folder = posixpath.dirname(path)
-    others: list[Manifest] = []
-    for other in tree.candidates:
-        is_beside = posixpath.dirname(other) == folder and other.endswith((".yaml", ".yml"))
-        with suppress(MalformedError):
-            if is_beside and SUPPORTING.search(tree.text(other)):
-                others += manifests_in(tree.text(other))
-    kustomization = tree.beside(path, "kustomization.yaml") or tree.beside(
-        path, "kustomization.yml"
-    )
-    is_overlay = bool(kustomization and "../" in tree.text(kustomization))
+    others = tree.once(_supporting, folder)
+    is_overlay = "../" in _kustomization(folder, tree)
     for manifest in manifests_in(tree.text(path)):
-        yield from services(manifest, others, path, folder or ".", tree, is_overlay)
+        yield from services(manifest, others, path, _whole(folder, tree) or ".", tree, is_overlay)
+
+
+def _supporting(folder: str, tree: Tree) -> list[Manifest]:
+    found: list[Manifest] = []
+    for path in tree.candidates:
+        is_inside = posixpath.dirname(path) == folder and path.endswith((".yaml", ".yml"))
+        with suppress(MalformedError):
+            if is_inside and SUPPORTING.search(tree.text(path)):
+                found += manifests_in(tree.text(path))
+    return found
+
+
+def _kustomization(folder: str, tree: Tree) -> str:
+    paths = (
+        tree.beside(posixpath.join(folder, "x"), f"kustomization.{e}") for e in ("yaml", "yml")
+    )
+    return "".join(tree.text(path) for path in paths if path)
+
+
+def _whole(folder: str, tree: Tree) -> str:
+    """The outermost folder whose kustomization lists this one as a resource."""
+    parent, name = posixpath.split(folder)
+    listed = re.search(
+        rf"(?m)^\s*- +(?:\./)?{re.escape(name)}(?:/|$)", _kustomization(parent, tree)
+    )
+    return _whole(parent, tree) if name and listed else folder
 
 
 def manifests_in(text: str) -> list[Manifest]:
     documents = mappings(load_all(text))
     return [
-        each for document in documents for each in mappings(document.get("items")) or [document]
+        each
+        for document in documents
+        for each in mappings(document.get("items") or document.get("objects")) or [document]
     ]
 
 
@@ -60,9 +80,13 @@ def services(
             tuple(_substitute(as_text(word), env) for word in as_list(container.get(key)))
             for key in ("command", "args")
         )
-        if command or arguments:
-            image = dockerfile.presumed_image(path, tree)
-            own = as_text(container.get("name"))
+        own = as_text(container.get("name"))
+        if not (command or arguments):
+            about = f"{name if container is containers[0] else ''} {own}"
+            if unseen.suggests_worker(about, posixpath.basename(as_text(container.get("image")))):
+                yield Service((), place_of(own, path), about.strip(), group, partial=partial)
+        else:
+            image = dockerfile.presumed_image(tree)
             yield Service(
                 command=(*(command or image.entrypoint), *arguments),
                 location=place_of(container.get("command" if command else "args"), path),

@@ -13,6 +13,12 @@ UNSET = "\ue001"
 _ONLY_TALKS = re.compile(
     r"echo|printf|p?kill(all)?|p?grep|ps|which|type|test|\[\[?|:|airflow|pip3?|log\w*"
 )
+# What envsubst, a template or a deploy script fills in before the command runs.
+_PLACEHOLDER = re.compile(r"\$?\{[^\0]*|\$[A-Za-z_(].*|%\(.*|<[\w-]+>|__[A-Z_]+__|@[A-Z_]+@")
+_MANAGES_SERVICES = re.compile(
+    r"^(?:sudo )?(?:\S*/)?(?:supervisorctl|systemctl|journalctl|service) "
+    r"|compose (?:-\S+ (?:\S+ )?){0,9}(?:up|down|logs|start|stop|restart|build|pull|rm|ps) "
+)
 _SUBCOMMANDS = frozenset(
     "amqp beat call control events flower graph inspect list logtool migrate purge report "  # noqa: SIM905
     "result shell status upgrade".split()
@@ -32,6 +38,8 @@ class Service:
     `group` names its deployment, and is empty for a loose command. `sealed` means that `env` is
     the whole environment, and `hidden_env` that the launcher names a source of variables that is
     not in the project. `fallback` is tried if the command is not seen to start a worker.
+    `home` is the folder that its image is built from. Services of one file whose `profiles` have
+    nothing in common do not run together.
     """
 
     command: str | tuple[str, ...]
@@ -46,11 +54,16 @@ class Service:
     copies: Mapping[str, str] = field(default_factory=dict)
     fallback: tuple[str, ...] = ()
     partial: bool = False
+    home: str | None = None
+    profiles: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
 class Launch:
-    """The words after `celery`. `origin` is where they are written, `through` the files between."""
+    """The words after `celery`. `origin` is where they are written, `through` the files between.
+
+    With no words, the service may start a worker in a way that cannot be followed.
+    """
 
     words: tuple[str, ...]
     env: Mapping[str, str]
@@ -71,6 +84,8 @@ def celery_arguments(words: Sequence[str]) -> tuple[str, ...] | None:
     """The words after `celery`, if the command starts workers. Any wrapper may stand before it."""
     if not words or _ONLY_TALKS.fullmatch(posixpath.basename(words[0])):
         return None
+    if _MANAGES_SERVICES.search(" ".join(words)):
+        return None
     for index, word in enumerate(words):
         rest = tuple(words[index + 1 :])
         unnamed = (
@@ -78,7 +93,7 @@ def celery_arguments(words: Sequence[str]) -> tuple[str, ...] | None:
         )
         is_celery = posixpath.basename(word) in ("celery", "celery.exe", "celery.__main__")
         if (is_celery or unnamed) and not _is_service_name(rest) and _starts_workers(rest):
-            return rest
+            return tuple(_PLACEHOLDER.sub(HOLE, each) for each in rest)
     return None
 
 

@@ -18,6 +18,8 @@ def read(path: str, tree: Tree) -> Iterator[Service]:
     text = tree.text(path)
     variables = dict(tree.env)
     exported, recipes, target, number = [], [], "", 1
+    specific: dict[str, dict[str, str]] = {}
+    needs: dict[str, list[str]] = {}
     for found in _LINE.finditer(text):
         line = found[0].replace("\\\n", " ")
         if line.startswith("\t") and target:
@@ -30,20 +32,30 @@ def read(path: str, tree: Tree) -> Iterator[Service]:
             elif sign != "?" or name not in variables:
                 variables[name] = _expand(value, variables, "$$") if ":" in sign else value
             exported += [name] if export else []
-        elif rule := re.match(r"([^\s:#][^:#]*):", line):
+        elif rule := re.match(r"([^\s:#][^:#]*):+\s*(.*)", line):
             target = rule[1].split()[0]
+            if own := _ASSIGNMENT.match(rule[2]):
+                specific.setdefault(target, {})[own[2]] = own[4].strip()
+            else:
+                needs[target] = rule[2].partition("#")[0].split()
         number += found[0].count("\n") + 1
     env = {name: _expand(variables[name], variables) for name in exported}
     hidden = bool(re.search(r"(?m)^-?include ", text))
-    for recipe, at, name in recipes:
-        yield Service(
-            _expand(recipe, variables),
-            at,
-            name,
-            env=env,
-            hidden_env=hidden,
-            development=bool(_FOR_DEVELOPMENT.search(name)),
-        )
+    for recipe, at, owner in recipes:
+        # A target's own variables hold in the recipes of its prerequisites too.
+        callers = [each for each in specific if owner in needs.get(each, ())]
+        for name in callers or [owner]:
+            command = _expand(recipe, variables | specific.get(name, {}) | specific.get(owner, {}))
+            if re.search(r"celery|worker|\.sh\b|^\S*/", command):
+                yield Service(
+                    command,
+                    at,
+                    name,
+                    env=env,
+                    hidden_env=hidden,
+                    development=bool(_FOR_DEVELOPMENT.search(name)),
+                    profiles=frozenset([name]),
+                )
 
 
 def _expand(text: str, variables: Mapping[str, str], dollar: str = "$") -> str:

@@ -35,5 +35,5 @@ def read(path: str, tree: Tree) -> Iterator[Service]:
                     replicas=count_in(
                         dig(service, "scaling", "maxInstances") or service.get("numInstances", "1")
                     ),
-                    copies=dockerfile.presumed_image(path, tree).copies,
+                    copies=dockerfile.presumed_image(tree).copies,
                 )

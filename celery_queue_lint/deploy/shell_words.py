@@ -7,13 +7,13 @@ from dataclasses import dataclass, field, replace
 from tree_sitter import Node
 
 from celery_queue_lint import limits
-from celery_queue_lint.deploy.launch import UNSET
+from celery_queue_lint.deploy.launch import UNSET, is_known
 from celery_queue_lint.model.values import HOLE
 
 _SPLIT = "\ue002"
 _QUOTES = "\ue003"
 _PARAMETER = re.compile(
-    r"\$\{(\w+|[@*#])(?:\[([@*]|\d+)\])?(:?[-=+?]|,,|\^\^|:\d+(?=\}))?", re.DOTALL
+    r"\$\{(\w+|[@*#])(?:\[([@*]|\d+)\])?(:?[-=+?]|%%?|##?|,,|\^\^|:\d+(?=\}))?", re.DOTALL
 )
 _SINGLE = re.compile(r"\$(\w+|[@*#])\Z")
 
@@ -74,8 +74,10 @@ def text(node: Node | None, state: State) -> str:
 def _expand(node: Node, state: State, *, quoted: bool) -> str:
     written = source_of(node)
     match node.type:
-        case "raw_string" | "ansi_c_string":
-            return _QUOTES + written.removeprefix("$")[1:-1]
+        case "raw_string":
+            return _QUOTES + written[1:-1]
+        case "ansi_c_string":
+            return _QUOTES + written[2:-1].replace("\\n", "\n").replace("\\t", "\t")
         case "string":
             inside = _span(node, node.start_byte + 1, node.end_byte - 1, state, quoted=True)
             return (
@@ -127,11 +129,8 @@ def _variable(node: Node, state: State, *, quoted: bool) -> str:
             value, operator = value[max(int(operator[1:9]) - (name in "@*"), 0) :], None
         position = 0 if index is None and name not in "@*" else index
         chosen = value if position in (None, "@", "*") else value[int(str(position)[:6]) :][:1]
-        value = (
-            (_SPLIT if "@" in (name, index) else " ").join(chosen)
-            if chosen or not operator
-            else None
-        )
+        glue = _SPLIT if "@" in (name, index) else str(state.variables.get("IFS", " "))[:1]
+        value = glue.join(chosen) if chosen or not operator else None
     if operator:
         start = node.end_byte - len(written[found.end() :].encode())
         value = _apply(
@@ -159,6 +158,11 @@ def _apply(
             if value is None and not state.sealed:
                 return None
             return (HOLE if value == HOLE else word()) if is_set else ""
+        case "%" | "%%" | "#" | "##" if value:
+            affix = word().replace(_QUOTES, "").replace(_SPLIT, " ")
+            if re.search(r"[*?\[]", affix) or not is_known(affix):
+                return HOLE
+            return value.removesuffix(affix) if "%" in operator else value.removeprefix(affix)
         case ",," | "^^" if value:
             return value.lower() if operator == ",," else value.upper()
         case offset if offset.isdigit():

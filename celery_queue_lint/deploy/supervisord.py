@@ -5,11 +5,13 @@ import posixpath
 import re
 import shlex
 from collections.abc import Iterator, Mapping
+from fnmatch import fnmatchcase
 
 from celery_queue_lint.deploy.launch import UNSET, MalformedError, Service, count_in
 from celery_queue_lint.deploy.tree import Tree
 from celery_queue_lint.model.values import HOLE, Location
 
+_INCLUDE = re.compile(r"(?m)^\[include\][^\[]*?^files\s*[=:](.*)")
 _PAIR = re.compile(r"""(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^,\s]*))""")
 
 
@@ -23,7 +25,7 @@ def read(path: str, tree: Tree) -> Iterator[Service]:
         raise MalformedError("invalid INI syntax", line) from error
     # Files without a [supervisord] section are included together, as conf.d is.
     folder = posixpath.dirname(path) or "."
-    group = path if parser.has_section("supervisord") else folder
+    group = path if parser.has_section("supervisord") else _includer(path, tree) or folder
     shared = _environment(parser.get("supervisord", "environment", fallback=""), tree.env)
     for section in parser.sections():
         kind, _, name = section.partition(":")
@@ -40,6 +42,17 @@ def read(path: str, tree: Tree) -> Iterator[Service]:
             raise MalformedError("a command's quotes are not closed", at.line) from error
         replicas = count_in(program.get("numprocs", "1"))
         yield Service(tuple(words), at, name, group, env, replicas=replicas)
+
+
+def _includer(path: str, tree: Tree) -> str | None:
+    """The main file whose `[include]` names this one. Its folders may be a container's."""
+    for main in tree.candidates:
+        if main.endswith((".conf", ".ini")) and (found := _INCLUDE.search(tree.files.text(main))):
+            depth = 1 if path.startswith(posixpath.dirname(main)) else 2
+            endings = ("/".join(glob.split("/")[-depth:]) for glob in found[1].split())
+            if any(fnmatchcase(f"/{path}", f"*/{ending}") for ending in endings):
+                return main
+    return None
 
 
 def _environment(text: str, known: Mapping[str, str]) -> dict[str, str]:

@@ -10,17 +10,18 @@ from importlib import import_module
 
 from celery_queue_lint.deploy import dockerfile
 from celery_queue_lint.deploy.launch import Launch, MalformedError, Service
-from celery_queue_lint.deploy.tree import Tree
+from celery_queue_lint.deploy.tree import TEMPLATE_ENDING, Tree
 from celery_queue_lint.model.project import Unreadable
 from celery_queue_lint.model.values import Location
 
 Reader = Callable[[str, Tree], Iterable[Service]]
 
 _CANDIDATE = re.compile(
-    r"\.(?:ya?ml|tpl|sh|bash|conf|ini|service|mk|env)$"
+    r"\.(?:ya?ml|tpl|sh|bash|conf|ini|service|mk|env)$|\.(?:sh|conf|ini|service|ya?ml)\.\w+$"
     r"|(?:^|/)(?:[^./]+|Procfile[^/]*|fly[^/]*\.toml|\.env|(?i:(?:docker|container)file)[^/]*)$"
     r"|(?i:\.dockerfile$|(?:task|ecs|container|worker|celery|aws|deploy).*\.json$)"
 )
+_IN_FOLDERS = (".yml", ".yaml", ".service", ".conf", ".ini", ".json")
 _WORKER = re.compile(rb"\b(?:worker|multi)\b")
 _STARTS_WORKER = re.compile(
     r"""(?m)^[^#\n]*celery(?=["',\s])(?:[^\n]*|[\s\S]{0,200}?)[\s"']worker\b"""
@@ -43,6 +44,11 @@ _BY_CONTENT = (
     ),
     ("compose", (".yml", ".yaml"), re.compile(r"(?m)^(?:services|include):")),
     ("kubernetes", (".yml", ".yaml"), re.compile(r"(?m)^\s*(?:- )?containers:")),
+    (
+        "manifest",
+        (".yml", ".yaml"),
+        re.compile(r"(?m)^\s*(?:- )?(?:applications|podSpec|workers):"),
+    ),
 )
 
 
@@ -69,21 +75,28 @@ class Survey:
         found = {p for p in paths if b"celery" in read(p).lower() and _WORKER.search(read(p))}
         fresh = found
         while fresh:
-            names = {
-                posixpath.basename(p)
-                for p in fresh
-                if self.tree.is_script(p) or p.endswith((".yml", ".yaml", ".env"))
-            }
+            names = {posixpath.basename(p) for p in fresh if self.tree.is_script(p)}
+            data = {posixpath.basename(p) for p in fresh if p.endswith((".yml", ".yaml", ".env"))}
             for path in filter(dockerfile.NAME.search, fresh):
                 names |= {
                     "build:",
                     *re.findall(r"(?mi)^COPY .* \S*/(\S+)$", self.tree.files.text(path)),
                 }
                 names |= {"args:"} if b"ENTRYPOINT" in read(path) else set()
-            needles = [name.encode(errors="replace") for name in names]
-            fresh = {p for p in paths if p not in found and any(n in read(p) for n in needles)}
+            others = [p for p in paths if p not in found]
+            # A script that names a Compose file only drives it, as an installer does.
+            fresh = self._naming(names, others) | self._naming(
+                data, [p for p in others if p.endswith((".yml", ".yaml", ".service"))]
+            )
             found = found | fresh
-        return found
+        # A folder of manifests or units is one deployment, however each starts its worker.
+        folders = {posixpath.dirname(p) for p in found if p.endswith(_IN_FOLDERS)}
+        beside = [p for p in paths if p.endswith(_IN_FOLDERS) and posixpath.dirname(p) in folders]
+        return found | self._naming({"worker"}, beside)
+
+    def _naming(self, names: set[str], paths: list[str]) -> set[str]:
+        needles = [name.encode(errors="replace") for name in names]
+        return {p for p in paths if any(needle in self.tree.files.read(p) for needle in needles)}
 
     def run(self) -> None:
         charts = [path for path in self.tree.candidates if posixpath.basename(path) == "Chart.yaml"]
@@ -100,11 +113,12 @@ class Survey:
                 self._read(path, _script)
 
     def _format_of(self, path: str) -> str | None:
-        by_name = (name for name, pattern in _BY_NAME.items() if pattern.search(path))
+        plain = TEMPLATE_ENDING.sub("", path)
+        by_name = (name for name, pattern in _BY_NAME.items() if pattern.search(plain))
         by_content = (
             name
             for name, endings, pattern in _BY_CONTENT
-            if path.endswith(endings) and pattern.search(self.tree.files.text(path))
+            if plain.endswith(endings) and pattern.search(self.tree.files.text(path))
         )
         return next(by_name, None) or next(by_content, None)
 

@@ -3,13 +3,21 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
+from typing import Any, TypeVar
 
 from celery_queue_lint import limits
 from celery_queue_lint.deploy.launch import MalformedError, is_known
+from celery_queue_lint.model.values import HOLE
 from celery_queue_lint.workspace.files import Files
 
+T = TypeVar("T")
+TEMPLATE_ENDING = re.compile(r"\.(?:j2|jinja2?|tmpl|template)$")
+_JINJA = re.compile(r"(\{\{[^{}\n]*\}\})|\{[%#][^{}\n]*\}")
+_LEADS_TO_WORKER = re.compile(
+    rb"(?i)celery|worker|supervisor|\$\{?[@*1]|\.sh\b|(?:^|\s)(?:exec|source|\.) "
+)
 _ASSIGNMENT = re.compile(
     r"""(?m)^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*"""
     r"""(?:"([^"]*)"|'([^']*)'|(.*?)[ \t]*(?:[ \t]#.*)?$)"""
@@ -23,6 +31,14 @@ class Tree:
         self.files = files
         self.env = env
         self.candidates: list[str] = []
+        self._kept: dict[tuple[object, ...], Any] = {}
+
+    def once(self, read: Callable[[str, "Tree"], T], path: str) -> T:
+        """A reader's result for a file, which every service of every launcher may ask for."""
+        if (read, path) not in self._kept:
+            self._kept[read, path] = read(path, self)
+        result: T = self._kept[read, path]
+        return result
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
@@ -34,15 +50,22 @@ class Tree:
     def text(self, path: str) -> str:
         if len(self.files.read(path)) > limits.FILE_BYTES:
             raise MalformedError(f"it is past the limit of {limits.FILE_BYTES:,} bytes")
+        if TEMPLATE_ENDING.search(path):
+            return _JINJA.sub(lambda found: HOLE if found[1] else "", self.files.text(path))
         return self.files.text(path)
 
     def join(self, folder: str, relative: str) -> str:
         """Normalise through the real root, so that `../backend/x` may come back inside it."""
+        path = posixpath.normpath(posixpath.join(folder, relative))
+        if not path.startswith(("..", "/")):
+            return path
         root = self.files.root.as_posix()
         return posixpath.relpath(posixpath.join(root, folder, relative), root)
 
     def beside(self, launcher: str, relative: str) -> str | None:
-        path = self.join(posixpath.dirname(launcher), relative or ".")
+        if posixpath.basename(relative) not in self._by_name:
+            return None
+        path = self.join(posixpath.dirname(launcher), relative)
         return path if path in self._by_name.get(posixpath.basename(path), ()) else None
 
     def by_ending(self, wanted: str, near: str) -> str | None:
@@ -53,8 +76,8 @@ class Tree:
         ranked = sorted(
             (
                 (
-                    -_shared(path.split("/")[::-1], parts[::-1]),
-                    -_shared(path.split("/"), near.split("/")),
+                    -shared_start(path.split("/")[::-1], parts[::-1]),
+                    -shared_start(path.split("/"), near.split("/")),
                     path.count("/"),
                 ),
                 path,
@@ -68,7 +91,11 @@ class Tree:
         start = self.files.read(path, 100).decode("utf-8-sig", "replace")
         if start.startswith("#!"):
             return bool(re.match(r"#![^\n]*sh\b", start))
-        return path.endswith((".sh", ".bash"))
+        return TEMPLATE_ENDING.sub("", path).endswith((".sh", ".bash"))
+
+    def may_lead_to_worker(self, script: str) -> bool:
+        """Whether a script names a worker, or hands over to another command."""
+        return bool(_LEADS_TO_WORKER.search(self.files.read(script)))
 
     def holds_source(self, folder: str) -> bool:
         """A settings file, or a folder of them, is mounted in production too."""
@@ -85,7 +112,7 @@ class Tree:
         return {name: "".join(value) for name, *value in _ASSIGNMENT.findall(self.text(path))}
 
 
-def _shared(first: list[str], second: list[str]) -> int:
+def shared_start(first: list[str], second: list[str]) -> int:
     return next(
         (n for n, (a, b) in enumerate(zip(first, second, strict=False)) if a != b),
         min(len(first), len(second)),

@@ -10,7 +10,9 @@ from celery_queue_lint.deploy.launch import MalformedError
 from celery_queue_lint.model.values import HOLE, Location
 
 _LOADER = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader
-_KEEP_THEIR_VALUE = ("!override", "!reset", "!")
+RESET = "!reset"
+"""Stands for a scalar with this tag, by which a Compose override removes a value."""
+_KEEP_THEIR_VALUE = ("!override", "!")
 
 
 class Text(str):
@@ -74,6 +76,8 @@ def _placed(value: Any, event: Any) -> Any:
 
 def _scalar(event: Any) -> Text | None:
     is_plain = not event.style
+    if event.tag == RESET:
+        return Text(RESET)
     if is_plain and event.value in ("", "~", "null"):
         return None
     is_computed = event.tag and event.tag.startswith("!") and event.tag not in _KEEP_THEIR_VALUE

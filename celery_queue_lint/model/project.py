@@ -33,6 +33,7 @@ class Suppression:
     location: Location
     line: int
     is_noqa: bool = False
+    last_line: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +58,8 @@ class Task:
     """Values are those of a plain `.delay()`, before worker flags.
 
     `note_lines` are the lines on which a marker or a suppression belongs to the task.
-    `parameters` is None if any keyword is accepted.
+    `parameters` is None if any keyword is accepted. `codebase` is set where the repository holds
+    several services, each with an app of its own.
     """
 
     name: str
@@ -76,6 +78,7 @@ class Task:
     note_lines: frozenset[tuple[str, int]] = frozenset()
     unread_options: tuple[Known[str], ...] = ()
     parameters: frozenset[str] | None = None
+    codebase: str = ""
 
     def values(self) -> dict[str, Value[str] | Seconds | Value[bool]]:
         return {
@@ -159,6 +162,17 @@ class Worker:
     replicas: int | None = 1
     development: bool = False
     renamed_queues: frozenset[str] = frozenset()
+    profiles: frozenset[str] = frozenset()
+    codebase: str = ""
+
+    def may_run(self, task: Task | None) -> bool:
+        """In a repository of several services, a worker has only its own service's tasks."""
+        return task is None or not self.codebase or task.codebase in ("", self.codebase)
+
+    def runs_beside(self, other: "Worker") -> bool:
+        is_alternative = self.profiles and other.profiles and not self.profiles & other.profiles
+        in_one_file = self.location.path == other.location.path
+        return 0 not in (self.replicas, other.replicas) and not (in_one_file and is_alternative)
 
     @property
     def possible_queues(self) -> list[str]:
@@ -190,6 +204,14 @@ class Worker:
 
 
 @dataclass(frozen=True, slots=True)
+class Unseen:
+    """A service of a deployment that may start a worker in a way that cannot be followed."""
+
+    deployment: str
+    location: Location
+
+
+@dataclass(frozen=True, slots=True)
 class IgnoredSetting:
     name: str
     location: Location
@@ -214,6 +236,7 @@ class Project:
     routes: tuple[Route, ...]
     declared_queues: tuple[str, ...]
     workers: tuple[Worker, ...]
+    unseen: tuple[Unseen, ...]
     ignored_settings: tuple[IgnoredSetting, ...]
     suppressions: tuple[Suppression, ...]
     unreadable: tuple[Unreadable, ...]

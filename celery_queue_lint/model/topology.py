@@ -70,11 +70,25 @@ class Topology:
 
     @cached_property
     def deployments(self) -> dict[str, list[Worker]]:
+        """Those that are judged, each with all its workers, if all their queues are known."""
+        judged = {worker.deployment for worker in self.workers} - {""}
+        judged -= {w.deployment for w in self.project.workers if w.queues.unresolved}
+        judged -= {each.deployment for each in self.project.unseen}
         grouped = defaultdict(list)
-        for worker in self.workers:
-            if worker.deployment:
+        for worker in sorted(self.project.workers, key=lambda each: each.development):
+            if worker.deployment in judged:
                 grouped[worker.deployment].append(worker)
         return dict(grouped)
+
+    def unconsumed(self, workers: list[Worker]) -> dict[str, list[Placement]]:
+        """What is sent to each queue that none of a deployment's workers consumes."""
+        served = {name for w in workers for name in (*w.possible_queues, *w.renamed_queues)}
+        missed = {
+            name: [each for each in placements if any(w.may_run(each.task) for w in workers)]
+            for name, placements in sorted(self.placed_on.items())
+            if name not in served and not self.queue(name).settings.external
+        }
+        return {name: placements for name, placements in missed.items() if placements}
 
     def queue(self, name: str) -> Queue:
         if name not in self._queues:
@@ -183,7 +197,7 @@ class Topology:
         names = [queue] if queue else self.queues_of(task)
         workers = [worker for name in names for worker in self.consumers(name)]
         workers += [w for w in self.workers if w.queues.unresolved or not names]
-        found = [self.limits_on(task, worker) for worker in workers]
+        found = [self.limits_on(task, worker) for worker in workers if worker.may_run(task)]
         return found or [Limits(task.time_limit, task.soft_time_limit)]
 
     def limits_on(self, task: Task, worker: Worker) -> Limits:
@@ -237,9 +251,10 @@ class Topology:
             )
         return self._heavy[queue.name]
 
-    def heavy_work(self, queue: str) -> str:
-        """Why a queue's workers are heavy, or nothing."""
-        task = next((each for each in self.tasks_on(queue) if self.heavy_limit(each)), None)
+    def heavy_work(self, queue: str, worker: Worker | None = None) -> str:
+        """Why a queue's workers, or one of them, are heavy; or nothing."""
+        tasks = (each for each in self.tasks_on(queue) if worker is None or worker.may_run(each))
+        task = next(filter(self.heavy_limit, tasks), None)
         if task:
             return f"the heavy task `{task.name}`"
         return f"the heavy queue `{queue}`" if self.is_heavy(self.queue(queue)) else ""
@@ -249,7 +264,7 @@ class Topology:
         limit = worker.time_limit
         if limit.always(self._is_long) and limit.options[0].source is not Source.SETTING:
             return "tasks up to its long `--time-limit`"
-        return next(filter(None, map(self.heavy_work, worker.certain_queues)), "")
+        return next(filter(None, (self.heavy_work(q, worker) for q in worker.certain_queues)), "")
 
     @cached_property
     def gaps(self) -> list[Gap]:
@@ -270,3 +285,7 @@ class Topology:
         for worker in self.workers:
             for key, cause in worker.unresolved.items():
                 yield Gap(worker.subject, key, worker.location, cause)
+        judged = {worker.deployment for worker in self.workers}
+        for at in dict.fromkeys(e.location for e in self.project.unseen if e.deployment in judged):
+            reason = "a service may start a worker in a way that cannot be followed"
+            yield Gap(at.path, "command", at, Unresolved(reason, at))

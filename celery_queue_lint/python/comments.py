@@ -29,8 +29,9 @@ def comments_between(source: SourceFile, start: int, end: int) -> Iterator[Note]
 def notes_of(source: SourceFile, statement: Statement) -> list[Note]:
     """The comments directly above a statement, on it, and at the start of its body."""
     starts = source.line_starts
-    line = source.locate(statement.start).line - 1
-    while line and _is_comment_line(source, starts[line - 1], starts[line]):
+    _, line, column = source.locate(statement.start)
+    line -= 1
+    while line and _is_comment_line(source, starts[line - 1], starts[line], column):
         line -= 1
     end_of_header = starts[source.locate(statement.head_end).line]
     return _opening_notes(source, statement, starts[line], end_of_header)
@@ -40,8 +41,10 @@ def notes_of_file(source: SourceFile) -> list[Note]:
     return _opening_notes(source, source.module, 0, 0)
 
 
-def _is_comment_line(source: SourceFile, start: int, end: int) -> bool:
-    return source.text[start:end].lstrip().startswith("#") and '"' not in source.code[start:end]
+def _is_comment_line(source: SourceFile, start: int, end: int, column: int) -> bool:
+    """A comment that is indented further ends the block above."""
+    is_comment = source.text[start : min(start + column + 1, end)].lstrip().startswith("#")
+    return is_comment and '"' not in source.code[start:end]
 
 
 def _opening_notes(source: SourceFile, owner: Statement, start: int, end: int) -> list[Note]:

@@ -14,6 +14,8 @@ from celery_queue_lint.python.values import Native, Object, Unknown, UnsetVariab
 
 _TRUE = ("1", "on", "t", "true", "y", "yes")
 _LIKE_A_READER = re.compile(r"(?i)env|\.config$")
+# Their results go into `globals()`, where an unknown one could hide any setting.
+_GIVE_MAIL_SETTINGS = ("dj_email_url", "email", "email_url", "email_url_config")
 _READERS = (
     "decouple.AutoConfig",
     "decouple.Config",
@@ -139,6 +141,8 @@ class Reader(Object):
         return self._value(name, default, arguments.get(None, "cast", cast), frame)
 
     def attribute(self, name: str, frame: Frame) -> object:
+        if name in _GIVE_MAIL_SETTINGS:
+            return Native(lambda arguments, frame: Dict(frame.path))
         cast = frame.machine.external(f"builtins.{name}")
 
         def typed(arguments: Arguments, frame: Frame) -> object:

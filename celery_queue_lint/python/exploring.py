@@ -29,11 +29,18 @@ def parameter(name: str, frame: Frame) -> Unknown:
 
 
 class Explorer:
-    """`receiver` may say what a plain function's first parameter is."""
+    """`receiver` may say what a plain function's first parameter is.
+
+    What an explored function writes only may have happened, unless it `surely_runs`.
+    """
 
     def __init__(
-        self, machine: Machine, receiver: Callable[[Statement], object] = lambda _: None
+        self,
+        machine: Machine,
+        receiver: Callable[[Statement], object] = lambda _: None,
+        surely_runs: Callable[[Statement], bool] = lambda _: False,
     ) -> None:
+        self.surely_runs = surely_runs
         self.machine = machine
         self.receiver = receiver
         self._scopes: dict[Statement, LazyScope] = {}
@@ -53,7 +60,8 @@ class Explorer:
 
     def _open(self, outer: Frame) -> LazyScope:
         function = outer.statement
-        scope = LazyScope(self.machine, outer.source, function, outer, perhaps(outer.path))
+        path = outer.path if self.surely_runs(function) else perhaps(outer.path)
+        scope = LazyScope(self.machine, outer.source, function, outer, path)
         node = outer.source.nodes(function)[0]
         names = [each[0] for each in node[1]] if node[0] == "def" else []
         scope.parameters = {name: Write(parameter(name, outer), outer.at) for name in names}

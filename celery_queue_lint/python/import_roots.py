@@ -138,9 +138,8 @@ class ImportRoots:
     def child(self, package: Parts, name: str) -> Parts | None:
         return (*package, name) if self._exists((*package, name)) else None
 
-    def ending_with(self, names: list[str]) -> Parts | None:
-        found = [parts for parts in self._files if list(parts[-len(names) :]) == names]
-        return found[0] if len(found) == 1 else None
+    def ending_with(self, names: list[str]) -> list[Parts]:
+        return [p for p in self._files if p[-1] == names[-1] and list(p[-len(names) :]) == names]
 
     def paths_matching(self, pattern: str) -> list[str]:
         return sorted(fnmatch.filter(self._files.values(), pattern))

@@ -32,6 +32,7 @@ class Modules:
         self.machine = machine
         self.roots = roots
         self.load = load
+        self.needed: set[str] = set()
         self._modules: dict[Parts, Module] = {}
         self._scopes: dict[str, lazy_scope.LazyScope] = {}
         self._names: dict[str, str] = {}
@@ -108,6 +109,7 @@ class Module(Object):
             return [ABSENT]
         if scope.source.error:
             _, at = scope.source.error
+            self.modules.needed.add(at.path)
             return [Write(Unknown(f"{posixpath.basename(at.path)} cannot be read", at), at)]
         self._asking.add(name)
         try:

@@ -82,6 +82,8 @@ class Page:
             self.line(indent, (text, "dim" if headed and not number else ""))
 
     def show(self) -> None:
+        if self._lines and not self._lines[-1]:
+            self._lines.pop()
         if self.stream.isatty() and not os.environ.get("NO_COLOR"):
             from rich.console import Console
             from rich.text import Text

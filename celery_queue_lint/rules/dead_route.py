@@ -45,6 +45,8 @@ def check(topology: Topology) -> Iterator[Finding]:
                 f"The route `{route.pattern}` matches no task",
                 f"Correct it (the nearest task is `{nearest.name}`) or remove it"
                 if nearest
+                else "Correct it (a regular expression needs `re.compile`) or remove it"
+                if "\\" in route.pattern or route.pattern.startswith("^")
                 else "Correct it or remove it",
                 route.location,
                 route.pattern,
@@ -62,7 +64,7 @@ def check(topology: Topology) -> Iterator[Finding]:
                 route.location,
                 route.pattern,
                 "beaten",
-                related=set_at(winner, "which stands at"),
+                related=set_at(winner, "the winner is at"),
             )
 
 

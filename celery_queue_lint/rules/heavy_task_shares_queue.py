@@ -41,18 +41,20 @@ def check(topology: Topology) -> Iterator[Finding]:
         queue = topology.queue(name)
         if queue.latency is not None or topology.is_heavy(queue):
             continue
-        light = [
+        short = [
             task
             for task in topology.tasks_on(name)
-            if not (
-                topology.heavy_limit(task)
-                or task.time_limit.unresolved
-                or task.soft_time_limit.unresolved
-            )
+            if (topology.own_limit(task) or 0) < topology.config.heavy_time_limit
+            and not (task.time_limit.unresolved or task.soft_time_limit.unresolved)
         ]
         first_of_task = {each.subject: each for each in reversed(placements)}
-        for placement in first_of_task.values() if light else ():
-            if placement.task and (limit := topology.heavy_limit(placement.task)):
+        beside = {
+            codebase: [t for t in short if not codebase or t.codebase in ("", codebase)]
+            for codebase in {each.task.codebase for each in placements if each.task}
+        }
+        for placement in first_of_task.values():
+            light = beside[placement.task.codebase] if placement.task else []
+            if light and placement.task and (limit := topology.heavy_limit(placement.task)):
                 yield about_task(
                     placement.task,
                     f"may run for {say(limit.value or 0)} on `{name}`, in front of "

@@ -33,6 +33,7 @@ worker: celery -A shop worker --prefetch-multiplier=1
 from collections.abc import Iterator
 
 from celery_queue_lint.model.findings import Finding
+from celery_queue_lint.model.project import Worker
 from celery_queue_lint.model.topology import Topology
 from celery_queue_lint.model.values import Known
 from celery_queue_lint.rules.rule import Rule, about_worker, set_at
@@ -50,7 +51,7 @@ def check(topology: Topology) -> Iterator[Finding]:
                 worker,
                 f"runs {work} and prefetches {_amount(known)}, by {known.origin}",
                 "Start it with `--prefetch-multiplier=1`, so that messages do not wait behind a "
-                "long task",
+                f"long task{_idle_switch(worker)}",
                 value="prefetch",
                 amount=known.value or float("inf"),
                 related=set_at(known),
@@ -76,6 +77,11 @@ def any_heavy_work(topology: Topology) -> str:
     task = next(filter(topology.heavy_limit, topology.tasks), None)
     found = f"the heavy task `{task.name}`" if task else ""
     return found or next(filter(None, map(topology.heavy_work, topology.placed_on)), "")
+
+
+def _idle_switch(worker: Worker) -> str:
+    is_idle = any(known.value for known in worker.disable_prefetch.overrode)
+    return " (disabling prefetch has no effect here: it needs Redis)" if is_idle else ""
 
 
 def _amount(multiplier: Known[int]) -> str:

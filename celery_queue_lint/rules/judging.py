@@ -34,4 +34,5 @@ class Judge:
 
 
 def _need(key: str, is_of_task: bool) -> str:
-    return "calls" if key == "queue of a call" else key if is_of_task else "workers"
+    special = {"queue of a call": "calls", "command": "deployments"}
+    return special.get(key, key if is_of_task else "workers")

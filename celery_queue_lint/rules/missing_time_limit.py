@@ -42,7 +42,7 @@ def check(topology: Topology) -> Iterator[Finding]:
             w
             for name in queues
             for w in topology.consumers(name)
-            if w.time_limit.never(bool) and name in w.certain_queues
+            if w.time_limit.never(bool) and name in w.certain_queues and w.may_run(task)
         ]
         uncovered = any(
             all(each.hard.never(bool) for each in topology.limits(task, name))

@@ -36,8 +36,6 @@ from celery_queue_lint.rules.rule import Rule
 
 def check(topology: Topology) -> Iterator[Finding]:
     for deployment, workers in topology.deployments.items():
-        if any(worker.queues.unresolved for worker in workers):
-            continue
         slowest = [
             max(map(topology.queue, worker.certain_queues), key=_latency, default=None)
             for worker in workers
@@ -64,4 +62,6 @@ def _latency(queue: Queue) -> float:
     return queue.latency or 0
 
 
-RULE = Rule("CQL502", "no-dedicated-worker", check, needs=("workers",), spans_tasks=True)
+RULE = Rule(
+    "CQL502", "no-dedicated-worker", check, needs=("workers", "deployments"), spans_tasks=True
+)

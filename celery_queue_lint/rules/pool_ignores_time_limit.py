@@ -33,9 +33,14 @@ from celery_queue_lint.durations import say
 from celery_queue_lint.model.findings import Finding
 from celery_queue_lint.model.project import Task, Worker
 from celery_queue_lint.model.topology import Topology
+from celery_queue_lint.model.values import Source
 from celery_queue_lint.rules.rule import Rule, about_worker, set_at
 
 _IGNORES_BOTH = ("threads", "solo", "eventlet")
+_CHANGES = {
+    False: "Use the `prefork` pool",
+    True: "Set the pool to `prefork` in the settings (they win over `-P prefork`)",
+}
 
 
 def check(topology: Topology) -> Iterator[Finding]:
@@ -44,7 +49,8 @@ def check(topology: Topology) -> Iterator[Finding]:
             continue
         both = worker.pool.always(_IGNORES_BOTH.__contains__)
         holders: list[Task | Worker] = [worker]
-        holders += [task for name in worker.certain_queues for task in topology.tasks_on(name)]
+        for name in worker.certain_queues:
+            holders += [task for task in topology.tasks_on(name) if worker.may_run(task)]
         limits = [
             (holder, limit.options[0])
             for holder in holders
@@ -61,7 +67,8 @@ def check(topology: Topology) -> Iterator[Finding]:
                 worker,
                 f"uses the `{pool.value}` pool, which ignores {'' if both else 'soft '}time "
                 f"limits, such as the {say(limit.value or 0)} of {whose}",
-                "Use the `prefork` pool, or put timeouts on the calls inside the tasks",
+                f"{_CHANGES[pool.source is Source.SETTING]}, or put timeouts on the calls inside "
+                "the tasks",
                 value=pool.value,
                 related=(*set_at(limit, "limit at"), *set_at(pool, "pool at")),
             )

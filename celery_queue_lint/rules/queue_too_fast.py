@@ -60,8 +60,9 @@ def check(topology: Topology) -> Iterator[Finding]:
         if slower:
             yield about_placement(
                 placement,
-                f"`{queue.name}`, though it tolerates {say(tolerance.seconds)}",
+                f"`{queue.name}`",
                 how_to_move(placement, f"`{slower[-1].name}`"),
+                f", though it tolerates {say(tolerance.seconds)}",
             )
 
 

@@ -43,9 +43,10 @@ def check(topology: Topology) -> Iterator[Finding]:
             tier = topology.tier_for(tolerance.seconds)
             yield about_placement(
                 placement,
-                f"`{queue.name}`, where it may wait {say(queue.latency or 0)} though it tolerates "
-                f"{say(tolerance.seconds)}",
+                f"`{queue.name}`",
                 how_to_move(placement, f"`{name_for(tier)}`" if tier else "a faster queue"),
+                f": it may wait {say(queue.latency or 0)} there, and tolerates "
+                f"{say(tolerance.seconds)}",
             )
 
 

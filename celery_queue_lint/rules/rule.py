@@ -40,25 +40,24 @@ def about_worker(worker: Worker, problem: str, fix: str, **rest: Any) -> Finding
     return Finding(f"{name} {problem}", fix, worker.location, worker.subject, **rest)
 
 
-def about_placement(placement: Placement, queue: str, fix: str, **rest: Any) -> Finding:
+def about_placement(placement: Placement, queue: str, fix: str, remark: str = "") -> Finding:
     """A finding on the task, or on the call, that puts a task on a queue."""
     task, known, dispatch, at = placement
     name = f"`{task.name}`" if task else "a task"
     if dispatch is None:
-        problem = f"{name} lands on {queue}, by {known.origin}"
+        problem = f"{name} lands on {queue}, by {known.origin}{remark}"
     elif known.source is Source.CALL:
         problem = (
             f"This {'beat entry' if dispatch.via == 'beat entry' else 'call'} sends {name} to "
-            f"{queue}"
+            f"{queue}{remark}"
         )
     else:
         problem = (
             f"This call bypasses the queue of {name}, which lands on {queue}, by {known.origin}"
+            f"{remark}"
         )
     related = set_at(known) if known.source is not Source.CALL else ()
-    return Finding(
-        problem, fix, at, placement.subject, known.value, task=task, related=related, **rest
-    )
+    return Finding(problem, fix, at, placement.subject, known.value, task=task, related=related)
 
 
 def set_at(known: Known[Any], label: str = "set at") -> tuple[Related, ...]:

@@ -36,22 +36,27 @@ from celery_queue_lint.rules.rule import Rule
 
 
 def check(topology: Topology) -> Iterator[Finding]:
-    first: dict[tuple[str, str], Worker] = {}
+    earlier: dict[tuple[str, str], list[Worker]] = {}
     for worker in topology.workers:
         for name in worker.certain_queues:
             if "singleton" not in words_of(name):
                 continue
             place = worker.deployment or worker.subject
-            other = first.setdefault((name, place), worker)
-            is_second = (other.location, other.name) != (worker.location, worker.name)
-            if fault := _fault(worker) or ("a second worker" if is_second else ""):
+            rivals = [
+                Related("first worker at", other.location)
+                for other in earlier.setdefault((name, place), [])
+                if (other.location, other.name) != (worker.location, worker.name)
+                and other.runs_beside(worker)
+            ]
+            earlier[name, place].append(worker)
+            if fault := _fault(worker) or ("a second worker" if rivals else ""):
                 yield Finding(
                     f"The queue `{name}` has {fault}, so its tasks can overlap",
                     "Run exactly one worker for it, with `--concurrency=1`",
                     worker.location,
                     name,
                     place,
-                    related=(Related("first worker at", other.location),) if is_second else (),
+                    related=tuple(rivals[:1]),
                 )
 
 

@@ -20,7 +20,7 @@ def apply(
     on_line: dict[tuple[str, int], list[Suppression]] = defaultdict(list)
     written_at: dict[tuple[str, int], list[Suppression]] = defaultdict(list)
     for each in suppressions:
-        for line in {each.line, each.location.line}:
+        for line in {each.line, each.location.line, 0 if each.is_noqa else each.last_line}:
             on_line[each.location.path, line].append(each)
         if not each.is_noqa:
             written_at[each.location.path, each.location.line].append(each)

@@ -36,26 +36,21 @@ from collections.abc import Iterator
 
 from celery_queue_lint.durations import count
 from celery_queue_lint.model.findings import Finding, Related
+from celery_queue_lint.model.project import Worker
 from celery_queue_lint.model.topology import Topology
 from celery_queue_lint.rules.rule import Rule
 
 
 def check(topology: Topology) -> Iterator[Finding]:
     for deployment, workers in topology.deployments.items():
-        if any(worker.queues.unresolved for worker in workers):
-            continue
-        served = {n for w in workers for n in (*w.possible_queues, *w.renamed_queues)}
-        for name, placements in sorted(topology.placed_on.items()):
-            if name in served or topology.queue(name).settings.external:
-                continue
+        for name, placements in topology.unconsumed(workers).items():
             first, *others = dict.fromkeys(each.subject for each in placements)
             sent = f"`{first}`" if placements[0].task else "a task"
             sent += f" and {count(len(others), 'other')}" if others else ""
             yield Finding(
                 f"No worker in `{deployment}` consumes the queue `{name}`, so {sent} would never "
                 "run",
-                "Add it to a worker's `-Q`, or mark the queue `external` if its workers live "
-                "elsewhere",
+                _fix(name, workers),
                 workers[0].location,
                 name,
                 deployment,
@@ -67,6 +62,22 @@ def check(topology: Topology) -> Iterator[Finding]:
             )
 
 
+def _fix(queue: str, workers: list[Worker]) -> str:
+    listed = {name for worker in workers for name in worker.possible_queues}
+    if any(name.strip() == queue for name in listed):
+        return "Remove the space beside it in `-Q`: Celery takes it as part of the name"
+    if f"={queue}" in listed:
+        return "Write `-Q name`: after a short flag, Celery takes the `=` as part of the name"
+    return (
+        "Add it to a worker's `-Q`; if its workers run elsewhere, set `deployments` or mark the "
+        "queue `external`"
+    )
+
+
 RULE = Rule(
-    "CQL103", "unconsumed-queue", check, needs=("queue", "calls", "workers"), spans_tasks=True
+    "CQL103",
+    "unconsumed-queue",
+    check,
+    needs=("queue", "calls", "workers", "deployments"),
+    spans_tasks=True,
 )

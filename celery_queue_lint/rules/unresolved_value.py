@@ -29,11 +29,13 @@ from celery_queue_lint.model.findings import Finding, Related
 from celery_queue_lint.model.topology import Topology
 from celery_queue_lint.rules.rule import Rule
 
+_SAID = {"acks_late": "`acks_late`"}
+
 
 def check(topology: Topology) -> Iterator[Finding]:
     for subject, key, location, cause, task in topology.gaps:
         yield Finding(
-            f"The {key.replace('_', ' ')} of `{subject}` is unresolved: {cause.reason}",
+            f"Unresolved {_SAID.get(key, key.replace('_', ' '))} of `{subject}`: {cause.reason}",
             cause.remedy[:1].upper() + cause.remedy[1:]
             or "Give it as a constant to have it checked",
             location,

@@ -1,7 +1,7 @@
 """Which broker an app uses, and how long it waits for an acknowledgement."""
 
 from celery_queue_lint.model.project import Broker, Seconds
-from celery_queue_lint.model.values import Known, Source, Unresolved, Value
+from celery_queue_lint.model.values import Known, Location, Source, Unresolved, Value
 from celery_queue_lint.python.branches import MISSING
 from celery_queue_lint.python.values import Unknown
 from celery_queue_lint.semantics.precedence import (
@@ -25,16 +25,32 @@ _VISIBILITY_TIMEOUTS: dict[str, float] = {REDIS: 3600, "SQS": 1800}
 def broker_of(settings: Settings, ack_timeout: float | None) -> Broker:
     app = settings.app
     from_environment = app.machine.environment.get("CELERY_BROKER_URL", MISSING)
+    configured = settings.layer("broker_url")
     layers = [
         settings.layer("broker_transport"),
         [Candidate(from_environment, Source.ENVIRONMENT, app.location, "CELERY_BROKER_URL")],
-        settings.layer("broker_url"),
+        [*_of_launchers(settings), NOTHING],
+        configured,
         [Candidate(Unknown("no broker is configured in the project"), at=app.location)],
     ]
     kind = resolve([_kinds(absent_if(layer, lambda v: v is None)) for layer in layers], as_name, "")
     if ack_timeout is not None:
         return Broker(kind, Value.of(Known(ack_timeout, Source.SETTING, None, "ack-timeout")))
     return Broker(kind, _visibility_timeout(settings, kind))
+
+
+def _of_launchers(settings: Settings) -> Layer:
+    """The brokers that a deployment may put in place of the code's. Only schemes are read."""
+    machine = settings.app.machine
+    if any("BROKER" in name for name in machine.environment):
+        return []
+    names = {"CELERY_BROKER_URL", *(name for name in machine.variables_read if "BROKER" in name)}
+    return [
+        Candidate(value, Source.ENVIRONMENT, Location(path, 1), name)
+        for name in sorted(names)
+        for value, path in machine.corpus.launcher_values(name)
+        if value.endswith(":")
+    ]
 
 
 def _kinds(layer: Layer) -> Layer:

@@ -18,14 +18,14 @@ from celery_queue_lint.semantics import sending
 from celery_queue_lint.semantics.library import CeleryMachine
 
 _SITES = (
-    r"\.(?:delay(?:_on_commit)?\b|apply_async|send_task\(|si?\(|subtask\("
+    r"\.(?:delay(?:_on_commit)?\b|apply_async|send_task\(|si?\(|subtask\(|chunks\((?=[^\n]*,)"
     r"|set\((?=[^\n]*\b(?:queue|countdown|eta|priority) *=)|retry\((?=\s*[^)\s]))",
     r"signature\((?<![\w]signature\()(?<!inspect\.signature\()",
 )
 SITE_BYTES = [re.compile(site.encode()) for site in _SITES]
 _SITES_IN_CODE = [*map(re.compile, _SITES), re.compile(r"\.options\[")]
 _SENDERS = (*sending.DELAYS, *sending.APPLIES)
-_METHODS = frozenset((*_SENDERS, *sending.SIGNS, "send_task", "retry"))
+_METHODS = frozenset((*_SENDERS, *sending.SIGNS, "send_task", "retry", "chunks"))
 _FUNCTIONS = frozenset(("signature", "subtask", "chain", "chord", "group"))
 _SCHEDULE_KEY = re.compile(r"""["']beat_schedule["']\s*:""")
 
@@ -94,7 +94,8 @@ def _visit(node: Node, frame: Frame) -> None:
 def _call(node: Node, callee: Node, arguments: Node, frame: Frame) -> None:
     name = dotted(callee).rpartition(".")[2]
     sets_options = name == "set" and any(keyword for keyword, _, _ in arguments)
-    if (callee[0] == "attr" and (name in _METHODS or sets_options)) or name in _FUNCTIONS:
+    calls_canvas = callee[0] == "binary" or name.removesuffix("()") in _FUNCTIONS
+    if (callee[0] == "attr" and (name in _METHODS or sets_options)) or calls_canvas:
         expressions.evaluate(node, frame)
     elif arguments and (name == "partial" or len(arguments) == 1):
         # `on_commit(task.delay)` and `partial(task.apply_async, queue=...)` send it later.

@@ -41,6 +41,7 @@ _SEEDS_IN_CODE = [
     re.compile(
         r"\.(?:add_defaults\(|select_queues\(|Task *=|on_(?:after_)?(?:configure|finalize)\b)"
     ),
+    re.compile(r"(?<=\n)\w+\.(?:(?:soft_)?time_limit|acks_late|queue) *=(?!=)"),
 ]
 _READS_CONF = re.compile(
     r"\.conf(?:\.get\(|[.\[](?!.*(?:\.(?:update|setdefault|append|extend|add_defaults)\(|[^=!<>]=(?!=)))(?!update|setdefault|add_defaults))"
@@ -49,6 +50,7 @@ _REFERENCE = re.compile(r"(?:\w+\.)*\w+\Z")
 _NEXT_ATTRIBUTE = re.compile(r"\.(\w+)")
 _LIKE_AN_APP = re.compile(r"(?i)(?:app|celery|sender|instance|self)[\w.()\[\]\" ]*\Z")
 _NAMES_A_SETTING = re.compile(r"\.conf\b.*\b(?:(?:task|worker|beat|broker)_\w|CELERY|update\()")
+_ENTRY_POINT = re.compile(r"ready|includeme|(create|make|init|setup|configure)_(celery|app)(_app)?")
 _LEAD_DEPTH = 12
 # A wrapper is called by few functions. A name that many use, such as a model that happens to
 # touch the app, is followed only where it decorates or stands outside any function.
@@ -65,7 +67,7 @@ class _Site(NamedTuple):
 class Discovery:
     def __init__(self, machine: CeleryMachine, paths: Iterable[str] | None = None) -> None:
         self.machine = machine
-        self.explorer = Explorer(machine)
+        self.explorer = Explorer(machine, surely_runs=_is_entry_point)
         self._within = None if paths is None else set(paths)
         self._leads: set[object] = set()
         self._methods: set[str] = set()
@@ -264,6 +266,7 @@ class Discovery:
         if not any(self._is_use(text, found, outer_only) for found in pattern.finditer(text)):
             return
         self._scanned.add((word, path))
+        self.machine.modules.needed.add(path)
         source = self.machine.modules.load(path)
         for found in pattern.finditer(source.code):
             statement = source.module.innermost(found.start())
@@ -316,3 +319,8 @@ class Discovery:
 def _stem(path: str) -> str:
     """The last name of the file's module."""
     return posixpath.basename(path.removesuffix(".py").removesuffix("/__init__"))
+
+
+def _is_entry_point(function: Statement) -> bool:
+    """Whether a framework calls it as the program starts, though nothing in the project does."""
+    return bool(_ENTRY_POINT.fullmatch(function.name))

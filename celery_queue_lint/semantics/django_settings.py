@@ -151,6 +151,7 @@ class _Included(Object):
 
     def member(self, name: str, frame: Frame) -> list[Write]:
         if self.scope.source.error:
+            frame.machine.modules.needed.add(self.scope.source.path)
             return [Write(frame.unknown("an included file cannot be read"), frame.at)]
         return self.scope.writes(name, self.scope.owner.end, ())
 

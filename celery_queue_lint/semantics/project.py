@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
@@ -16,7 +17,7 @@ from celery_queue_lint.python.branches import Write
 from celery_queue_lint.python.exploring import enclosing_definition
 from celery_queue_lint.python.frame import Frame
 from celery_queue_lint.python.values import Unknown
-from celery_queue_lint.semantics import call_sites, sending
+from celery_queue_lint.semantics import call_sites, codebases, sending
 from celery_queue_lint.semantics.apps import App
 from celery_queue_lint.semantics.brokers import broker_of
 from celery_queue_lint.semantics.corpus import Corpus
@@ -42,6 +43,7 @@ from celery_queue_lint.workspace import celery_version
 from celery_queue_lint.workspace.cache import Cache
 from celery_queue_lint.workspace.files import Files
 
+_MAY_MATTER = re.compile(rb"(?i)celery|task|\.delay|apply_async")
 Progress = Callable[[tuple[str, int, int]], None]
 """Told the name of the step that starts, its number, and the number of steps."""
 
@@ -77,7 +79,8 @@ class ProjectReader:
         launchers = survey.Survey(self.tree)
         launchers.run()
         from_python, in_process = python_launches(machine, self.tree)
-        launches = deployments.group([*launchers.launches, *from_python], self.config.deployments)
+        grouped = deployments.group([*launchers.launches, *from_python], self.config.deployments)
+        launches = [each for each in grouped if each.words]
         builder = WorkerBuilder(machine, in_process, self._replay)
         builder.build(launches)
         progress(("Applying Celery's precedence", 4, 4))
@@ -110,6 +113,7 @@ class ProjectReader:
                 )
             ),
             workers=_with_only_queues(builder.build(launches), tasks, dispatches),
+            unseen=deployments.unseen(grouped),
             ignored_settings=ignored,
             suppressions=found,
             unreadable=tuple(dict.fromkeys([*unreadable, *self._unreadable()])),
@@ -183,13 +187,15 @@ class ProjectReader:
         followed = [app for app in apps if app.has_settings or not app.is_adopted]
         configured = [app for app in followed if app.is_configured] or followed or apps
         runners = {app for _, app in consumed}
-        shared = [self._context(app) for app in apps if app in configured or app in runners]
+        shared = [app for app in apps if app in configured or app in runners]
         named: list[tuple[Definition, str | Unresolved, list[Context]]] = []
         for definition in list(self.machine.definitions):
             if (definition.app is None or definition.app.certain) and self.corpus.is_checked(
                 definition.subject.frame.source.path
             ):
-                contexts = [self._context(definition.app)] if definition.app else shared
+                owners = [definition.app] if definition.app else shared
+                owners = codebases.apps_near(definition, owners) if len(owners) > 1 else owners
+                contexts = [self._context(app) for app in owners]
                 named.append((definition, name_of(definition, contexts), contexts))
         self._names.update(name for _, name, _ in named if isinstance(name, str))
         consumes = {(app, queue) for worker, app in consumed for queue in worker.possible_queues}
@@ -206,7 +212,11 @@ class ProjectReader:
         tasks = []
         bindings: dict[object, tuple[str, list[BoundTask]]] = {}
         for (name, _), bound in groups.items():
-            tasks.append(task := build_task(bound, self.marks))
+            task = build_task(bound, self.marks)
+            if len(apps) > 1:
+                homes = [each.context.settings.app for each in bound]
+                task = replace(task, codebase=codebases.codebase_of_task(homes, runners))
+            tasks.append(task)
             for key in (name, *(each.attributes.definition for each in bound)):
                 bindings[key] = task.name, bound
         return sorted(tasks, key=lambda each: (each.location, each.name)), bindings
@@ -217,7 +227,12 @@ class ProjectReader:
         for path in corpus.containing(b"elery"):
             if len(corpus.read(path)) > limits.FILE_BYTES:
                 corpus.load(path)
-        errors = [source.error for source in corpus.loaded.values() if source.error]
+        errors = [
+            source.error
+            for path, source in corpus.loaded.items()
+            if source.error
+            and (path in self.machine.modules.needed or _MAY_MATTER.search(corpus.read(path)))
+        ]
         errors += [
             (reason, Location(p, 1))
             for p, reason in corpus.files.denied.items()

@@ -24,7 +24,7 @@ from celery_queue_lint.semantics.library import CeleryMachine
 _IN_PROCESS = re.compile(r"\.(?:worker_main\(|start\((?!\)))")
 _WORKER_WORD = re.compile(r"""worker(?:(?<=["']worker)["']\s*[,\]]|(?<= worker)(?: -|["']))""")
 _RUNS_A_LINE = re.compile(r"subprocess\.\w+|os\.system|shlex\.split|Popen|check_call")
-_MENTIONS_CELERY = re.compile(rb"""["' /]celery["' ]""")
+_MAY_START = re.compile(rb"""["' /]celery["' ]|\.start\((?!\))""")
 
 
 def python_launches(machine: CeleryMachine, tree: Tree) -> tuple[list[Launch], dict[Location, App]]:
@@ -35,7 +35,7 @@ def python_launches(machine: CeleryMachine, tree: Tree) -> tuple[list[Launch], d
     for path in machine.corpus.containing(b"worker"):
         content = machine.read(path)
         has_word = _WORKER_WORD.search(content.decode(errors="replace"))
-        if b"worker_main" not in content and not (has_word and _MENTIONS_CELERY.search(content)):
+        if b"worker_main" not in content and not (has_word and _MAY_START.search(content)):
             continue
         source = machine.modules.load(path)
         sites = [*_IN_PROCESS.finditer(source.code), *_RUNS_A_LINE.finditer(source.code)]

@@ -57,7 +57,7 @@ def _route(
     found = resolve([option_of(entry.layer, "queue")], as_queue, "")
     queue = Value(tuple(known for known in found.options if known.value), found.unresolved)
     pattern = entry.pattern
-    literal = pattern.lstrip("^").replace("\\.", ".") if entry.is_regex else pattern
+    literal = pattern.lstrip("^").replace("\\.", ".")
     undecided = entry.is_regex and entry.names is None
     is_dead = not tasks and not undecided and names.is_missing(literal)
     inside = names.points_inside(literal)

@@ -67,14 +67,15 @@ class Sendable(Object):
         return self
 
     def attribute(self, name: str, frame: Frame) -> object:
-        if name in (*DELAYS, *APPLIES, *SIGNS, "retry"):
+        if name in (*DELAYS, *APPLIES, *SIGNS, "retry", "chunks"):
             return Native(lambda arguments, frame: self._method(name, arguments, frame))
         return super().attribute(name, frame)
 
     def _method(self, name: str, arguments: Arguments, frame: Frame) -> object:
         at = arguments.at
-        if name in SIGNS:
-            given = Dict() if name in ("s", "si") else _signature_options(arguments, 2, frame)
+        if name in (*SIGNS, "chunks"):
+            has_options = name in ("signature", "subtask")
+            given = _signature_options(arguments, 2, frame) if has_options else Dict()
             return Signature(self.machine, Send(self.target, Via.SIGNATURE, at, given))
         if name in DELAYS:
             keywords = tuple(arguments.keywords.member_names(frame))
@@ -82,6 +83,7 @@ class Sendable(Object):
         else:
             via = Via.RETRY if name == "retry" else Via.CALL
             send = Send(self.target, via, at, options_in(arguments.keywords, at, frame))
+            _send_links(arguments, frame)
         self.machine.sends.append(send)
         return frame.unknown("a task's result is not known")
 
@@ -118,6 +120,7 @@ class Canvas(Object):
         elif name in (*APPLIES, *DELAYS):
             given = arguments.keywords if name in APPLIES else Dict()
             self.dispatch(given, Via.CALL, arguments.at, frame)
+            _send_links(arguments, frame)
             return frame.unknown("a task's result is not known")
         return self
 
@@ -162,6 +165,15 @@ def _canvases(values: list[object], frame: Frame) -> list[Canvas]:
             inside = [option for w in elements(value, frame)[0] for option in options(w.value)]
             found += [each for each in inside if isinstance(each, Canvas)]
     return found
+
+
+def _send_links(arguments: Arguments, frame: Frame) -> None:
+    """A callback goes to its own queue, not to that of the call that links it."""
+    linked = [
+        arguments.get(None, key) for key in ("link", "link_error") if arguments.has(None, key)
+    ]
+    for canvas in _canvases(linked, frame):
+        canvas.dispatch(Dict(), Via.CALL, arguments.at, frame)
 
 
 def _join(first: Canvas, later: list[object], frame: Frame) -> Canvas:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from celery_queue_lint import markers
 from celery_queue_lint.model.project import Suppression
@@ -36,4 +37,8 @@ def _read(comments: Iterable[tuple[str, Location]], text: str) -> Iterator[Suppr
         line = at.line
         while line < len(lines) and lines[line - 1].lstrip().startswith("#"):
             line += 1
-        yield from markers.suppressions_in(comment, at, line)
+        # What is reported may start below its key or bracket: `command:`, `result = (`.
+        opens = ("(", "[", "\\") if at.path.endswith(".py") else (":", "[", "\\")
+        last = line + lines[line - 1].partition(" #")[0].rstrip().endswith(opens)
+        for each in markers.suppressions_in(comment, at, line):
+            yield replace(each, last_line=last)

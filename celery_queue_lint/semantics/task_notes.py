@@ -80,8 +80,10 @@ class MarkReader:
         for frame in (definition.subject.frame, (run or definition.callable).frame):
             for decorator in frame.statement.decorators:
                 node = frame.source.nodes(decorator)[0]
-                name = dotted(node[1]) if node[0] == "expr" else ""
-                if re.sub(r".*\.|\(\)", "", name) in self.names:
+                name = re.sub(r".*\.|\(\)", "", dotted(node[1]) if node[0] == "expr" else "")
+                if name in self.names or any(
+                    f"{n} as {name}" in frame.source.code for n in self.names if name
+                ):
                     yield Idempotency("", frame.source.locate(decorator.head))
 
 

@@ -77,6 +77,7 @@ def parse_worker(
     options, switches = dict(OPTIONS), dict(SWITCHES)
     if version < (5, 0, 0):
         options, switches = options | GLOBAL_OPTIONS, switches | GLOBAL_SWITCHES
+        options |= _table("--maxtasksperchild --maxmemperchild")
     if version < (5, 7, 0):
         del options["--pool-start-method"]
     if version < (5, 6, 0):

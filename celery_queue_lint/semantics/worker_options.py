@@ -116,7 +116,7 @@ class WorkerOptions:
         value = resolve(layers, as_flag, False)
         # Only the Redis transport honours it.
         if settings and any(value.possible) and broker_of(settings, None).kind.never(REDIS.__eq__):
-            return Value.of(Known(False))
+            return Value((Known(False),), overrode=value.options)
         return value
 
     def queues(self) -> Value[tuple[str, ...]]:

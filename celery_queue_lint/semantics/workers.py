@@ -11,6 +11,7 @@ from celery_queue_lint.model.project import Worker
 from celery_queue_lint.model.values import Location, Value
 from celery_queue_lint.semantics import multi
 from celery_queue_lint.semantics.apps import App
+from celery_queue_lint.semantics.codebases import codebase_of
 from celery_queue_lint.semantics.django_settings import VARIABLE
 from celery_queue_lint.semantics.library import CeleryMachine
 from celery_queue_lint.semantics.settings import Settings
@@ -66,7 +67,8 @@ class WorkerBuilder:
         for node, flags in self._commands(launch):
             given = self.in_process.get(service.location)
             reference = flags.values.get("app", "")
-            apps = [given] if given else apps_named(self.machine, reference)
+            near = service.home if service.home not in (None, ".") else launch.origin.path
+            apps = [given] if given else apps_named(self.machine, reference, near or "")
             if apps is None and service.location.path.startswith("../"):
                 continue
             if apps is None:
@@ -84,6 +86,8 @@ class WorkerBuilder:
                 settings = self._settings(app, launch) if app else None
                 options = WorkerOptions(flags, service.location, settings)
                 worker = self._worker(name, launch, options)
+                if app and len(apps) == 1:
+                    worker = replace(worker, codebase=codebase_of(app))
                 self.consumed += [(worker, app)] if app and len(apps) == 1 else []
                 yield worker
 
@@ -135,6 +139,7 @@ class WorkerBuilder:
             soft_time_limit=options.time_limit("soft_time_limit"),
             replicas=service.replicas,
             development=service.development,
+            profiles=service.profiles,
             renamed_queues=frozenset(each for each in defaults if isinstance(each, str)),
         )
 

@@ -152,7 +152,8 @@ def _prefetch(topology: Topology) -> Answer:
         else "No worker is known to run long tasks."
     )
     if greedy:
-        said += f" {len(greedy)} of {len(workers)} prefetch more than one message a slot,"
+        verb = "prefetches" if len(greedy) == 1 else "prefetch"
+        said += f" {len(greedy)} of {len(workers)} {verb} more than one message a slot,"
         said += " and those messages wait behind whatever runs."
     if unknown:
         said += f" The prefetch of {count(len(unknown), 'worker')} is unresolved."
@@ -178,11 +179,11 @@ def _acknowledgement(topology: Topology) -> Answer:
         "marked idempotent."
     )
     if returning:
-        said += f" With `reject_on_worker_lost`, {returning} come back when their process is"
-        said += " killed, and one that always dies loops."
+        said += f" With `reject_on_worker_lost`, {count(returning, 'comes', 'come')} back"
+        said += " when the process is killed, and one that always dies loops."
     if lost:
-        said += f" Without `reject_on_worker_lost`, {lost} do not come back when their process"
-        said += " is killed."
+        said += f" Without `reject_on_worker_lost`, {count(lost, 'does', 'do')} not come back"
+        said += " when the process is killed."
     evidence = [
         (f"{task.function}: {'idempotent' if task.idempotency else 'not marked'}", task.location)
         for task in sorted(late, key=lambda each: bool(each.idempotency))

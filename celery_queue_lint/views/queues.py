@@ -77,15 +77,10 @@ def _deployment(out: Page, session: Session, name: str) -> None:
         out.paragraph(f"{worker.name} at {place}" if worker.name else place, "  ", "cyan")
         out.paragraph(worker_options(worker), "    ")
         out.paragraph(_consumed(worker), "    queues: ")
-    served = {
-        queue for worker in workers for queue in (*worker.possible_queues, *worker.renamed_queues)
-    }
-    missed = [
-        q.name
-        for q in topology.queues
-        if q.name in topology.placed_on and q.name not in served and not q.settings.external
-    ]
-    if name and missed and not any(worker.queues.unresolved for worker in workers):
+    for each in topology.project.unseen:
+        if each.deployment == name:
+            out.paragraph(f"perhaps more, started at {phrases.place(session, each.location)}", "  ")
+    if name in topology.deployments and (missed := topology.unconsumed(workers)):
         out.paragraph(
             ", ".join(missed), (f"  no worker for {count(len(missed), 'queue')}: ", "red")
         )
