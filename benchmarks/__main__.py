@@ -1,11 +1,14 @@
 import argparse
+import compileall
 import json
 import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
+import celery_queue_lint
 from benchmarks.synthetic import generate
 from benchmarks.timing import Cost, Run, side_by_side
 
@@ -30,12 +33,19 @@ def measure_project(source: Path, copy: Path, options: argparse.Namespace) -> No
     def edit() -> None:
         edited.write_bytes(b"# edited\n" + edited.read_bytes())
 
+    def add_task() -> None:
+        """A new statement of a task is the one kind of edit that needs libcst loaded."""
+        name = f"added_{time.time_ns()}"
+        task = f"\nimport celery\n@celery.shared_task(name='{name}')\ndef {name}(): ...\n"
+        edited.write_bytes(edited.read_bytes() + task.encode())
+
     ours = side_by_side(
         {
             "ruff": Run([str(BIN / "ruff"), "check", "--isolated", "--no-cache", "."], copy),
             "cold": Run([LINTER, "--no-cache"], copy),
             "warm": Run([LINTER], copy),
             "edited": Run([LINTER], copy, edit),
+            "added": Run([LINTER], copy, add_task),
         },
         options.repeats,
     )
@@ -44,6 +54,7 @@ def measure_project(source: Path, copy: Path, options: argparse.Namespace) -> No
     show("no cache", ours["cold"])
     show("nothing changed", ours["warm"], f"{ours['warm'].seconds / ruff:.2f}x Ruff", "1x")
     show("one task file edited", ours["edited"], f"{ours['edited'].seconds / ruff:.2f}x Ruff", "2x")
+    show("one task added", ours["added"], f"{ours['added'].seconds / ruff:.2f}x Ruff", "2x")
     if options.quick:
         return
     if (BIN / "celery-audit").exists():
@@ -98,6 +109,8 @@ def main() -> None:
     )
     parser.add_argument("--quick", action="store_true", help="leave out celery-audit and flake8")
     options = parser.parse_args()
+    # As pip does on install. An editable install may never have its bytecode written.
+    compileall.compile_dir(Path(celery_queue_lint.__file__).parent, quiet=1)
     with tempfile.TemporaryDirectory() as scratch:
         for number, project in enumerate(options.projects):
             measure_project(project.resolve(), Path(scratch, str(number)), options)

@@ -1,5 +1,6 @@
 """Runs a command, and turns every way it can end into an exit status."""
 
+import gc
 import io
 import os
 import sys
@@ -16,20 +17,29 @@ _INTERRUPTED = 130
 _PIPE_CLOSED = 141
 
 
-def main(words: list[str] | None = None) -> int:
+def command() -> int:
+    """The entry point of a process that does nothing else."""
+    # The process is short, and collecting its garbage costs a tenth of its time.
+    gc.disable()
+    status = main(sys.argv[1:])
+    if status == _INTERRUPTED:
+        # Python's own shutdown aborts the process if the reading thread is inside libcst.
+        os._exit(status)
+    gc.freeze()
+    return status
+
+
+def main(words: list[str]) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
-        status = _run(parser.parse(sys.argv[1:] if words is None else words))
+        status = _run(parser.parse(words))
         sys.stdout.flush()
     except LintError as error:
         print(inert(f"celery-queue-lint: {error}"), file=sys.stderr)
         return 2
     except KeyboardInterrupt:
-        if words is None:
-            # Python's own shutdown aborts the process if the reading thread is inside libcst.
-            os._exit(_INTERRUPTED)
         return _INTERRUPTED
     except BrokenPipeError:
         # Python flushes stdout again as it exits, and would complain.

@@ -16,11 +16,12 @@ from celery_queue_lint.model.values import Location
 
 Reader = Callable[[str, Tree], Iterable[Service]]
 
-_CANDIDATE = re.compile(
-    r"\.(?:ya?ml|tpl|sh|bash|conf|ini|service|mk|env)$|\.(?:sh|conf|ini|service|ya?ml)\.\w+$"
-    r"|(?:^|/)(?:[^./]+|Procfile[^/]*|fly[^/]*\.toml|\.env|(?i:(?:docker|container)file)[^/]*)$"
-    r"|(?i:\.dockerfile$|(?:task|ecs|container|worker|celery|aws|deploy).*\.json$)"
+_CANDIDATE_NAME = re.compile(
+    r".*\.(?:ya?ml|tpl|mk|env|(?:sh|bash|conf|ini|service|ya?ml)(?:\.(?:j2|jinja2?|te?mpl\w*))?)"
+    r"|[^.]+|Procfile.*|fly.*\.toml|(?i:(?:docker|container)file.*|.*\.dockerfile)"
 )
+_CANDIDATE_JSON = re.compile(r"(?i)task|ecs|container|worker|celery|aws|deploy")
+_NEVER_LAUNCHERS = (".py", ".html", ".js", ".ts", ".tsx", ".css", ".png", ".svg", ".po", ".mo")
 _IN_FOLDERS = (".yml", ".yaml", ".service", ".conf", ".ini", ".json")
 _WORKER = re.compile(rb"\b(?:worker|multi)\b")
 _STARTS_WORKER = re.compile(
@@ -57,7 +58,13 @@ def candidates(tree: Tree) -> list[str]:
     return [
         p
         for p in files.paths
-        if not p.endswith(".py") and _CANDIDATE.search(p) and files.is_checked(p)
+        if not p.endswith(_NEVER_LAUNCHERS)
+        and (
+            _CANDIDATE_JSON.search(p)
+            if p.endswith(".json")
+            else _CANDIDATE_NAME.fullmatch(p.rpartition("/")[2])
+        )
+        and files.is_checked(p)
     ]
 
 

@@ -31,7 +31,12 @@ _ANY_NAME = re.compile(
     r"import\s*\*|(?<![\w.])(?:globals|locals|vars|exec|setattr) *\(|^include\("
     r"|^[\w.()]+\([^=]*\b__name__\b"
 )
+_HINTS_OF_ANY_NAME = ("*", "als", "vars", "exec", "setattr", "include(", "__name__")
 _VALUE_STARTS = re.compile(r"[^=(\[{]*=[^(\[{]*")
+
+
+def _may_bind_any_name(text: str) -> bool:
+    return any(hint in text for hint in _HINTS_OF_ANY_NAME) and bool(_ANY_NAME.search(text))
 
 
 class LazyScope(Scope):
@@ -73,7 +78,7 @@ class LazyScope(Scope):
                     else None
                 )
                 words = set(_WORD.findall(text[:cut]))
-                if not self.explores and _ANY_NAME.search(text):
+                if not self.explores and _may_bind_any_name(text):
                     words.add("*")
             elif ":=" in statement.header:
                 words = set(_WORD.findall(statement.header))

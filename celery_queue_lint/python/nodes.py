@@ -39,6 +39,21 @@ def walk(node: Node) -> Iterator[Node]:
         pending.extend(child for child in reversed(current) if isinstance(child, list))
 
 
+def shifted(node: Node, distance: int) -> Node:
+    """The same code at another place in its file."""
+    match node:
+        case ["const", _] | ["from", *_]:
+            return node
+    return [
+        shifted(part, distance)
+        if isinstance(part, list)
+        else part + distance
+        if type(part) is int
+        else part
+        for part in node
+    ]
+
+
 def root_name(node: Node) -> str | None:
     """The name that a chain of attributes, subscripts and calls starts from."""
     while node[0] in ("attr", "item", "call"):

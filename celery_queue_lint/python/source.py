@@ -5,14 +5,16 @@ import symtable
 import warnings
 from bisect import bisect_right
 from functools import cached_property
+from hashlib import sha256
 from importlib.util import decode_source
-from itertools import accumulate
+from itertools import accumulate, count
+from operator import add
 from typing import Any
 
 from celery_queue_lint import limits
 from celery_queue_lint.model.values import Location
 from celery_queue_lint.python.mask import UnreadableError, mask
-from celery_queue_lint.python.nodes import Node
+from celery_queue_lint.python.nodes import Node, shifted
 from celery_queue_lint.python.outline import Statement
 
 Summary = dict[str, Any]
@@ -22,9 +24,12 @@ _PARSED_KINDS = frozenset(("simple", "@", "if", "elif", "while", "for", "with", 
 
 
 class SourceFile:
-    """Fills in `summary` as it goes; given a filled one, it repeats none of that work."""
+    """Fills in `summary` as it goes; given a filled one, it repeats none of that work.
 
-    def __init__(self, path: str, content: bytes, summary: Summary) -> None:
+    `earlier` is the summary of the file before an edit, whose unchanged statements are reused.
+    """
+
+    def __init__(self, path: str, content: bytes, summary: Summary, earlier: Summary) -> None:
         self.path = path
         self.text = ""
         try:
@@ -41,11 +46,13 @@ class SourceFile:
         if "error" in summary:
             self.error = summary["error"][0], Location(path, summary["error"][1])
         self._parsed: dict[str, list[Node]] = summary.setdefault("parsed", {})
+        self._heads: dict[str, int] = summary.setdefault("heads", {})
+        self._earlier = earlier
         self.module = Statement.module(self.code)
 
     @cached_property
     def line_starts(self) -> list[int]:
-        return [0, *accumulate(len(line) + 1 for line in self.text.split("\n"))]
+        return [0, *map(add, accumulate(map(len, self.text.split("\n"))), count(1))]
 
     def locate(self, offset: int) -> Location:
         line = bisect_right(self.line_starts, offset) or 1
@@ -63,6 +70,11 @@ class SourceFile:
         if statement.head_end - statement.head > limits.STATEMENT_CHARACTERS:
             limit = f"{limits.STATEMENT_CHARACTERS:,} characters"
             return [["opaque", f"the statement is past the limit of {limit}"]]
+        spelling = f"{statement.kind} {self.text[statement.head : statement.head_end]}"
+        digest = sha256(spelling.encode(errors="replace")).hexdigest()[:24]
+        self._heads[digest] = statement.head
+        if (old_head := self._earlier.get("heads", {}).get(digest)) is not None:
+            return shifted(self._earlier["parsed"][str(old_head)], statement.head - old_head)
         from celery_queue_lint.python.lower import lower
 
         try:

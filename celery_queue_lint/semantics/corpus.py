@@ -30,7 +30,7 @@ class Corpus:
     def load(self, path: str) -> SourceFile:
         if path not in self.loaded:
             content = self.read(path)
-            self.loaded[path] = SourceFile(path, content, self.cache.summary(path))
+            self.loaded[path] = SourceFile(path, content, *self.cache.summaries(path))
         return self.loaded[path]
 
     def containing(self, needle: bytes) -> list[str]:

@@ -249,8 +249,8 @@ class Discovery:
             for site, offset in in_functions:
                 self._visit(site, offset)
         for path in machine.corpus.containing(b"import *") if exporter else ():
-            stem = re.escape(_stem(exporter or "")).encode(errors="replace")
-            if re.search(rb"from [\w.]*\b%s import \*" % stem, machine.read(path)):
+            star = f"{_stem(exporter or '')} import *".encode(errors="replace")
+            if any(lead + star in machine.read(path) for lead in (b".", b" ")):
                 self._look_for(word, path, depth)
 
     def _search_file(

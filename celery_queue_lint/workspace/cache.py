@@ -44,6 +44,7 @@ class Cache:
         self.config = config
         self._folder = files.root / FOLDER if enabled else None
         self._summaries: dict[str, dict[str, Any]] = {}
+        self._keys: dict[str, str] = {}
         self._searches: dict[str, list[str]] = {}
         self._searched: set[str] = set()
 
@@ -75,9 +76,13 @@ class Cache:
     def _searched_before(self) -> frozenset[str]:
         return frozenset(self._stored.get("searched", ()))
 
-    def summary(self, path: str) -> dict[str, Any]:
-        key = self.files.digest(path)
-        return self._summaries.setdefault(key, self._stored.get("summaries", {}).get(key, {}))
+    def summaries(self, path: str) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The summary of a file's content, and that of what it held in the last run."""
+        key = self._keys[path] = self.files.digest(path)
+        stored = self._stored.get("summaries", {})
+        last = self._stored.get("keys", {}).get(path)
+        earlier = stored.get(last, {}) if last != key else {}
+        return self._summaries.setdefault(key, stored.get(key, {})), earlier
 
     def search(
         self, name: str, contents: Mapping[str, bytes], test: Callable[[bytes], object]
@@ -113,6 +118,7 @@ class Cache:
             "summaries",
             lambda: {
                 "summaries": self._summaries,
+                "keys": self._keys,
                 "searches": self._searches,
                 "searched": sorted(self._searched),
             },
