@@ -58,9 +58,9 @@ def measure_project(source: Path, copy: Path, options: argparse.Namespace) -> No
     if options.quick:
         return
     if (BIN / "celery-audit").exists():
-        audit = side_by_side(
-            {"audit": Run([str(BIN / "celery-audit"), "."], copy)}, options.slow_repeats
-        )["audit"]
+        # It needs a config module to start. Nearly all its time goes on the scan for tasks.
+        command = [str(BIN / "celery-audit"), "--config", str(edited), "."]
+        audit = side_by_side({"audit": Run(command, copy)}, options.slow_repeats)["audit"]
         show(
             "celery-audit", audit, f"{audit.seconds / ours['cold'].seconds:.0f}x ours with no cache"
         )
