@@ -21,6 +21,7 @@ class Plugin:
     _stdin_name: ClassVar[str | None] = None
     _first_file: ClassVar[str | None] = None
     _roots: ClassVar[dict[Path, Path]] = {}
+    _by_git_root: ClassVar[dict[Path, Path]] = {}
     _results: ClassVar[dict[Path, dict[Path, list[Result]] | str]] = {}
 
     def __init__(self, tree: object, filename: str, lines: list[str]) -> None:
@@ -30,7 +31,7 @@ class Plugin:
     @classmethod
     def parse_options(cls, manager: object, options: Namespace, paths: list[str]) -> None:
         """Check before flake8 forks, so that its workers inherit the results."""
-        cls._roots, cls._results, cls._first_file = {}, {}, None
+        cls._roots, cls._by_git_root, cls._results, cls._first_file = {}, {}, {}, None
         cls._stdin_name = options.stdin_display_name if "-" in paths else None
         for path in paths or ["."]:
             if path != "-" and os.path.exists(path):
@@ -46,7 +47,7 @@ class Plugin:
 
         folder = next(each for each in (path, *path.parents) if each.is_dir())
         if folder not in cls._roots:
-            cls._roots[folder] = find_root(folder)
+            cls._roots[folder] = find_root(folder, cls._by_git_root)
         root = cls._roots[folder]
         if unsaved is not None or root not in cls._results:
             cls._results[root] = _check(root, {} if unsaved is None else {path: unsaved})

@@ -5,7 +5,10 @@ import subprocess
 import sys
 
 import pytest
+from flake8.api.legacy import get_style_guide
+from flake8.main.options import JobsArgument
 
+from celery_queue_lint.workspace import listing
 from tests.project import APP
 
 EXPORT = "@app.task(time_limit=900)\ndef export(): ...\n"
@@ -72,3 +75,15 @@ def test_a_bad_setting_is_reported_once_and_flake8_goes_on(shop):
     assert "CQL000" in ours
     assert "did you mean `select`" in ours
     assert any("F401" in line for line in found)
+
+
+def test_git_is_not_asked_again_for_each_folder(project, monkeypatch):
+    subprocess.run(["git", "init", "-q"], check=True)
+    project.with_tasks("@app.task\ndef ping(): ...\n")
+    project.write({f"part{number}/views.py": "" for number in range(10)})
+    asked = []
+    real = listing._ask_git
+    monkeypatch.setattr(listing, "_ask_git", lambda top: asked.append(top) or real(top))
+    report = get_style_guide(select=["CQL201"], jobs=JobsArgument("1")).check_files(["."])
+    assert report.total_errors == 1
+    assert len(asked) < 5
