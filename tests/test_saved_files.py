@@ -51,3 +51,10 @@ def test_a_coding_line_is_honoured(project):
     )
     assert project.json("check") == clean
     assert "def caf\u00e9():" in project.run("--no-baseline").out
+
+
+def test_a_no_break_space_pasted_into_a_command_is_named(project):
+    project.with_tasks("@app.task\ndef ping(): ...\n")
+    project.write({"Procfile": "worker: celery\u00a0-A shop worker\n"})
+    (finding,) = project.json("check", "--select", "CQL001")["findings"]
+    assert "no-break space" in finding["message"]

@@ -113,6 +113,8 @@ class _Chain:
     def command(self, words: list[str], state: State, at: Location) -> None:
         if not words or _ONLY_HANDLES_FILES.fullmatch(posixpath.basename(words[0])):
             return
+        if any(re.search(r"celery\xa0|\xa0worker\b", word) for word in words):
+            raise MalformedError("a no-break space stands where a command needs a space", at.line)
         env = state.environment()
         before, is_followed = len(self.found), False
         for index, word in enumerate(words):

@@ -7,6 +7,7 @@ import stat
 from collections.abc import Mapping
 from functools import cached_property
 from hashlib import sha256
+from io import BytesIO, TextIOWrapper
 from pathlib import Path
 
 from celery_queue_lint import limits
@@ -107,4 +108,4 @@ class Files:
 
     def text(self, path: str) -> str:
         """The text of a file that is not Python."""
-        return self.read(path).decode("utf-8-sig", "replace").replace("\r\n", "\n")
+        return TextIOWrapper(BytesIO(self.read(path)), "utf-8-sig", "replace").read()
