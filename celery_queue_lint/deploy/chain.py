@@ -20,6 +20,7 @@ _ONLY_HANDLES_FILES = re.compile(
     r"echo|printf|chmod|chown|cp|mv|ln|rm|cat|sed|ls|test|grep|shellcheck|p?kill|pgrep"
 )
 _SYSTEM_FILES = re.compile(r"/etc/(profile|bash)|activate|\.bashrc|\.profile")
+_MAY_LEAD_ON = re.compile(r"celery|worker|/|\.(?:sh|py)$|^make$|supervisord")
 _ASSIGNMENT = re.compile(r"(\w+)=(.*)", re.DOTALL)
 
 
@@ -35,19 +36,23 @@ def follow(service: Service, tree: Tree, *, is_script: bool = False) -> list[Lau
     if not chain.found and service.fallback:
         chain.command(list(service.fallback), state, service.location)
     if chain.found or not service.group:
-        return chain.found
-    if not service.command and unseen.suggests_worker(service.name):
+        return chain.found + (chain.unknown_lines[:1] if chain.found else [])
+    if service.is_surely_worker:
         return [Launch((), {}, service, service.location)]
     return [] if chain.runs_celery else chain.suspects[-1:]
 
 
 class _Chain:
+    """`suspects` may start a worker unseen. `unknown_lines` stand beside workers that are seen."""
+
     def __init__(self, service: Service, tree: Tree) -> None:
         self.service = service
         self.tree = tree
         self.budget = shell.Budget()
         self.found: list[Launch] = []
         self.suspects: list[Launch] = []
+        self.unknown_lines: list[Launch] = []
+        self.fruitless: set[tuple[object, ...]] = set()
         self.runs_celery = False
         self.files: list[str] = []
         self.outermost: Location | None = None
@@ -131,6 +136,8 @@ class _Chain:
                 program = "celery " if "celery.__main__.main" in rest else ""
                 for line in [" ".join(rest)] if name == "eval" else [w for w in rest if " " in w]:
                     self.script(program + line, state.fork(), at, is_file=False)
+                    if "celery" in line and re.search(rf"(?m)(?:^|[&;])\s*{HOLE}", line):
+                        self.unknown_lines.append(Launch((), {}, self.service, at))
                 return
             elif (
                 _may_be_script(word, index)
@@ -138,8 +145,7 @@ class _Chain:
                 and self.tree.is_script(path)
             ):
                 is_followed = True
-                if self.tree.may_lead_to_worker(path) or any("celery" in each for each in rest):
-                    self._enter(path, _child(state, env, rest))
+                self._run_script(path, rest, env, state)
                 if len(self.found) > before:
                     return
         if (arguments := celery_arguments(words)) is not None:
@@ -149,6 +155,27 @@ class _Chain:
         elif not is_followed and unseen.may_start_worker(words, self.service.name):
             managed = (self._find(word, at) for word in words if word.endswith((".conf", ".ini")))
             self.suspects.append(Launch((), {}, self.service, at, tuple(filter(None, managed))))
+
+    def _run_script(
+        self, path: str, arguments: list[str], env: dict[str, str], state: State
+    ) -> None:
+        content = self.tree.files.read(path)
+        used = [(k, v) for k, v in env.items() if k.encode(errors="replace") in content]
+        call, before = (path, tuple(arguments), *used), len(self.found)
+        if call not in self.fruitless and self._is_worth_entering(path, arguments):
+            self._enter(path, _child(state, env, arguments))
+        if len(self.found) == before:
+            self.fruitless.add(call)
+
+    def _is_worth_entering(self, script: str, arguments: list[str]) -> bool:
+        """Most scripts have nothing to do with a worker, and following them is slow."""
+        tree = self.tree
+        return (
+            script in tree.relevant
+            or (tree.hands_over(script) and any(map(_MAY_LEAD_ON.search, arguments)))
+            or (bool(self.service.group) and tree.may_hide_worker(script))
+            or script not in tree.candidates
+        )
 
     def _record(self, arguments: tuple[str, ...], env: Mapping[str, str], at: Location) -> None:
         service = self.service

@@ -176,7 +176,7 @@ def _image(definition: Definition, path: str, tree: Tree) -> dockerfile.Image:
         name = as_text(dig(build, "dockerfile")) or "Dockerfile"
         if found := tree.beside(home, posixpath.join(context, name)):
             return dockerfile.final_image(found, tree, as_text(dig(build, "target")))
-    return dockerfile.presumed_image(tree)
+    return dockerfile.presumed_image(tree, as_text(definition.get("image", ("",))[0]))
 
 
 def _service(
@@ -189,7 +189,7 @@ def _service(
 ) -> Iterator[Service]:
     given = {key: value for key, (value, _) in definition.items() if value is not None}
     image = _image(definition, path, tree)
-    env, hidden = dict(image.env), False
+    env, hidden = dict(image.env if "build" in given else {}), False
     for entry in as_list(given.get("env_file")):
         wanted = interpolate(as_text(dig(entry, "path") or entry), variables)
         found = tree.beside(definition["env_file"][1], wanted)
@@ -209,21 +209,16 @@ def _service(
         return tuple(interpolate(word, variables, unset) for word in as_words(value))
 
     written = next((key for key in ("command", "entrypoint") if key in given), None)
-    if written is None and "build" not in given:
-        # The image's own command runs, and the image is not seen being built.
-        if unseen.suggests_worker(name, posixpath.basename(as_text(given.get("image")))):
-            yield Service((), place_of(name, path), str(name), path, partial=partial)
-        return
     entrypoint = words("entrypoint") if "entrypoint" in given else image.entrypoint
     command = words("command") if "command" in given else () if written else image.command
     if "entrypoint" in given and any("celery" in word for word in entrypoint):
         written = "entrypoint"
     replicas = given.get("scale") or dig(given, "deploy", "replicas") or "1"
-    yield Service(
+    service = Service(
         command=(*entrypoint, *command),
         location=place_of(given[written], definition[written][1])
         if written
-        else place_of(name, definition["build"][1]),
+        else place_of(name, definition.get("build", (None, path))[1]),
         name=str(name),
         group=path,
         env=env,
@@ -237,6 +232,10 @@ def _service(
         profiles=frozenset(str(as_text(each)) for each in as_list(given.get("profiles"))),
         partial=partial,
     )
+    if written or "build" in given:
+        yield service
+    else:
+        yield from unseen.by_image(service, as_text(given.get("image")), tree)
 
 
 def _home(definition: Definition, tree: Tree) -> str | None:

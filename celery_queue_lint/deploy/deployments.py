@@ -65,7 +65,7 @@ def _without_repeats(launches: Sequence[Launch]) -> list[Launch]:
     whole = {
         (each.service.location, each.service.name) for each in launches if not each.service.partial
     }
-    by_image = {each.words for each in launches if each.service.group}
+    by_image = {key for e in seen if e.service.group for key in (e.words, e.service.command)}
 
     def is_repeat(launch: Launch) -> bool:
         service = launch.service
@@ -77,7 +77,7 @@ def _without_repeats(launches: Sequence[Launch]) -> list[Launch]:
         return (
             (service.location.path, launch.origin) in reached
             or launch.origin in deployed
-            or (is_image and launch.words in by_image)
+            or (is_image and not by_image.isdisjoint((launch.words, service.command)))
         )
 
     return [each for each in launches if not is_repeat(each)]

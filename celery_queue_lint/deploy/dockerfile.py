@@ -12,6 +12,7 @@ from celery_queue_lint.deploy.interpolation import interpolate
 from celery_queue_lint.deploy.launch import Service
 from celery_queue_lint.deploy.tree import Tree
 from celery_queue_lint.model.values import HOLE, Location
+from celery_queue_lint.queue_names import words_of
 
 NAME = re.compile(r"(?i)(?:^|/)(?:(?:docker|container)file(?:[._-][^/]*)?|[^/]+\.dockerfile)$")
 _INSTRUCTION = re.compile(r"(?m)^[ \t]*([A-Za-z]+)[ \t]+((?:.*\\[ \t]*\n(?:[ \t]*(?:#.*)?\n)*)*.*)")
@@ -95,18 +96,24 @@ def final_image(path: str, tree: Tree, target: str = "") -> Image:
     return found.get(target) or next(reversed(found.values()), Image(Location(path, 1)))
 
 
-def presumed_image(tree: Tree) -> Image:
-    """For a service that names a built image: what the project's Dockerfiles agree on."""
-    return tree.once(_agreed_image, "")
+def presumed_image(tree: Tree, reference: str = "") -> Image:
+    """For a service that names a built image: what the project's Dockerfiles agree on.
+
+    `acme/backend:1.2` narrows them to those whose path has the word `backend`.
+    """
+    return tree.once(_agreed_image, re.split(r"[:@]", reference.rpartition("/")[2])[0])
 
 
-def _agreed_image(near: str, tree: Tree) -> Image:
-    images = [final_image(path, tree) for path in tree.candidates if NAME.search(path)]
+def _agreed_image(name: str, tree: Tree) -> Image:
+    paths = [path for path in tree.candidates if NAME.search(path)]
+    named = [p for p in paths if not {*words_of(name)[-1:]}.isdisjoint(words_of(p))]
+    images = [final_image(path, tree) for path in named or paths]
     entrypoints = {image.entrypoint for image in images if image.entrypoint}
+    running = [image for image in images if image.entrypoint or image.command]
+    if len(running) == 1:
+        return running[0]
     copies = {name: source for image in images for name, source in image.copies.items()}
-    return Image(
-        Location(near, 1), entrypoints.pop() if len(entrypoints) == 1 else (), copies=copies
-    )
+    return Image(Location("", 1), entrypoints.pop() if len(entrypoints) == 1 else (), copies=copies)
 
 
 def read(path: str, tree: Tree) -> Iterator[Service]:

@@ -37,7 +37,7 @@ def _service(container: dict[str, Any], path: str, tree: Tree) -> Service:
         for each in mappings(container.get(key)):
             value = each.get("value", each.get("Value", HOLE))
             env[as_text(each.get("name") or each.get("Name"))] = _text(value)
-    image = dockerfile.presumed_image(tree)
+    image = dockerfile.presumed_image(tree, as_text(container.get("image")))
     entrypoint, command = (
         tuple(map(_text, as_list(container.get(k)))) for k in ("entrypoint", "command")
     )

@@ -80,32 +80,27 @@ def services(
             tuple(_substitute(as_text(word), env) for word in as_list(container.get(key)))
             for key in ("command", "args")
         )
-        own = as_text(container.get("name"))
-        if not (command or arguments):
-            about = f"{name if container is containers[0] else ''} {own}"
-            if unseen.suggests_worker(about, posixpath.basename(as_text(container.get("image")))):
-                yield Service((), place_of(own, path), about.strip(), group, partial=partial)
-        else:
-            image = dockerfile.presumed_image(tree)
-            yield Service(
-                command=(*(command or image.entrypoint), *arguments),
-                location=place_of(container.get("command" if command else "args"), path),
-                name=(name if len(containers) == 1 and name else f"{name}/{own}")
-                .replace(HOLE, "")
-                .strip("-/"),
-                group=group,
-                env=env,
-                sealed=True,
-                hidden_env=hidden,
-                replicas=_replicas(manifest, name, others),
-                copies=image.copies,
-                fallback=()
-                if command
-                else (HOLE, *arguments)
-                if arguments[0][:1] == "-"
-                else arguments,
-                partial=partial,
-            )
+        own, reference = as_text(container.get("name")), as_text(container.get("image"))
+        image = dockerfile.presumed_image(tree, reference)
+        label = name if len(containers) == 1 and name else f"{name}/{own}"
+        fallback = (HOLE, *arguments) if "".join(arguments).startswith("-") else arguments
+        service = Service(
+            command=(*(command or image.entrypoint), *arguments),
+            location=place_of(container.get("command") or container.get("args") or own, path),
+            name=label.replace(HOLE, "").strip("-/"),
+            group=group,
+            env=env,
+            sealed=True,
+            hidden_env=hidden,
+            replicas=_replicas(manifest, name, others),
+            copies=image.copies,
+            fallback=() if command else fallback,
+            partial=partial,
+        )
+        if command or arguments:
+            yield service
+        elif container is containers[0] or unseen.suggests_worker(own):
+            yield from unseen.by_image(service, reference, tree)
 
 
 def _substitute(word: str, env: dict[str, str]) -> str:

@@ -54,6 +54,7 @@ class Service:
     copies: Mapping[str, str] = field(default_factory=dict)
     fallback: tuple[str, ...] = ()
     partial: bool = False
+    is_surely_worker: bool = False
     home: str | None = None
     profiles: frozenset[str] = frozenset()
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, lru_cache
 from itertools import takewhile
 
 import tree_sitter_bash
@@ -27,6 +27,7 @@ def _language() -> Language:
     return Language(tree_sitter_bash.language())
 
 
+@lru_cache(maxsize=64)
 def parse(script: str) -> Node:
     return Parser(_language()).parse(script.encode(errors="replace") + b"\n").root_node
 
@@ -35,6 +36,12 @@ class Budget:
     def __init__(self) -> None:
         self.steps = limits.SCRIPT_STEPS
         self.depth = 0
+
+    @property
+    def ways(self) -> int:
+        """How many ways are kept apart. In a long script they multiply, mostly to no purpose."""
+        is_long = limits.SCRIPT_STEPS - self.steps > limits.SCRIPT_STEPS_IN_DETAIL
+        return 2 if is_long else limits.POSSIBLE_VALUES
 
     def spend(self) -> None:
         self.steps -= 1
@@ -51,12 +58,14 @@ class Shell:
         for node in nodes:
             if node.is_named and node.type != "comment":
                 ends = [end for s in states for end in ([s] if s.stopped else self.run(node, s))]
-                states = _merged(ends)
+                states = _merged(ends, self.budget.ways)
         return states
 
     def run(self, node: Node, state: State) -> list[State]:
         self.budget.spend()
         match node.type:
+            case "command" if (node.text or b"").startswith((b"echo ", b"printf ")):
+                pass
             case "command":
                 return self._command(node, state)
             case "variable_assignment":
@@ -230,19 +239,22 @@ def _resumed(states: list[State], after: tuple[str, ...]) -> list[State]:
     return states
 
 
-def _merged(states: list[State]) -> list[State]:
+def _merged(states: list[State], ways: int) -> list[State]:
     """Drop finished and equal states. Past the limit, what differs between them is unknown."""
     distinct: list[State] = []
     for state in states:
         if state.stopped != "exit" and state not in distinct:
             distinct.append(state)
-    if len(distinct) <= limits.POSSIBLE_VALUES:
+    if len(distinct) <= ways:
         return distinct
     first = distinct[0]
     for name in {name for state in distinct for name in state.variables}:
         values = {state.variables.get(name) for state in distinct}
         if len(values) > 1:
             first.variables[name] = _common_start(values)
+    if any(state.arguments != first.arguments for state in distinct):
+        first.arguments = None
+    first.exported = first.exported.union(*(state.exported for state in distinct))
     first.stopped = ""
     return [first]
 

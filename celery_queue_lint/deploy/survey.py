@@ -23,10 +23,17 @@ _CANDIDATE_NAME = re.compile(
 _CANDIDATE_JSON = re.compile(r"(?i)task|ecs|container|worker|celery|aws|deploy")
 _NEVER_LAUNCHERS = (".py", ".html", ".js", ".ts", ".tsx", ".css", ".png", ".svg", ".po", ".mo")
 _IN_FOLDERS = (".yml", ".yaml", ".service", ".conf", ".ini", ".json")
-_WORKER = re.compile(rb"\b(?:worker|multi)\b")
+_WORKER = re.compile(rb"worker\b(?<!\wworker)|multi\b(?<!\wmulti)")
+_OPEN_COMMAND = re.compile(rb"""celery(?:["', ]+(?:-A|--app|"?\$)|["']\])""")
+# In a script, not a part of a name such as `celery-worker`, nor a word of a comment or a message.
+_WORKER_ARGUMENT = re.compile(
+    rb"""(?m)^(?![ \t]*(?:#|echo (?![^\n]*celery -)))"""
+    rb"""[^\n]*?(?<![\w./-])(?:worker|multi)(?![\w./-])"""
+)
 _STARTS_WORKER = re.compile(
     r"""(?m)^[^#\n]*celery(?=["',\s])(?:[^\n]*|[\s\S]{0,200}?)[\s"']worker\b"""
 )
+_RUNS_WORKER = re.compile(r"(?m)^[^#\n]*celery\s(?:[^\n]|(?<=\\)\n){0,500}?(?<=\s)worker\b")
 _EXPORTER = re.compile(r"(?m)^[^#\n]*(?:celery[-_]exporter|celery-prometheus)")
 _BY_NAME = {
     "procfile": re.compile(r"(?:^|/)Procfile[^/]*$"),
@@ -37,18 +44,18 @@ _BY_NAME = {
     "render": re.compile(r"(?:^|/)render\.ya?ml$"),
 }
 _BY_CONTENT = (
-    ("supervisord", (".conf", ".ini"), re.compile(r"(?m)^\s*\[program:")),
+    ("supervisord", (".conf", ".ini"), re.compile(r"\[program:")),
     (
         "ecs",
         (".json", ".yml", ".yaml"),
-        re.compile(r'[cC]ontainerDefinitions|\A\s*\[\s*\{[^\0]*"image"'),
+        re.compile(r'ontainerDefinitions|\A\s*\[\s*\{[^\0]*"image"'),
     ),
-    ("compose", (".yml", ".yaml"), re.compile(r"(?m)^(?:services|include):")),
-    ("kubernetes", (".yml", ".yaml"), re.compile(r"(?m)^\s*(?:- )?containers:")),
+    ("compose", (".yml", ".yaml"), re.compile(r"\n(?:services|include):")),
+    ("kubernetes", (".yml", ".yaml"), re.compile(r"containers:(?<=[\s{]containers:)")),
     (
         "manifest",
         (".yml", ".yaml"),
-        re.compile(r"(?m)^\s*(?:- )?(?:applications|podSpec|workers):"),
+        re.compile(r"\n *(?:- )?(?:applications|podSpec|workers):"),
     ),
 )
 
@@ -73,13 +80,13 @@ class Survey:
         self.tree = tree
         self.launches: list[Launch] = []
         self.unreadable: list[Unreadable] = []
-        self._relevant = self._find_relevant()
+        self._relevant = tree.relevant = self._find_relevant()
 
     def _find_relevant(self) -> set[str]:
         """Files that mention a worker, and files that mention those."""
         read = self.tree.files.read
         paths = self.tree.candidates
-        found = {p for p in paths if b"celery" in read(p).lower() and _WORKER.search(read(p))}
+        found = {p for p in paths if b"celery" in read(p).lower() and self._names_worker(p)}
         fresh = found
         while fresh:
             names = {posixpath.basename(p) for p in fresh if self.tree.is_script(p)}
@@ -90,6 +97,7 @@ class Survey:
                     *re.findall(r"(?mi)^COPY .* \S*/(\S+)$", self.tree.files.text(path)),
                 }
                 names |= {"args:"} if b"ENTRYPOINT" in read(path) else set()
+                data |= {"worker", "QUEUE"}
             others = [p for p in paths if p not in found]
             # A script that names a Compose file only drives it, as an installer does.
             fresh = self._naming(names, others) | self._naming(
@@ -100,6 +108,14 @@ class Survey:
         folders = {posixpath.dirname(p) for p in found if p.endswith(_IN_FOLDERS)}
         beside = [p for p in paths if p.endswith(_IN_FOLDERS) and posixpath.dirname(p) in folders]
         return found | self._naming({"worker"}, beside)
+
+    def _names_worker(self, path: str) -> bool:
+        content = self.tree.files.read(path)
+        if not _WORKER.search(content):
+            # The word `worker` may come from whatever runs this file, or sources it.
+            is_run = self.tree.is_script(path) or dockerfile.NAME.search(path)
+            return bool(is_run and _OPEN_COMMAND.search(content))
+        return not self.tree.is_script(path) or bool(_WORKER_ARGUMENT.search(content))
 
     def _naming(self, names: set[str], paths: list[str]) -> set[str]:
         needles = [name.encode(errors="replace") for name in names]
@@ -125,7 +141,7 @@ class Survey:
         by_content = (
             name
             for name, endings, pattern in _BY_CONTENT
-            if plain.endswith(endings) and pattern.search(self.tree.files.text(path))
+            if plain.endswith(endings) and pattern.search("\n" + self.tree.files.text(path))
         )
         return next(by_name, None) or next(by_content, None)
 
@@ -161,7 +177,8 @@ class Survey:
                 self.launches += follow(service, self.tree, is_script=reader is _script)
         except (MalformedError, RecursionError) as error:
             text = self.tree.files.text(path)
-            if _STARTS_WORKER.search(text[:200_000]) or _STARTS_WORKER.search(text[-200_000:]):
+            mention = _RUNS_WORKER if reader is _script else _STARTS_WORKER
+            if mention.search(text[:200_000]) or mention.search(text[-200_000:]):
                 reason = (
                     str(error) if isinstance(error, MalformedError) else "it is nested too deeply"
                 )

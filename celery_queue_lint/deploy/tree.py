@@ -15,9 +15,8 @@ from celery_queue_lint.workspace.files import Files
 T = TypeVar("T")
 TEMPLATE_ENDING = re.compile(r"\.(?:j2|jinja2?|tmpl|template)$")
 _JINJA = re.compile(r"(\{\{[^{}\n]*\}\})|\{[%#][^{}\n]*\}")
-_LEADS_TO_WORKER = re.compile(
-    rb"(?i)celery|worker|supervisor|\$\{?[@*1]|\.sh\b|(?:^|\s)(?:exec|source|\.) "
-)
+_HANDS_OVER = re.compile(rb"\$\{?[@*1]")
+_MAY_HIDE_WORKER = re.compile(rb"(?i)worker|supervisord")
 _ASSIGNMENT = re.compile(
     r"""(?m)^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*"""
     r"""(?:"([^"]*)"|'([^']*)'|(.*?)[ \t]*(?:[ \t]#.*)?$)"""
@@ -25,12 +24,16 @@ _ASSIGNMENT = re.compile(
 
 
 class Tree:
-    """`env` is the `env` setting: production's value for what a launcher leaves unset."""
+    """`env` is the `env` setting: production's value for what a launcher leaves unset.
+
+    `candidates` are the files that may be launchers, and `relevant` those that lead to a worker.
+    """
 
     def __init__(self, files: Files, env: Mapping[str, str]) -> None:
         self.files = files
         self.env = env
         self.candidates: list[str] = []
+        self.relevant: set[str] = set()
         self._kept: dict[tuple[object, ...], Any] = {}
 
     def once(self, read: Callable[[str, "Tree"], T], path: str) -> T:
@@ -93,9 +96,11 @@ class Tree:
             return bool(re.match(r"#![^\n]*sh\b", start))
         return TEMPLATE_ENDING.sub("", path).endswith((".sh", ".bash"))
 
-    def may_lead_to_worker(self, script: str) -> bool:
-        """Whether a script names a worker, or hands over to another command."""
-        return bool(_LEADS_TO_WORKER.search(self.files.read(script)))
+    def hands_over(self, script: str) -> bool:
+        return bool(_HANDS_OVER.search(self.files.read(script)))
+
+    def may_hide_worker(self, script: str) -> bool:
+        return bool(_MAY_HIDE_WORKER.search(self.files.read(script)))
 
     def holds_source(self, folder: str) -> bool:
         """A settings file, or a folder of them, is mounted in production too."""

@@ -84,7 +84,7 @@ class Function(Object):
         finally:
             machine.trail.pop()
         if not scope.returned:
-            return inner.unknown(f"`{self.name}` raises")
+            return inner.unknown(f"`{self.name}` returns nothing that can be followed")
         return one_of(scope.returned)
 
     def _owner(self) -> Class | None:

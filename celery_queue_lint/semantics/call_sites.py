@@ -27,7 +27,7 @@ _SITES_IN_CODE = [*map(re.compile, _SITES), re.compile(r"\.options\[")]
 _SENDERS = (*sending.DELAYS, *sending.APPLIES)
 _METHODS = frozenset((*_SENDERS, *sending.SIGNS, "send_task", "retry", "chunks"))
 _FUNCTIONS = frozenset(("signature", "subtask", "chain", "chord", "group"))
-_SCHEDULE_KEY = re.compile(r"""["']beat_schedule["']\s*:""")
+_SCHEDULE = re.compile(r"""["']beat_schedule["']\s*:|CELERY_?BEAT_SCHEDULE *=""")
 
 
 def run_call_sites(machine: CeleryMachine, paths: Iterable[str]) -> None:
@@ -49,21 +49,30 @@ def run_call_sites(machine: CeleryMachine, paths: Iterable[str]) -> None:
 
 
 def run_loose_schedules(machine: CeleryMachine) -> None:
-    """Read `"beat_schedule": {...}` where the way from it to the app cannot be followed."""
+    """Read the schedules that are written out, where the way from them to the app is hidden."""
     explorer = Explorer(machine)
-    for path in machine.corpus.containing(b"beat_schedule"):
+    corpus = machine.corpus
+    for path in sorted({*corpus.containing(b"beat_schedule"), *corpus.containing(b"BEAT_SCHED")}):
         source = machine.modules.load(path)
-        for found in _SCHEDULE_KEY.finditer(source.text) if source.code else ():
+        for found in _SCHEDULE.finditer(source.text) if source.code else ():
             statement = source.module.innermost(found.start())
             frame = explorer.frame_at(path, statement)
             for node in source.nodes(statement):
-                entries = node[2][1] if node[0] == "assign" and node[2][0] == "dict" else ()
-                for _, value, at in entries:
-                    if at == found.start():
-                        schedule = machine.attempt(
-                            partial(expressions.evaluate, value, frame), frame.at
-                        )
-                        machine.sends += sending.beat_entries(schedule, frame)
+                for value in _assigned_at(found.start(), node):
+                    schedule = machine.attempt(
+                        partial(expressions.evaluate, value, frame), frame.at
+                    )
+                    machine.sends += sending.beat_entries(schedule, frame)
+
+
+def _assigned_at(offset: int, node: Node) -> list[Node]:
+    """The value of the name, or of the key of a dict, that stands at an offset."""
+    match node:
+        case ["assign", [["name", _, at]], value] if at == offset:
+            return [value]
+        case ["assign", _, ["dict", entries]]:
+            return [value for _, value, at in entries if at == offset]
+    return []
 
 
 def _visit(node: Node, frame: Frame) -> None:

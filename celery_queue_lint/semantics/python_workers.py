@@ -12,6 +12,7 @@ from celery_queue_lint.deploy.launch import Launch, Service, celery_arguments
 from celery_queue_lint.deploy.tree import Tree
 from celery_queue_lint.model.values import HOLE, Location
 from celery_queue_lint.python import expressions
+from celery_queue_lint.python.arguments import Arguments
 from celery_queue_lint.python.branches import Write, excludes
 from celery_queue_lint.python.containers import Sequence
 from celery_queue_lint.python.exploring import Explorer
@@ -21,8 +22,11 @@ from celery_queue_lint.python.values import Object, Unknown, options, plain
 from celery_queue_lint.semantics.apps import App
 from celery_queue_lint.semantics.library import CeleryMachine
 
-_IN_PROCESS = re.compile(r"\.(?:worker_main\(|start\((?!\)))")
+_IN_PROCESS = re.compile(r"\.(?:worker_main\(|Worker\(|start\((?!\)))")
 _WORKER_WORD = re.compile(r"""worker(?:(?<=["']worker)["']\s*[,\]]|(?<= worker)(?: -|["']))""")
+_WORKER_KEYWORDS = (
+    "concurrency exclude_queues pool pool_cls prefetch_multiplier queues soft_time_limit time_limit"
+)
 _RUNS_A_LINE = re.compile(r"subprocess\.\w+|os\.system|shlex\.split|Popen|check_call")
 _MAY_START = re.compile(rb"""["' /]celery["' ]|\.start\((?!\))""")
 
@@ -32,10 +36,15 @@ def python_launches(machine: CeleryMachine, tree: Tree) -> tuple[list[Launch], d
     explorer = Explorer(machine)
     launches: list[Launch] = []
     apps: dict[Location, App] = {}
-    for path in machine.corpus.containing(b"worker"):
+    in_process = machine.corpus.containing(b".Worker(")
+    for path in sorted({*machine.corpus.containing(b"worker"), *in_process}):
         content = machine.read(path)
         has_word = _WORKER_WORD.search(content.decode(errors="replace"))
-        if b"worker_main" not in content and not (has_word and _MAY_START.search(content)):
+        if (
+            path not in in_process
+            and b"worker_main" not in content
+            and not (has_word and _MAY_START.search(content))
+        ):
             continue
         source = machine.modules.load(path)
         sites = [*_IN_PROCESS.finditer(source.code), *_RUNS_A_LINE.finditer(source.code)]
@@ -88,6 +97,12 @@ def _read(
                     ]
                     apps.update({frame.at: app} if app else {})
                     break
+            case ["call", ["attr", list(owner), "Worker"], list(given), int(at)]:
+                if app := machine.app_behind(expressions.evaluate(owner, frame)):
+                    apps[frame.at] = app
+                    flags = _as_flags(expressions.arguments_of(given, at, frame), frame)
+                    found.append(("celery", "worker", *flags))
+                    break
             case ["list" | "tuple", list(items)] if len(items) > 1 and any(
                 i[0] == "str" for i in items
             ):
@@ -107,6 +122,17 @@ def _read(
     for words in found:
         if (arguments := celery_arguments(words)) is not None:
             launches.append(Launch(arguments, {}, Service(words, frame.at), frame.at))
+
+
+def _as_flags(arguments: Arguments, frame: Frame) -> Iterator[str]:
+    """The keywords of `app.Worker()`, as the command line spells them."""
+    for keyword in _WORKER_KEYWORDS.split():
+        if arguments.has(None, keyword) and (value := arguments.get(None, keyword)) is not None:
+            listed = value.certain(frame) if isinstance(value, Sequence) else None
+            flag = keyword.removesuffix("_cls").replace("_", "-")
+            yield f"--{flag}={','.join(map(_word, listed or [value]))}"
+    if arguments.keywords.rest:
+        yield HOLE
 
 
 def _command_lines(value: object, frame: Frame) -> list[tuple[str, ...]]:

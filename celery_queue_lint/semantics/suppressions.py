@@ -10,7 +10,7 @@ from celery_queue_lint.model.values import Location
 from celery_queue_lint.python.comments import comments_between
 from celery_queue_lint.semantics.corpus import Corpus
 
-_HINT = re.compile(rb"(?i)cql")
+_IN_LAUNCHER = re.compile(rb"cql(?: *:|\d{3})")
 _HINTS = (b"cql", b"CQL")
 
 
@@ -21,7 +21,7 @@ def suppressions(corpus: Corpus) -> Iterator[Suppression]:
             comments = comments_between(source, 0, len(source.text))
             yield from _read([each for each in comments if "cql" in each.text.lower()], source.text)
     for path in corpus.launchers:
-        if _HINT.search(corpus.read(path)):
+        if _IN_LAUNCHER.search(corpus.read(path).lower()):
             text = corpus.files.text(path)
             comments_found = [
                 (line[found.end() - 1 :], Location(path, number, found.end()))
