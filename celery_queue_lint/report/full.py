@@ -7,7 +7,7 @@ from celery_queue_lint.engine import Report
 from celery_queue_lint.model.findings import Finding
 from celery_queue_lint.model.values import Location
 from celery_queue_lint.report import phrases
-from celery_queue_lint.report.text import Page
+from celery_queue_lint.report.text import Page, Span
 from celery_queue_lint.rules.catalogue import RULES
 from celery_queue_lint.secrets import without_secrets
 from celery_queue_lint.session import Session
@@ -46,11 +46,9 @@ def page(report: Report) -> Page:
 def _in_full(out: Page, session: Session, finding: Finding) -> None:
     at = finding.location
     out.gap()
-    out.line(
-        (f"{phrases.place(session, at)}:{at.column}", "bold"),
-        "  ",
-        (f"{finding.code} {RULES[finding.code].name}", "red"),
-    )
+    place = f"{phrases.place(session, at)}:{at.column}"
+    title = f"{finding.code} {RULES[finding.code].name}"
+    _side_by_side(out, "", (place, "bold"), (title, "red"))
     out.paragraph(f"{finding.problem}.".replace("?.", "?"), "  ")
     if finding.code != "CQL001":
         _excerpt(out, session, at)
@@ -58,6 +56,15 @@ def _in_full(out: Page, session: Session, finding: Finding) -> None:
         out.paragraph(f"{label} {phrases.place(session, other)}", "  ", "cyan")
         _excerpt(out, session, other)
     out.paragraph(f"{finding.fix}.", ("  fix: ", "green"))
+
+
+def _side_by_side(out: Page, indent: str, first: Span, second: Span) -> None:
+    """On one line if both fit, else the second hangs below."""
+    if len(f"{indent}{first[0]}  {second[0]}") <= out.width:
+        out.line(indent, first, "  ", second)
+    else:
+        out.line(indent, first)
+        out.line(f"{indent}  ", second)
 
 
 def _excerpt(out: Page, session: Session, at: Location) -> None:
@@ -74,11 +81,8 @@ def _listed(
     out.line(("  also:", "dim"))
     for each in shown:
         what = each.task.function if each.task else each.subject
-        out.paragraph(
-            f"{phrases.place(session, each.location)}  "
-            f"{what.removeprefix(each.location.path + ':')}",
-            "    ",
-        )
+        what = what.removeprefix(f"{each.location.path}:")
+        _side_by_side(out, "    ", (phrases.place(session, each.location), ""), (what, "dim"))
     if hidden := len(others) - len(shown):
         out.line((f"    and {count(hidden, 'other')}: --select {code} lists them", "dim"))
 

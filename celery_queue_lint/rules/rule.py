@@ -44,8 +44,10 @@ def about_placement(placement: Placement, queue: str, fix: str, remark: str = ""
     """A finding on the task, or on the call, that puts a task on a queue."""
     task, known, dispatch, at = placement
     name = f"`{task.name}`" if task else "a task"
+    is_exact = task and known.source is Source.ROUTE and known.label == task.name
+    origin = "its own route" if is_exact else known.origin
     if dispatch is None:
-        problem = f"{name} lands on {queue}, by {known.origin}{remark}"
+        problem = f"{name} lands on {queue}, by {origin}{remark}"
     elif known.source is Source.CALL:
         problem = (
             f"This {'beat entry' if dispatch.via == 'beat entry' else 'call'} sends {name} to "
@@ -53,8 +55,7 @@ def about_placement(placement: Placement, queue: str, fix: str, remark: str = ""
         )
     else:
         problem = (
-            f"This call bypasses the queue of {name}, which lands on {queue}, by {known.origin}"
-            f"{remark}"
+            f"This call bypasses the queue of {name}, which lands on {queue}, by {origin}{remark}"
         )
     related = set_at(known) if known.source is not Source.CALL else ()
     return Finding(problem, fix, at, placement.subject, known.value, task=task, related=related)

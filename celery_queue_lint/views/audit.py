@@ -65,7 +65,7 @@ def _named(tasks: list[Task]) -> list[tuple[str, Location]]:
 
 
 def _queues(topology: Topology) -> Answer:
-    used = sorted(topology.placed_on, key=lambda name: -len(topology.tasks_on(name)))
+    used = [name for name in sorted(topology.placed_on) if topology.tasks_on(name)]
     hidden = sum(bool(task.queue.unresolved) for task in topology.tasks)
     said = [f"The queue of {count(hidden, 'task')} is unresolved."] if hidden else []
     if len(used) == 1:
