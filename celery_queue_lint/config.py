@@ -11,7 +11,7 @@ import tomli
 from celery_queue_lint.durations import parse_duration
 from celery_queue_lint.errors import LintError
 from celery_queue_lint.model.project import CeleryVersion
-from celery_queue_lint.spelling import suggestion
+from celery_queue_lint.spelling import nearest, suggestion
 
 TABLE = "celery-queue-lint"
 _QUOTE_IT = "; a name with a dot in it needs quotes"
@@ -132,6 +132,23 @@ def _queue(value: object, key: str) -> object:
     return QueueSettings(**_fields(value, f"{key}.", readers))
 
 
+def _limit(value: object, key: str) -> object:
+    is_number = isinstance(value, int | float) and not isinstance(value, bool)
+    return value if is_number else _duration(value, key)
+
+
+def _task_options(value: Any, key: str) -> object:
+    """Options that the linter does not judge, such as `max_retries`, may be listed too."""
+    readers: dict[str, Reader] = {"queue": _text, "time_limit": _limit, "soft_time_limit": _limit}
+    readers |= dict.fromkeys(("acks_late", "reject_on_worker_lost", "idempotent"), _flag)
+    _expect(value, key, isinstance(value, dict), "a table")
+    names = {name.replace("-", "_"): name for name in value}
+    for name in names.keys() - readers.keys():
+        if meant := nearest(name, readers, 0.85):
+            raise _RefusedError(f"unknown key `{key}.{name}`; did you mean `{meant}`?")
+    return {name: readers.get(name, _scalar)(value[k], f"{key}.{k}") for name, k in names.items()}
+
+
 _TEXTS = _list_of(_text)
 _READERS: dict[str, Reader] = {
     **{each.name.replace("_", "-"): _TEXTS for each in fields(Config)},
@@ -145,7 +162,7 @@ _READERS: dict[str, Reader] = {
     "min-latency": _duration,
     "heavy-time-limit": _duration,
     "require-reason": _flag,
-    "task-decorators": _table_of(_table_of(_scalar)),
+    "task-decorators": _table_of(_task_options),
     "deployments": _table_of(_TEXTS),
     "ack-timeout": _duration,
 }

@@ -29,11 +29,13 @@ def _any_of(words: list[str]) -> str:
 
 
 _GAP = r"[\s_-]*"
+_AND_A_HALF = r"[\s_-]+and[\s_-]+a[\s_-]+half"
 _WORD = f"(?:{_any_of(list(_NUMBERS))})"
 _TERM = re.compile(
     rf"(?:(?P<digits>\d{{1,9}}(?:\.\d{{1,9}})?|\.\d{{1,9}})|(?P<half>half{_GAP}(?:an?[\s_-]+)?)"
     rf"|(?P<word>{_WORD})(?:{_GAP}(?P<ones>{_WORD}))?|an?(?=[\s_-]))"
-    rf"{_GAP}(?P<unit>{_any_of(list(_SECONDS))})(?:(?![a-z])|(?-i:(?<=[a-z])(?=[A-Z][a-z])))",
+    rf"(?P<before>{_AND_A_HALF})?{_GAP}(?P<unit>{_any_of(list(_SECONDS))})(?:(?![a-z])|(?-i:(?<=[a-z])(?=[A-Z][a-z])))"
+    rf"(?P<after>{_AND_A_HALF}(?!{_GAP}(?:{_any_of(list(_SECONDS))})\b))?",
     re.IGNORECASE | re.ASCII,
 )
 _BETWEEN_TERMS = re.compile(r"(?:[ _,]|and)*", re.IGNORECASE)
@@ -48,6 +50,7 @@ def leading_duration(text: str) -> tuple[float, str] | None:
             break
         words = [_NUMBERS[word.lower()] for word in term.group("word", "ones") if word]
         count = float(term["digits"] or (0.5 if term["half"] else sum(words) or 1))
+        count += 0.5 if term["before"] or term["after"] else 0
         total, unit, end = total + count * seconds, seconds, term.end()
     return (int(total) if total.is_integer() else total, text[end:]) if end else None
 

@@ -50,6 +50,14 @@ class Session:
         self.on_progress = on_progress
         self.directory = Path.cwd().resolve()
         self.root = find_root(options.paths[0].resolve() if options.paths else self.directory)
+        for path in options.paths[1:]:
+            if (
+                not path.resolve().is_relative_to(self.root)
+                and find_root(path.resolve()) != self.root
+            ):
+                raise LintError(
+                    f"{path}: not in the project of {options.paths[0]}; check each alone"
+                )
         self._shown: dict[str, str] = {}
         file = options.config or self.root / "pyproject.toml"
         self.config_name = self.show(str(file.absolute()))

@@ -191,3 +191,46 @@ def test_the_flag_and_the_setting_name_another_file(project):
     assert project.codes("--baseline", "debt.txt") == []
     assert project.codes() != []
     assert project.configure('baseline = "debt.txt"').codes() == []
+
+
+def test_another_function_is_no_moved_task_though_its_name_ends_alike(project):
+    project.with_tasks("@app.task(name='billing.cleanup')\ndef purge(): ...\n")
+    project.run("baseline", "create")
+    project.with_tasks("@app.task(name='reports.cleanup')\ndef drop(): ...\n")
+    assert project.codes() == ["CQL101", "CQL201", "CQL301"]
+
+
+def test_a_second_blind_spot_in_one_file_is_new(project):
+    hidden = "import os\napp.conf.task_routes = {'shop.tasks.a': os.environ['A']}\n"
+    tasks = "@app.task\ndef a(): ...\n@app.task\ndef b(): ...\n"
+    project.with_tasks(hidden + tasks).run("baseline", "create")
+    project.with_tasks(f"{hidden}app.conf.task_default_queue = os.environ['B']\n{tasks}")
+    assert project.codes() == ["CQL004"]
+
+
+def test_an_unused_suppression_is_accepted_for_its_own_task_only(project):
+    task = "# cql: ignore[CQL301]\n@app.task(time_limit=1)\ndef {}(): ...\n"
+    project.with_tasks(task.format("a")).run("baseline", "create")
+    project.with_tasks(task.format("a") + task.format("b"))
+    assert project.findings("--select", "CQL002,CQL301") == [("shop/tasks.py", 5, "CQL002")]
+
+
+def test_a_task_that_stays_on_its_queue_is_no_leftover(project):
+    project.configure('queues.left = { legacy = true, latency = "2 hours" }')
+    task = "@app.task(queue='old')\ndef a(): ...\n"
+    project.with_tasks(task).run("baseline", "create")
+    project.with_tasks(f"{task}a.apply_async(queue='left')\n")
+    assert project.codes() == ["CQL101"]
+
+
+def test_a_wider_singleton_and_a_later_soft_limit_are_new(project):
+    def write(number):
+        project.with_tasks(f"@app.task(time_limit=1, soft_time_limit={number})\ndef a(): ...\n")
+        project.write({"Procfile": f"w: celery -A shop worker -Q celery,a_singleton -c {number}\n"})
+
+    write(3)
+    project.run("baseline", "create")
+    write(2)
+    assert project.codes() == []
+    write(4)
+    assert project.codes() == ["CQL503", "CQL302"]

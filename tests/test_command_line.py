@@ -173,3 +173,24 @@ def test_the_summary_names_the_setting_that_resolves_most(project):
     )
     assert "4 values are unresolved" in said
     assert "Django settings not found: set `settings`" in said
+
+
+def test_a_path_in_another_project_is_refused(project):
+    project.write({f"{name}/pyproject.toml": "[tool.celery-queue-lint]\n" for name in "ab"})
+    result = project.run("check", "a", "b")
+    assert result.status == 2
+    assert "b: not in the project of a" in result.err
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        ("queue = 5", "must be a string"),
+        ('acks_late = "no"', "must be true or false"),
+        ("time_limt = 3", "did you mean `time_limit`?"),
+    ],
+)
+def test_the_options_of_a_declared_decorator_are_checked(project, options, said):
+    result = project.configure(f'task-decorators."kit.job" = {{ {options} }}').run()
+    assert result.status == 2
+    assert said in result.err

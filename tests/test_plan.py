@@ -106,3 +106,16 @@ def test_routes_name_what_would_win_over_them_and_nothing_is_edited(shop):
     assert '"shop.tasks.export": {"queue": "within_1_hour"},' in out
     assert "Remove the queue at shop/tasks.py:12" in out
     assert (shop.root / "shop/tasks.py").read_bytes() == before
+
+
+def test_no_queue_is_called_empty_while_a_file_cannot_be_read(shop):
+    shop.write({"shop/more.py": "from shop.celery import app\n@app.task\ndef broken(:\n"})
+    assert shop.json("plan")["empty_queues"] == []
+
+
+def test_a_singleton_stays_one_and_leftovers_are_not_moved_again(project):
+    project.configure('queues.left = { legacy = true, latency = "2 hours" }')
+    project.with_tasks(task("renumber", "old_singleton", "1h") + task("rest", "left", "1 day"))
+    assert {name: each["to"] for name, each in moves(project.json("plan")).items()} == {
+        "renumber": "within_1_hour_singleton"
+    }

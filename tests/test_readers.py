@@ -129,3 +129,8 @@ def test_worker_flags_are_read_or_refused_and_the_last_wins(words):
         w.startswith(("-Q", "--q")) or "Q" in w for w in words
     )
     assert multi.nodes(["multi", "start", "first", *words], NEWEST)[0][0] == "first"
+
+
+@pytest.mark.parametrize("text", ["an hour and a half", "one and a half hours", "1 and a half h"])
+def test_and_a_half(text):
+    assert durations.parse_duration(text) == 5400

@@ -113,3 +113,10 @@ def test_audit_sees_an_exporter_and_says_what_the_files_cannot_tell(project):
     found = answers(project)
     assert found["metrics"]["verdict"] == "good"
     assert "cannot tell" in found["prefetch"]["answer"]
+
+
+def test_audit_cannot_tell_the_longest_task_while_one_has_no_limit(project):
+    project.with_tasks("@app.task(time_limit=5)\ndef quick(): ...\n@app.task\ndef export(): ...\n")
+    answer = project.json("audit")["questions"][0]
+    assert answer["verdict"] == "unknown"
+    assert "1 task has no own limit" in answer["answer"]

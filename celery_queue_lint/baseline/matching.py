@@ -33,6 +33,7 @@ def match(
     for entry in entries:
         by_subject[entry.code, result.renamed.get(entry, entry.subject)].append(entry)
     alive: set[Entry] = set()
+    occupied = {finding.key for finding in findings}
     for finding in findings:
         own = (
             by_subject.get((finding.code, finding.subject), [])
@@ -42,7 +43,7 @@ def match(
         same = [entry for entry in own if entry.value == finding.value]
         if finding.code == _LEGACY_QUEUE and topology.queue(finding.value).settings.latency:
             # The end of a migration: leftovers may gather in a closed queue that has a promise.
-            same = same or own
+            same = same or [entry for entry in own if entry[:3] not in occupied]
         alive.update(same)
         covered = any(entry.covers(finding.amount) for entry in same)
         (result.baselined if covered else result.new).append(finding)
@@ -67,7 +68,7 @@ def _moves(findings: list[Finding], entries: list[Entry], topology: Topology) ->
     arrived: dict[tuple[str, ...], set[str]] = defaultdict(set)
     for finding in findings:
         if finding.task and finding.subject == finding.task.name and finding.subject not in listed:
-            arrived[finding.code, _function(finding.subject), finding.value].add(finding.subject)
+            arrived[finding.code, finding.task.function, finding.value].add(finding.subject)
     return {
         old[0]: arrived[key].pop()
         for key, old in vanished.items()

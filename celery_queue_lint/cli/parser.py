@@ -67,6 +67,7 @@ def _command_parser(name: str) -> _Parser:
     add(
         "paths",
         nargs="*",
+        default=[],
         type=Path,
         metavar="PATH",
         help="what to report on; the whole project is always read"

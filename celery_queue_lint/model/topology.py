@@ -130,7 +130,7 @@ class Topology:
         return dict(grouped)
 
     def is_always_sent_elsewhere(self, task: Task) -> bool:
-        """Whether the task has no queue of its own, and every dispatch of it names one."""
+        """Whether the task has no queue of its own, and no dispatch of it surely names none."""
         sends = [
             each
             for each in self.dispatches_of.get(task.name, ())
@@ -140,7 +140,9 @@ class Topology:
             known.source not in (Source.DEFAULT, Source.SETTING) and known.label != "*"
             for known in task.queue.options
         )
-        return bool(sends) and not has_own and all(each.names_queue for each in sends)
+        # A call whose options are unresolved may name a queue.
+        may_name = (each.names_queue or each.queue.unresolved for each in sends)
+        return bool(sends) and not has_own and not task.queue.unresolved and all(may_name)
 
     @cached_property
     def placements(self) -> list[Placement]:
@@ -287,5 +289,5 @@ class Topology:
                 yield Gap(worker.subject, key, worker.location, cause)
         judged = {worker.deployment for worker in self.workers}
         for at in dict.fromkeys(e.location for e in self.project.unseen if e.deployment in judged):
-            reason = "a service may start a worker in a way that cannot be followed"
+            reason = "a worker may be started, or given queues, in a way that cannot be followed"
             yield Gap(at.path, "command", at, Unresolved(reason, at))

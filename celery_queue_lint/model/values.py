@@ -1,7 +1,7 @@
 """A value is known, absent or unresolved, and remembers where it came from."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Generic, NamedTuple, TypeVar
 
@@ -38,6 +38,7 @@ class Unresolved:
     location: Location
     remedy: str = ""
     in_config: bool = False
+    setting: str = field(default="", compare=False)
 
 
 @dataclass(frozen=True, slots=True)

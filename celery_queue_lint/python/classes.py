@@ -179,6 +179,9 @@ class Class(Object):
             for field, value in zip(fields, arguments.positional, strict=False):
                 instance.attributes.put(field, Write(value, arguments.at))
             instance.attributes.entries.update(arguments.keywords.entries)
+            finisher = value_of(self.lookup("__post_init__"))
+            if isinstance(finisher, functions.Function):
+                finisher.call(Arguments(arguments.at, instance), frame)
         return instance
 
 

@@ -3,16 +3,23 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 
 from celery_queue_lint.python import operations
 from celery_queue_lint.python.arguments import Arguments
 from celery_queue_lint.python.branches import MISSING, Write
+from celery_queue_lint.python.classes import Class, Instance
 from celery_queue_lint.python.containers import Dict, Sequence
 from celery_queue_lint.python.frame import Frame
 from celery_queue_lint.python.machine import Machine, MissingVariableError
 from celery_queue_lint.python.values import Native, Object, Unknown, UnsetVariable
 
 _TRUE = ("1", "on", "t", "true", "y", "yes")
+_CASTS: dict[str, Callable[..., object]] = {
+    "bool": lambda text: text.lower() in _TRUE,
+    "int": int,
+    "float": float,
+}
 _LIKE_A_READER = re.compile(r"(?i)env|\.config$")
 # Their results go into `globals()`, where an unknown one could hide any setting.
 _GIVE_MAIL_SETTINGS = ("dj_email_url", "email", "email_url", "email_url_config")
@@ -61,10 +68,40 @@ def _read(name: object, default: object, literal: bool, frame: Frame) -> object:
     if not isinstance(name, str):
         return default if default is not MISSING else frame.unknown("a variable's name is computed")
     frame.machine.variables_read[name] = default
-    value = frame.machine.environment.get(name, default)
+    value = frame.machine.environment.get(name, _set_above(name, default, frame))
     if value is MISSING:
         return UnsetVariable(name, frame.at, assumed=not literal and bool(frame.machine.trail))
     return value
+
+
+def _set_above(name: str, default: object, frame: Frame) -> object:
+    """The value that the module gives a variable before it reads it, else the default."""
+    source, machine = frame.source, frame.machine
+    scope = machine.modules.scope_of(source.path)
+    for setter in (f'environ.setdefault("{name}"', f"environ.setdefault('{name}'"):
+        offset = source.text.find(setter, 0, max(frame.statement.start, 0))
+        if offset >= 0 and (statement := source.module.innermost(offset)).parent is source.module:
+            scope.execute(statement)
+            values = [
+                v for key, v, at in machine.variables_set if (key, at.path) == (name, source.path)
+            ]
+            return values[0] if values else default
+    return default
+
+
+def fill_settings(instance: Instance, frame: Frame) -> None:
+    """pydantic's `BaseSettings` takes each field from the variable of its name, if that is set."""
+    classes = [each for each in instance.of.order if isinstance(each, Class)]
+    texts = [c.frame.source.text[c.frame.statement.head : c.frame.statement.end] for c in classes]
+    prefix = re.search(r"""env_prefix["']?\s*[=:]\s*["'](\w*)""", "".join(texts))
+    for each in classes:
+        headers = "\n".join(statement.header for statement in each.scope.owner.body)
+        for field, annotation in re.findall(r"(?m)^(\w+) *: *(\w+)", headers):
+            variable = f"{prefix[1] if prefix else ''}{field}".upper()
+            frame.machine.variables_read.setdefault(variable, MISSING)
+            if (value := frame.machine.environment.get(variable)) is not None:
+                given = operations.compute(_CASTS.get(annotation, str), [value], frame)
+                instance.attributes.put(field, Write(given, each.frame.at))
 
 
 def _to_bool(value: object, frame: Frame) -> object:

@@ -32,6 +32,11 @@ _ANY_NAME = re.compile(
     r"|^[\w.()]+\([^=]*\b__name__\b"
 )
 _HINTS_OF_ANY_NAME = ("*", "als", "vars", "exec", "setattr", "include(", "__name__")
+_ALIASING = {
+    "simple": re.compile(r"(\w+) *(?::[^=]*)?= *(\w+)(?:$|\[|\.(?:conf$|get\())"),
+    "for": re.compile(r"for ([\w ,()]+?) in (\w+)"),
+}
+_BARE_CALL = re.compile(r"\w+\(")
 _VALUE_STARTS = re.compile(r"[^=(\[{]*=[^(\[{]*")
 
 
@@ -66,6 +71,7 @@ class LazyScope(Scope):
     def _mentions(self) -> dict[str, list[Statement]]:
         """For each word, the statements that might bind or change it: a superset, unparsed."""
         mentions: dict[str, list[Statement]] = defaultdict(list)
+        has_global = self.owner.kind == "module" and " global " in self.owner.code
         for statement in self.owner.in_scope():
             if statement.defines:
                 words = {statement.name}
@@ -78,7 +84,8 @@ class LazyScope(Scope):
                     else None
                 )
                 words = set(_WORD.findall(text[:cut]))
-                if not self.explores and _may_bind_any_name(text):
+                may_bind = _may_bind_any_name(text) or (has_global and _BARE_CALL.match(text))
+                if may_bind and not self.explores:
                     words.add("*")
             elif ":=" in statement.header:
                 words = set(_WORD.findall(statement.header))
@@ -87,6 +94,16 @@ class LazyScope(Scope):
             for word in words:
                 mentions[word].append(statement)
         return mentions
+
+    @cached_property
+    def _aliases(self) -> dict[str, set[str]]:
+        """For each name, the names that are given its object, or a part of it."""
+        aliases: dict[str, set[str]] = defaultdict(set)
+        for statement in self.owner.in_scope():
+            pattern = _ALIASING.get(statement.kind)
+            if found := pattern and pattern.match(statement.header):
+                aliases[found[2]].update(_WORD.findall(found[1]))
+        return aliases
 
     def names(self) -> list[str]:
         """Words that may be bound here, and in the modules that are imported with `*`."""
@@ -226,13 +243,17 @@ class LazyScope(Scope):
             self.execute(changes[index])
 
     def _find_changes(self, name: str, copyable: bool) -> list[Statement]:
-        changes = [
+        names = {name, *self._aliases.get(name, ())}
+        names = names.union(*(self._aliases.get(each, ()) for each in names))
+        changing = {
             statement
-            for statement in self._mentions.get(name, ())
+            for each in names
+            for statement in self._mentions.get(each, ())
             if statement.kind == "simple"
             and not statement.header.startswith(("from ", "import "))
-            and any(name in changed_names(node) for node in self.source.nodes(statement))
-        ]
+            and any(each in changed_names(node) for node in self.source.nodes(statement))
+        }
+        changes = sorted(changing, key=lambda each: each.start)
         if not (changes and copyable) or self.explores:
             return changes
         # An earlier statement may copy or alias the collection, and must do so before it changes.
@@ -242,7 +263,7 @@ class LazyScope(Scope):
             for statement in self.owner.in_scope()
             if statement.kind == "simple"
             and statement.start <= changes[-1].start
-            and word.search(statement.header)
+            and (statement in changing or word.search(statement.header))
         ]
 
 

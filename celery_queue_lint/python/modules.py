@@ -93,6 +93,8 @@ class Modules:
 class Module(Object):
     """A namespace package has no `path`."""
 
+    mutable = True
+
     def __init__(self, modules: Modules, parts: Parts) -> None:
         self.modules = modules
         self.parts = parts

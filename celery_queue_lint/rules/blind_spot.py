@@ -50,7 +50,7 @@ def check(topology: Topology) -> Iterator[Finding]:
             or "Write the config where it can be read, or baseline this finding",
             cause.location,
             cause.location.path,
-            ",".join(keys),
+            cause.setting or ",".join(keys),
         )
 
 

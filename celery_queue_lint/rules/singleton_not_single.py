@@ -56,8 +56,15 @@ def check(topology: Topology) -> Iterator[Finding]:
                     worker.location,
                     name,
                     place,
+                    _slots(worker),
                     related=tuple(rivals[:1]),
                 )
+
+
+def _slots(worker: Worker) -> float:
+    """For the baseline: how many tasks it may run at once."""
+    given = [*worker.autoscale.possible, *worker.concurrency.possible]
+    return (worker.replicas or 1) * next(filter(None, given), float("inf"))
 
 
 def _fault(worker: Worker) -> str:

@@ -56,7 +56,8 @@ def check(topology: Topology) -> Iterator[Finding]:
             )
             related = (*set_at(soft, "soft limit at"), *set_at(hard, "hard limit at"))
             if soft.is_own or hard.is_own:
-                yield about_task(task, f"has a {problem}", _FIX, related=related)
+                excess = (soft.value or 0) - (hard.value or 0)
+                yield about_task(task, f"has a {problem}", _FIX, amount=excess, related=related)
                 break
             at_worker = hard.source in (Source.FLAG, Source.ENVIRONMENT)
             where = hard if at_worker and soft.source is Source.SETTING else soft

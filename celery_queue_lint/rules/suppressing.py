@@ -47,26 +47,17 @@ def apply(
     idle = []
     for each in suppressions:
         path, line, _ = each.location
+        subjects = owners.get((path, line), [""])
+        owner = topology.task_named.get(subjects[0]) if len(subjects) == 1 else None
         for name in each.names if not each.is_noqa and runs(_UNUSED, path) else ():
             codes = catalogue.codes_of(name)
-            if not codes:
-                idle.append(
-                    unused_suppression.unused(
-                        name, each.location, f"is no rule{catalogue.hint_for(name)}"
-                    )
-                )
-            elif (
-                (each, name) not in used
-                and _UNUSED not in codes
-                and all(
-                    runs(code, path) and judge.could_judge(catalogue.RULES[code], subject)
-                    for code in codes
-                    for subject in owners.get((path, line), [""])
-                )
-            ):
-                idle.append(
-                    unused_suppression.unused(
-                        name, each.location, "is suppressed here, and does not fire"
-                    )
-                )
+            was_judged = _UNUSED not in codes and all(
+                runs(code, path) and judge.could_judge(catalogue.RULES[code], subject)
+                for code in codes
+                for subject in subjects
+            )
+            if was_judged and (each, name) not in used:
+                problem = "is suppressed here, and does not fire"
+                problem = problem if codes else f"is no rule{catalogue.hint_for(name)}"
+                idle.append(unused_suppression.unused(name, each.location, problem, owner))
     return kept + list(filter(survives, idle))

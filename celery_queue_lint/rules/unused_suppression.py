@@ -28,6 +28,7 @@ def export(): ...
 from collections.abc import Iterator
 
 from celery_queue_lint.model.findings import Finding
+from celery_queue_lint.model.project import Task
 from celery_queue_lint.model.topology import Topology
 from celery_queue_lint.model.values import Location
 from celery_queue_lint.rules.rule import Rule
@@ -45,9 +46,10 @@ def check(topology: Topology) -> Iterator[Finding]:
             )
 
 
-def unused(name: str, location: Location, problem: str) -> Finding:
+def unused(name: str, location: Location, problem: str, task: Task | None) -> Finding:
+    subject = task.name if task else location.path
     return Finding(
-        f"`{name}` {problem}", "Remove it", location, location.path, name, code=RULE.code
+        f"`{name}` {problem}", "Remove it", location, subject, name, task=task, code=RULE.code
     )
 
 

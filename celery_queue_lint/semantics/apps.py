@@ -13,6 +13,7 @@ from celery_queue_lint.python.frame import Frame
 from celery_queue_lint.python.values import Native, Object, Unknown, one_of, value_of
 from celery_queue_lint.semantics import sending
 from celery_queue_lint.semantics.definitions import TaskMaker, register
+from celery_queue_lint.semantics.patches import ReplacedDecorator, TaskClass
 from celery_queue_lint.semantics.setting_names import NEW_NAMES, OLD_NAMES
 from celery_queue_lint.semantics.settings import Settings
 
@@ -47,6 +48,8 @@ class App(Object):
         self.early_spellings: dict[str, None] = {}
         self.added_defaults: list[Write] = []
         self.wiring = Dict(frame.path)
+        self.default_task_class = TaskClass(machine.task_class)
+        self.decorator: ReplacedDecorator | None = None
         self.before_first_read: dict[object, list[Write]] | None = None
 
     @property
@@ -123,14 +126,15 @@ class App(Object):
                 for v in given
             ]
         found = one_of(given)
-        return self.machine.external("celery.Task") if found is MISSING else found
+        return self.default_task_class if found is MISSING else found
 
     def attribute(self, name: str, frame: Frame) -> object:
         if name in ("conf", "config_from_object", "send_task"):
             self.certain = True
         match name:
             case "task":
-                return TaskMaker(self.machine, self)
+                replaced = self.decorator
+                return replaced.seen_from(frame) if replaced else TaskMaker(self.machine, self)
             case "Task":
                 return self.task_class()
             case "conf":
@@ -190,6 +194,8 @@ class App(Object):
     def set_attribute(self, name: str, value: object, frame: Frame) -> None:
         if name in ("Task", "task_cls"):
             self._wire("task_cls", value, Arguments(frame.at), frame)
+        elif name == "task":
+            self.decorator = ReplacedDecorator(value, TaskMaker(self.machine, self), frame)
         elif name == "conf":
             self.changes.blur(frame.unknown("`conf` is replaced"), frame.at)
         elif name == "gen_task_name":

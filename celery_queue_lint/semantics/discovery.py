@@ -33,6 +33,7 @@ _SEEDS = (
     r"task(?:(?<=shared_task)\b|(?<=\.register_task)\b|(?<=\.add_periodic_task)\b|s\.register\("
     r"|(?<=\.task)(?=[(,)]|[ \t]*(?:\r?\n|#)))",
     r"\.conf(?:(?<!django\.conf)(?=[.\[]|[ \t]*\r?\n)|ig_from_\w+)",
+    r"Task\.(?<!\wTask\.)(?:(?:soft_)?time_limit|acks_late|queue|reject_on_worker_lost) *=(?!=)",
     r"Celery(?:App\w*)?\b(?=[(\[,)]| as |[ \t]*\r?\n)",
 )
 SEED_BYTES = [re.compile(seed.encode()) for seed in _SEEDS]

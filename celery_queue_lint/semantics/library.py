@@ -23,6 +23,7 @@ from celery_queue_lint.semantics.apps import App
 from celery_queue_lint.semantics.corpus import Corpus
 from celery_queue_lint.semantics.definitions import Definition, TaskMaker
 from celery_queue_lint.semantics.flask_config import Flask
+from celery_queue_lint.semantics.patches import TaskClass
 
 _CELERY_CLASS = re.compile(r"celery(\.app(\.base)?)?\.Celery")
 _LIKE_CELERY_CLASS = re.compile(r".*\.\w*Celery(App\w*)?")
@@ -69,6 +70,7 @@ class CeleryMachine(Machine):
         self.sent_signatures: set[Location] = set()
         self.config_paths: set[str] = set()
         self.sites: dict[Statement, Location] = {}
+        self.task_class = TaskClass()
         self.django = django_settings.DjangoSettings(self)
         self._adopted: dict[Unknown, App] = {}
         self._exports: dict[str, list[tuple[str, str]]] = {}
@@ -80,6 +82,8 @@ class CeleryMachine(Machine):
         shared = TaskMaker(self, None)
         for name in ("shared_task", "app.shared_task", "task.task", "decorators.task"):
             self.constants[f"celery.{name}"] = shared
+        for name in ("Task", "app.task.Task"):
+            self.constants[f"celery.{name}"] = self.task_class
         self.constants["django.conf.settings"] = self.django
         models: dict[str, Callable[[Arguments, Frame], object]] = {
             "signature": lambda arguments, frame: sending.signature(self, arguments, frame),
@@ -119,6 +123,8 @@ class CeleryMachine(Machine):
                 app = self._new_app(frame, base)
                 app.instance = instance
                 return app
+            if base.name.endswith(".BaseSettings"):
+                environment.fill_settings(instance, frame)
             if base.name == "flask.Flask":
                 return Flask(frame)
         return None

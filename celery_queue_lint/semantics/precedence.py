@@ -61,10 +61,15 @@ def cause_of(candidate: Candidate, problem: str = "") -> Unresolved:
     in_config = candidate.source in _CONFIG_SOURCES
     if not isinstance(value, Unknown):
         return Unresolved(
-            f"`{candidate.label or 'the value'}` {problem}", candidate.at, "", in_config
+            f"`{candidate.label or 'the value'}` {problem}",
+            candidate.at,
+            "",
+            in_config,
+            candidate.label,
         )
     at = value.at if candidate.at == NOWHERE else candidate.at
-    return Unresolved(value.reason, at, value.remedy, in_config)
+    setting = "" if value.is_wildcard or candidate.at == NOWHERE else candidate.label
+    return Unresolved(value.reason, at, value.remedy, in_config, setting)
 
 
 def resolve(

@@ -9,6 +9,7 @@ from dataclasses import replace
 from celery_queue_lint import limits
 from celery_queue_lint.config import Config
 from celery_queue_lint.deploy import deployments, survey
+from celery_queue_lint.deploy.launch import Launch
 from celery_queue_lint.deploy.tree import Tree
 from celery_queue_lint.errors import LintError
 from celery_queue_lint.model import project as model
@@ -44,6 +45,7 @@ from celery_queue_lint.workspace.cache import Cache
 from celery_queue_lint.workspace.files import Files
 
 _MAY_MATTER = re.compile(rb"(?i)celery|task|\.delay|apply_async")
+_ADDS_CONSUMER = re.compile(rb"\.(?:select_add|add_consumer|add_task_queue)\(")
 Progress = Callable[[tuple[str, int, int]], None]
 """Told the name of the step that starts, its number, and the number of steps."""
 
@@ -113,12 +115,23 @@ class ProjectReader:
                 )
             ),
             workers=_with_only_queues(builder.build(launches), tasks, dispatches),
-            unseen=deployments.unseen(grouped),
+            unseen=(*deployments.unseen(grouped), *self._added_consumers(launches)),
             ignored_settings=ignored,
             suppressions=found,
             unreadable=tuple(dict.fromkeys([*unreadable, *self._unreadable()])),
             exporters=tuple(launchers.exporters()),
         )
+
+    def _added_consumers(self, launches: list[Launch]) -> list[model.Unseen]:
+        """A signal handler may give any worker more queues as it starts."""
+        found = []
+        for path in self.corpus.matching([_ADDS_CONSUMER]) if launches else ():
+            source = self.corpus.load(path)
+            call = re.search(_ADDS_CONSUMER.pattern.decode(), source.code)
+            if call and ".connect" in source.code:
+                groups = sorted({each.service.group for each in launches})
+                found += [model.Unseen(name, source.locate(call.start())) for name in groups]
+        return found
 
     def _check_settings(self) -> None:
         name = self.config.settings
@@ -208,7 +221,12 @@ class ProjectReader:
                 if any((b.context.settings.app, q) in consumes for q in b.queue.possible)
             ]
             fallback = [b for b in bound if b.context.settings.app in configured] or bound
-            groups.setdefault((name, definition.subject.frame.at), []).extend(running or fallback)
+            # Definitions in the arms of a condition are one task with several possible values.
+            at = definition.subject.frame.at
+            is_arm = isinstance(name, str) and definition.subject.frame.path
+            groups.setdefault((name, Location(at.path, 0) if is_arm else at), []).extend(
+                running or fallback
+            )
         tasks = []
         bindings: dict[object, tuple[str, list[BoundTask]]] = {}
         for (name, _), bound in groups.items():

@@ -14,6 +14,7 @@ from celery_queue_lint.python.containers import Dict, Sequence
 from celery_queue_lint.python.functions import Function
 from celery_queue_lint.python.values import Object, Unknown, options, value_of
 from celery_queue_lint.semantics.definitions import Definition
+from celery_queue_lint.semantics.patches import TaskClass
 from celery_queue_lint.semantics.precedence import NOTHING, Candidate, Layer, candidates, first_of
 from celery_queue_lint.semantics.sending import ByName
 from celery_queue_lint.semantics.settings import Settings
@@ -78,6 +79,11 @@ class TaskAttributes:
             if isinstance(each, Class):
                 layers.append(candidates(each.own(attribute), Source.BASE_CLASS, each.name))
             elif isinstance(each, Unknown) and _PLAIN_TASK.fullmatch(each.name):
+                patched = (
+                    each if isinstance(each, TaskClass) else self.definition.machine.task_class
+                )
+                for patch in patched.patches:
+                    layers.append(candidates(patch.lookup(attribute), Source.BASE_CLASS, "Task"))
                 if attribute not in _NOT_ON_TASK:
                     break
             elif isinstance(each, Unknown) and not is_empty(each):

@@ -22,6 +22,7 @@ class TaskNames:
         self._tops = {name.partition(".")[0] for name in self.names if "." in name}
         self._named_by_module = any(task.name.endswith(f".{task.function}") for task in tasks)
         self._functions = {(task.location.path, task.function) for task in tasks}
+        self._paths = {task.location.path for task in tasks}
         self._near: dict[str, list[str]] = defaultdict(list)
         for name in sorted(self.names):
             module, _, function = name.rpartition(".")
@@ -31,7 +32,9 @@ class TaskNames:
     def points_inside(self, name: str) -> bool:
         top, dot, _ = name.partition(".")
         is_ours = bool(dot) and top.isidentifier() and self.machine.modules.find(top) is not None
-        return is_ours and (self._named_by_module or top in self._tops)
+        module = self.machine.modules.find(name.rpartition(".")[0]) if is_ours else None
+        holds_tasks = module is not None and module.path in self._paths
+        return is_ours and (self._named_by_module or top in self._tops or holds_tasks)
 
     def is_missing(self, name: str) -> bool:
         """Whether it is sure that no task has this name, or matches it if it is a pattern."""

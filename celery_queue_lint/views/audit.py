@@ -98,6 +98,7 @@ def _queues(topology: Topology) -> Answer:
         for name in queues
         for t in topology.tasks_on(name)
         if (topology.own_limit(t) or 0) < seconds
+        and t.codebase in ("", longest.codebase or t.codebase)
     ]
     on = f" on {', '.join(f'`{name}`' for name in queues)}" if queues else ""
     said.append(
@@ -111,7 +112,11 @@ def _queues(topology: Topology) -> Answer:
         )
     is_promised = all((topology.queue(name).latency or 0) >= seconds for name in queues)
     is_risk = behind and not is_promised and topology.heavy_limit(longest)
-    verdict = "risk" if is_risk else "unknown" if hidden else "good"
+    if unmeasured := len(topology.tasks) - len(limited):
+        said.append(
+            f"{count(unmeasured, 'task has', 'tasks have')} no own limit and may be longer."
+        )
+    verdict = "risk" if is_risk else "unknown" if hidden or unmeasured else "good"
     return Answer(
         verdict,
         " ".join(said),

@@ -72,7 +72,9 @@ class Migration:
         topology = self.topology
         legacy: dict[str, list[Placement]] = {}
         for each in topology.placements:
-            if each.task and topology.queue(each.queue.value).is_legacy:
+            queue = topology.queue(each.queue.value)
+            # A closed queue that has been given a latency is where a migration ends.
+            if each.task and queue.is_legacy and not queue.settings.latency:
                 legacy.setdefault(each.task.name, []).append(each)
         return [
             self._move(topology.task_named[name], found) for name, found in sorted(legacy.items())
@@ -85,7 +87,9 @@ class Migration:
         is_patient = any(map(_PATIENT_WORDS.fullmatch, words_of(task.name)))
         hint = self.queue_for(topology.tiers[-1]) if is_patient and tolerance is None else None
         usage = self.usage.get(task.name, Usage()) if self.usage else None
-        return Move(task, tuple(placements), self.queue_for(tier) if tier else None, hint, usage)
+        is_single = any("singleton" in words_of(each.queue.value) for each in placements)
+        target = self.queue_for(tier) + "_singleton" * is_single if tier else None
+        return Move(task, tuple(placements), target, hint, usage)
 
     def queue_for(self, tier: float) -> str:
         """The project's own queue for a tier, if it has a plain one."""
@@ -169,7 +173,7 @@ class Migration:
         """Legacy queues that nothing is sent to, other packages' tasks included."""
         topology = self.topology
         project = topology.project
-        if any(task.queue.unresolved for task in topology.tasks):
+        if project.unreadable or any(task.queue.unresolved for task in topology.tasks):
             return []
         used = set(topology.placed_on)
         used.update(

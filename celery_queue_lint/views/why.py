@@ -139,7 +139,7 @@ def _calls(out: Page, session: Session, task: Task, elsewhere: list[Dispatch], t
     if not elsewhere:
         out.line(f"  none, of {count(total, 'call')} found")
     elif session.topology.is_always_sent_elsewhere(task):
-        out.paragraph("Every call names a queue, so the queue above is never used.", "  ")
+        out.paragraph("No call is known to use the queue above.", "  ")
 
 
 def _workers(out: Page, session: Session, task: Task, workers: list[Worker]) -> None:
