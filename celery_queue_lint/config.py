@@ -80,8 +80,6 @@ def _duration(value: object, key: str) -> object:
 
 
 def _scalar(value: object, key: str) -> object:
-    if isinstance(value, dict) and key.startswith("task-decorators"):
-        raise _RefusedError(f"`{key}` is a table{_QUOTE_IT}")
     _expect(value, key, isinstance(value, str | int | float), "a string, a number or a boolean")
     return value
 
@@ -137,6 +135,12 @@ def _limit(value: object, key: str) -> object:
     return value if is_number else _duration(value, key)
 
 
+def _other_option(value: object, key: str) -> object:
+    if isinstance(value, dict):
+        raise _RefusedError(f"`{key}` is a table{_QUOTE_IT}")
+    return _scalar(value, key)
+
+
 def _task_options(value: Any, key: str) -> object:
     """Options that the linter does not judge, such as `max_retries`, may be listed too."""
     readers: dict[str, Reader] = {"queue": _text, "time_limit": _limit, "soft_time_limit": _limit}
@@ -146,7 +150,9 @@ def _task_options(value: Any, key: str) -> object:
     for name in names.keys() - readers.keys():
         if meant := nearest(name, readers, 0.85):
             raise _RefusedError(f"unknown key `{key}.{name}`; did you mean `{meant}`?")
-    return {name: readers.get(name, _scalar)(value[k], f"{key}.{k}") for name, k in names.items()}
+    return {
+        name: readers.get(name, _other_option)(value[k], f"{key}.{k}") for name, k in names.items()
+    }
 
 
 _TEXTS = _list_of(_text)

@@ -31,6 +31,10 @@ def words_of(name: str) -> list[str]:
     return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
 
 
+def is_singleton(queue: str) -> bool:
+    return "singleton" in words_of(queue)
+
+
 def sounds_heavy(queue: str) -> bool:
     words = words_of(queue)
     return bool(_HEAVY_WORDS.intersection(words)) or "_high_memory_" in f"_{'_'.join(words)}_"

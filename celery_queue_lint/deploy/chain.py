@@ -35,8 +35,10 @@ def follow(service: Service, tree: Tree, *, is_script: bool = False) -> list[Lau
         chain.command(list(service.command), state, service.location)
     if not chain.found and service.fallback:
         chain.command(list(service.fallback), state, service.location)
-    if chain.found or not service.group:
-        return chain.found + (chain.unknown_lines[:1] if chain.found else [])
+    if chain.found:
+        return chain.found + chain.unknown_lines[:1]
+    if not service.group:
+        return []
     if service.is_surely_worker:
         return [Launch((), {}, service, service.location)]
     return [] if chain.runs_celery else chain.suspects[-1:]

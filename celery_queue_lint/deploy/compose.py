@@ -40,7 +40,7 @@ def read(path: str, tree: Tree) -> Iterator[Service]:
     if base and base != path and lacking:
         services = _overlay(tree.once(_services, base), services)
     elif override := _override_of(path, tree):
-        services = _overlay(services, _services(override, tree))
+        services = _overlay(services, tree.once(_services, override))
     dotenv = tree.beside(path, ".env")
     variables = {**(tree.variables_in(dotenv) if dotenv else {}), **tree.env}
     partial = _is_included(path, tree) or (not base and "override" in posixpath.basename(path))

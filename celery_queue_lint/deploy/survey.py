@@ -80,7 +80,7 @@ class Survey:
         self.tree = tree
         self.launches: list[Launch] = []
         self.unreadable: list[Unreadable] = []
-        self._relevant = tree.relevant = self._find_relevant()
+        tree.relevant = self._find_relevant()
 
     def _find_relevant(self) -> set[str]:
         """Files that mention a worker, and files that mention those."""
@@ -126,8 +126,8 @@ class Survey:
         in_charts = tuple(posixpath.join(posixpath.dirname(each), "templates/") for each in charts)
         for chart in charts:
             self._read_chart(chart)
-        overridden = {re.sub(r"\.override(\.ya?ml)$", r"\1", path) for path in self._relevant}
-        for path in sorted(self._relevant | overridden.intersection(self.tree.candidates)):
+        overridden = {re.sub(r"\.override(\.ya?ml)$", r"\1", path) for path in self.tree.relevant}
+        for path in sorted(self.tree.relevant | overridden.intersection(self.tree.candidates)):
             if path.startswith(in_charts):
                 continue
             if name := self._format_of(path):
@@ -148,7 +148,7 @@ class Survey:
     def _read_chart(self, path: str) -> None:
         folder = path.removesuffix("Chart.yaml")
         own = [each for each in self.tree.candidates if each.startswith(folder)]
-        if self._relevant.isdisjoint(own):
+        if self.tree.relevant.isdisjoint(own):
             return
         from celery_queue_lint.deploy.helm import Chart
 

@@ -10,7 +10,7 @@ from celery_queue_lint.deploy.launch import Service
 from celery_queue_lint.deploy.tree import Tree
 from celery_queue_lint.queue_names import words_of
 
-MANAGERS = ("supervisord", "honcho", "foreman", "circusd", "runsvdir")
+_MANAGERS = ("supervisord", "honcho", "foreman", "circusd", "runsvdir")
 _RUNS_OWN_CODE = re.compile(r"python[\d.]*|django-admin|flask|make|just|poe|inv(oke)?|.*\.(py|sh)")
 _FOR_WORKERS = {"worker", "workers", "celery", "celeryd", "celeryworker", "runworker"}
 _FOR_OTHER_WORK = re.compile(
@@ -28,9 +28,7 @@ def may_start_worker(words: Sequence[str], service_name: str) -> bool:
     """Whether a command that was not followed runs the project's code, for a worker's purpose."""
     plain = [word for word in words if not word.startswith("-") and "=" not in word]
     names = [posixpath.basename(word) for word in plain]
-    if "celery" in names:
-        return False
-    if any(name in MANAGERS for name in names):
+    if any(name in _MANAGERS for name in names):
         return True
     is_own = any(map(_RUNS_OWN_CODE.fullmatch, names)) or any("/" in word for word in plain[:1])
     return is_own and suggests_worker(service_name, *names)

@@ -80,6 +80,9 @@ class Task:
     parameters: frozenset[str] | None = None
     codebase: str = ""
 
+    def may_belong_to(self, codebase: str) -> bool:
+        return not codebase or self.codebase in ("", codebase)
+
     def values(self) -> dict[str, Value[str] | Seconds | Value[bool]]:
         return {
             "queue": self.queue,
@@ -167,7 +170,12 @@ class Worker:
 
     def may_run(self, task: Task | None) -> bool:
         """In a repository of several services, a worker has only its own service's tasks."""
-        return task is None or not self.codebase or task.codebase in ("", self.codebase)
+        return task is None or task.may_belong_to(self.codebase)
+
+    @property
+    def prefetches_several(self) -> bool:
+        several = self.prefetch_multiplier.never(lambda value: value == 1)
+        return several and self.disable_prefetch.never(bool)
 
     def runs_beside(self, other: "Worker") -> bool:
         is_alternative = self.profiles and other.profiles and not self.profiles & other.profiles

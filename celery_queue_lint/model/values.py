@@ -63,6 +63,11 @@ class Known(Generic[T]):
             return f"the {self.source} `{self.label}`"
         return f"`{self.label}`" if self.label else f"the {self.source}"
 
+    def origin_for(self, task_name: str) -> str:
+        """The origin, in a sentence that has already named the task."""
+        is_exact = self.source is Source.ROUTE and self.label == task_name
+        return "its own route" if is_exact else self.origin
+
 
 @dataclass(frozen=True, slots=True)
 class Value(Generic[T]):

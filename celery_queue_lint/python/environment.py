@@ -16,7 +16,7 @@ from celery_queue_lint.python.values import Native, Object, Unknown, UnsetVariab
 
 _TRUE = ("1", "on", "t", "true", "y", "yes")
 _CASTS: dict[str, Callable[..., object]] = {
-    "bool": lambda text: text.lower() in _TRUE,
+    "bool": lambda text: str(text).lower() in _TRUE,
     "int": int,
     "float": float,
 }
@@ -105,7 +105,7 @@ def fill_settings(instance: Instance, frame: Frame) -> None:
 
 
 def _to_bool(value: object, frame: Frame) -> object:
-    return operations.compute(lambda text: str(text).lower() in _TRUE, [value], frame)
+    return operations.compute(_CASTS["bool"], [value], frame)
 
 
 def _written_in_place(name: object, frame: Frame) -> bool:

@@ -49,7 +49,7 @@ def check(topology: Topology) -> Iterator[Finding]:
         ]
         first_of_task = {each.subject: each for each in reversed(placements)}
         beside = {
-            codebase: [t for t in short if not codebase or t.codebase in ("", codebase)]
+            codebase: [t for t in short if t.may_belong_to(codebase)]
             for codebase in {each.task.codebase for each in placements if each.task}
         }
         for placement in first_of_task.values():

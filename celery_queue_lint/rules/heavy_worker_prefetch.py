@@ -41,12 +41,8 @@ from celery_queue_lint.rules.rule import Rule, about_worker, set_at
 
 def check(topology: Topology) -> Iterator[Finding]:
     for worker in topology.workers:
-        multiplier = worker.prefetch_multiplier
-        is_greedy = multiplier.never(lambda value: value == 1) and worker.disable_prefetch.never(
-            bool
-        )
-        if is_greedy and (work := topology.heavy_reason(worker)):
-            known = multiplier.options[0]
+        if worker.prefetches_several and (work := topology.heavy_reason(worker)):
+            known = worker.prefetch_multiplier.options[0]
             yield about_worker(
                 worker,
                 f"runs {work} and prefetches {_amount(known)}, by {known.origin}",

@@ -37,10 +37,6 @@ from celery_queue_lint.model.values import Source
 from celery_queue_lint.rules.rule import Rule, about_worker, set_at
 
 _IGNORES_BOTH = ("threads", "solo", "eventlet")
-_CHANGES = {
-    False: "Use the `prefork` pool",
-    True: "Set the pool to `prefork` in the settings (they win over `-P prefork`)",
-}
 
 
 def check(topology: Topology) -> Iterator[Finding]:
@@ -63,12 +59,14 @@ def check(topology: Topology) -> Iterator[Finding]:
             holder, limit = limits[0]
             whose = f"`{holder.name}`" if isinstance(holder, Task) else limit.origin
             pool = worker.pool.options[0]
+            change = "Use the `prefork` pool"
+            if pool.source is Source.SETTING:
+                change = "Set the pool to `prefork` in the settings (they win over `-P prefork`)"
             yield about_worker(
                 worker,
                 f"uses the `{pool.value}` pool, which ignores {'' if both else 'soft '}time "
                 f"limits, such as the {say(limit.value or 0)} of {whose}",
-                f"{_CHANGES[pool.source is Source.SETTING]}, or put timeouts on the calls inside "
-                "the tasks",
+                f"{change}, or put timeouts on the calls inside the tasks",
                 value=pool.value,
                 related=(*set_at(limit, "limit at"), *set_at(pool, "pool at")),
             )

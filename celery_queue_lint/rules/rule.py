@@ -44,8 +44,7 @@ def about_placement(placement: Placement, queue: str, fix: str, remark: str = ""
     """A finding on the task, or on the call, that puts a task on a queue."""
     task, known, dispatch, at = placement
     name = f"`{task.name}`" if task else "a task"
-    is_exact = task and known.source is Source.ROUTE and known.label == task.name
-    origin = "its own route" if is_exact else known.origin
+    origin = known.origin_for(task.name) if task else known.origin
     if dispatch is None:
         problem = f"{name} lands on {queue}, by {origin}{remark}"
     elif known.source is Source.CALL:

@@ -31,7 +31,7 @@ from collections.abc import Iterator
 from celery_queue_lint.model.findings import Finding, Related
 from celery_queue_lint.model.project import Worker
 from celery_queue_lint.model.topology import Topology
-from celery_queue_lint.queue_names import words_of
+from celery_queue_lint.queue_names import is_singleton
 from celery_queue_lint.rules.rule import Rule
 
 
@@ -39,7 +39,7 @@ def check(topology: Topology) -> Iterator[Finding]:
     earlier: dict[tuple[str, str], list[Worker]] = {}
     for worker in topology.workers:
         for name in worker.certain_queues:
-            if "singleton" not in words_of(name):
+            if not is_singleton(name):
                 continue
             place = worker.deployment or worker.subject
             rivals = [

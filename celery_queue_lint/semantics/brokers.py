@@ -25,12 +25,11 @@ _VISIBILITY_TIMEOUTS: dict[str, float] = {REDIS: 3600, "SQS": 1800}
 def broker_of(settings: Settings, ack_timeout: float | None) -> Broker:
     app = settings.app
     from_environment = app.machine.environment.get("CELERY_BROKER_URL", MISSING)
-    configured = settings.layer("broker_url")
     layers = [
         settings.layer("broker_transport"),
         [Candidate(from_environment, Source.ENVIRONMENT, app.location, "CELERY_BROKER_URL")],
         [*_of_launchers(settings), NOTHING],
-        configured,
+        settings.layer("broker_url"),
         [Candidate(Unknown("no broker is configured in the project"), at=app.location)],
     ]
     kind = resolve([_kinds(absent_if(layer, lambda v: v is None)) for layer in layers], as_name, "")

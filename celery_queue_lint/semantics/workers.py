@@ -88,7 +88,7 @@ class WorkerBuilder:
                 worker = self._worker(name, launch, options)
                 if app and len(apps) == 1:
                     worker = replace(worker, codebase=codebase_of(app))
-                self.consumed += [(worker, app)] if app and len(apps) == 1 else []
+                    self.consumed.append((worker, app))
                 yield worker
 
     def _overrides(self, launch: Launch) -> dict[str, str]:

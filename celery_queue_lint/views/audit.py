@@ -97,8 +97,7 @@ def _queues(topology: Topology) -> Answer:
         t
         for name in queues
         for t in topology.tasks_on(name)
-        if (topology.own_limit(t) or 0) < seconds
-        and t.codebase in ("", longest.codebase or t.codebase)
+        if (topology.own_limit(t) or 0) < seconds and t.may_belong_to(longest.codebase)
     ]
     on = f" on {', '.join(f'`{name}`' for name in queues)}" if queues else ""
     said.append(
@@ -145,11 +144,7 @@ def _prefetch(topology: Topology) -> Answer:
         )
     heavy = [worker for worker in topology.workers if topology.heavy_reason(worker)]
     workers = heavy or topology.workers
-    greedy = [
-        w
-        for w in workers
-        if w.prefetch_multiplier.never(lambda n: n == 1) and w.disable_prefetch.never(bool)
-    ]
+    greedy = [w for w in workers if w.prefetches_several]
     unknown = [w for w in workers if w.prefetch_multiplier.unresolved]
     said = (
         f"{count(len(heavy), 'worker runs', 'workers run')} long tasks."

@@ -11,7 +11,7 @@ from itertools import pairwise
 from celery_queue_lint.model.project import Task, Via, Worker
 from celery_queue_lint.model.topology import Placement, Topology
 from celery_queue_lint.model.values import Source
-from celery_queue_lint.queue_names import name_for, words_of
+from celery_queue_lint.queue_names import is_singleton, name_for, words_of
 from celery_queue_lint.views.metrics import Usage
 
 NEGLIGIBLE_SHARE = 0.05
@@ -87,8 +87,8 @@ class Migration:
         is_patient = any(map(_PATIENT_WORDS.fullmatch, words_of(task.name)))
         hint = self.queue_for(topology.tiers[-1]) if is_patient and tolerance is None else None
         usage = self.usage.get(task.name, Usage()) if self.usage else None
-        is_single = any("singleton" in words_of(each.queue.value) for each in placements)
-        target = self.queue_for(tier) + "_singleton" * is_single if tier else None
+        suffix = "_singleton" if any(is_singleton(p.queue.value) for p in placements) else ""
+        target = self.queue_for(tier) + suffix if tier else None
         return Move(task, tuple(placements), target, hint, usage)
 
     def queue_for(self, tier: float) -> str:

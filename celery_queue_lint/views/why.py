@@ -51,7 +51,7 @@ def show(session: Session, arguments: Namespace) -> Shown:
         )
     out.gap()
     for key, value in task.values().items():
-        _value(out, session, key, value)
+        _value(out, session, task, key, value)
     _markers(out, session, task)
     _calls(out, session, task, elsewhere, len(sends))
     _workers(out, session, task, workers)
@@ -89,13 +89,12 @@ def _goes_elsewhere(dispatch: Dispatch, task: Task) -> bool:
     return not set(dispatch.queue.possible) <= set(task.queue.possible)
 
 
-def _origin(session: Session, known: Known[Any]) -> str:
-    is_exact = known.source is Source.ROUTE and known.label in session.topology.task_named
-    origin = "its own route" if is_exact else known.origin
+def _origin(session: Session, task: Task, known: Known[Any]) -> str:
+    origin = known.origin_for(task.name)
     return origin + (f" at {place(session, known.location)}" if known.location else "")
 
 
-def _value(out: Page, session: Session, key: str, value: Value[Any]) -> None:
+def _value(out: Page, session: Session, task: Task, key: str, value: Value[Any]) -> None:
     label, blank = (key.ljust(_MARGIN), "bold"), " " * _MARGIN
     spell = _SPELLINGS[key]
     if cause := value.unresolved:
@@ -106,11 +105,11 @@ def _value(out: Page, session: Session, key: str, value: Value[Any]) -> None:
             "yellow",
         )
     for number, known in enumerate(value.options):
-        text = f"{spell(known.value)}, by {_origin(session, known)}"
+        text = f"{spell(known.value)}, by {_origin(session, task, known)}"
         out.paragraph(f"or {text}" if number else text, blank if number else label)
     for known in value.overrode:
         out.paragraph(
-            f"overrides {spell(known.value)}, from {_origin(session, known)}", blank, "dim"
+            f"overrides {spell(known.value)}, from {_origin(session, task, known)}", blank, "dim"
         )
 
 
