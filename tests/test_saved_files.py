@@ -58,3 +58,9 @@ def test_a_no_break_space_pasted_into_a_command_is_named(project):
     project.write({"Procfile": "worker: celery\u00a0-A shop worker\n"})
     (finding,) = project.json("check", "--select", "CQL001")["findings"]
     assert "no-break space" in finding["message"]
+
+
+def test_a_script_with_lone_carriage_returns_is_read(project):
+    project.write({"run.sh": b"#!/bin/sh\rQ=mail\rcelery -A shop worker -Q $Q\r"})
+    (worker,) = project.json("queues")["workers"]
+    assert (worker["line"], worker["queues"]) == (3, ["mail"])
