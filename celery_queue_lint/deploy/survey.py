@@ -27,8 +27,8 @@ _WORKER = re.compile(rb"worker\b(?<!\wworker)|multi\b(?<!\wmulti)")
 _OPEN_COMMAND = re.compile(rb"""celery(?:["', ]+(?:-A|--app|"?\$)|["']\])""")
 # In a script, not a part of a name such as `celery-worker`, nor a word of a comment or a message.
 _WORKER_ARGUMENT = re.compile(
-    rb"""(?m)^(?![ \t]*(?:#|echo (?![^\n]*celery -)))"""
-    rb"""[^\n]*?(?<![\w./-])(?:worker|multi)(?![\w./-])"""
+    r"""(?ma)^(?![ \t]*(?:#|echo (?![^\n]*celery -)))"""
+    r"""[^\n]*?(?<![\w./-])(?:worker|multi)(?![\w./-])"""
 )
 _STARTS_WORKER = re.compile(
     r"""(?m)^[^#\n]*celery(?=["',\s])(?:[^\n]*|[\s\S]{0,200}?)[\s"']worker\b"""
@@ -115,7 +115,9 @@ class Survey:
             # The word `worker` may come from whatever runs this file, or sources it.
             is_run = self.tree.is_script(path) or dockerfile.NAME.search(path)
             return bool(is_run and _OPEN_COMMAND.search(content))
-        return not self.tree.is_script(path) or bool(_WORKER_ARGUMENT.search(content))
+        if self.tree.is_script(path):
+            return bool(_WORKER_ARGUMENT.search(self.tree.files.text(path)))
+        return True
 
     def _naming(self, names: set[str], paths: list[str]) -> set[str]:
         needles = [name.encode(errors="replace") for name in names]
