@@ -6,13 +6,15 @@ from dataclasses import dataclass, replace
 from celery_queue_lint.baseline import file as baseline_file
 from celery_queue_lint.baseline.file import Entry
 from celery_queue_lint.baseline.matching import Match, match
-from celery_queue_lint.durations import count
 from celery_queue_lint.errors import LintError
 from celery_queue_lint.model.findings import Finding
 from celery_queue_lint.model.topology import Topology
-from celery_queue_lint.rules import catalogue, heavy_worker_prefetch, suppressing, unreadable_file
+from celery_queue_lint.rules import catalogue, suppressing
 from celery_queue_lint.rules.judging import Judge
+from celery_queue_lint.rules.reading import unreadable_file
+from celery_queue_lint.rules.workers import heavy_worker_prefetch
 from celery_queue_lint.session import Session
+from celery_queue_lint.text.durations import count
 from celery_queue_lint.workspace.globs import matcher
 
 
@@ -41,7 +43,7 @@ class Report:
                 "CQL001 to see why"
             )
         for name in topology.config.deployments:
-            if all(worker.deployment != name for worker in topology.project.workers):
+            if all(worker.deployment != name for worker in topology.project.fleet.workers):
                 found.append(f"`deployments.{name}` matches no file that launches a worker")
         if heavy_worker_prefetch.RULE.code in self.selected and not topology.workers:
             unset = [
@@ -64,8 +66,8 @@ def check(session: Session, *, repair: bool = False) -> Report:
     runs = _in_force(session, selected)
     options = session.options
     entries = []
-    if not options.no_baseline and (options.baseline or session.baseline_path.exists()):
-        entries = baseline_file.load(session.baseline_path, session.baseline_name, repair=repair)
+    if not options.no_baseline and (content := session.baseline_content()) is not None:
+        entries = baseline_file.load(content, session.baseline_name, repair=repair)
     topology = session.topology
     if entries and not topology.tasks:
         unreadable = topology.project.unreadable

@@ -7,14 +7,16 @@ from functools import cached_property
 from importlib.util import decode_source
 from pathlib import Path
 
-from celery_queue_lint import config as settings_table
-from celery_queue_lint.config import Config
 from celery_queue_lint.errors import LintError
+from celery_queue_lint.model.config import Config
+from celery_queue_lint.model.findings import Severity
 from celery_queue_lint.model.project import CeleryVersion, Project
 from celery_queue_lint.model.topology import Topology
 from celery_queue_lint.model.values import Location
+from celery_queue_lint.workspace import settings as settings_table
 from celery_queue_lint.workspace.cache import Cache
 from celery_queue_lint.workspace.files import Files
+from celery_queue_lint.workspace.listing import git_root
 from celery_queue_lint.workspace.root import find_root
 
 Step = tuple[str, int, int]
@@ -34,6 +36,7 @@ class Options:
     baseline: Path | None = None
     no_baseline: bool = False
     no_cache: bool = False
+    fail_on: Severity | None = None
     overlay: Mapping[Path, bytes] = field(default_factory=dict)
 
 
@@ -67,6 +70,7 @@ class Session:
             config,
             settings=options.settings or config.settings,
             celery_version=options.celery_version or config.celery_version,
+            fail_on=options.fail_on or config.fail_on,
         )
         for each in config.source_roots:
             if not (self.root / each).is_dir():
@@ -81,6 +85,19 @@ class Session:
         if path not in self._shown:
             self._shown[path] = Path(os.path.relpath(self.root / path, self.directory)).as_posix()
         return self._shown[path]
+
+    def from_top(self, path: str) -> str:
+        """A path of the model, as code hosts want it: relative to the git root."""
+        return Path(os.path.relpath(self.root / path, git_root(self.root) or self.root)).as_posix()
+
+    def baseline_content(self) -> bytes | None:
+        """None if the project has no baseline. One that `--baseline` names must be there."""
+        if not self.options.baseline and not self.baseline_path.exists():
+            return None
+        try:
+            return self.baseline_path.read_bytes()
+        except OSError as error:
+            raise LintError(f"{self.baseline_name}: {error.strerror}") from error
 
     def line_of(self, location: Location) -> str:
         path = location.path
@@ -138,3 +155,8 @@ class Session:
             return run_deep(read, lambda: self.on_progress(steps[-1]))
         finally:
             self.on_progress(None)
+
+
+def sessions(options: Options, on_progress: Callable[[Step | None], None]) -> list[Session]:
+    """One session for each project that the command line asks for."""
+    return [Session(options, on_progress)]

@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from celery_queue_lint import config, limits
+from celery_queue_lint import limits
+from celery_queue_lint.workspace import settings as config
 from tests import generated_docs
 from tests.project import REPOSITORY
 

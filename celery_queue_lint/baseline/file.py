@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Iterable
+from io import BytesIO, TextIOWrapper
 from pathlib import Path
 from typing import NamedTuple
 
@@ -97,11 +98,9 @@ def _entry(line: str, where: str) -> Entry:
     raise LintError(f"{where}: not a baseline entry, which is `CODE subject [value] [<=number]`")
 
 
-def load(path: Path, shown_as: str, *, repair: bool = False) -> list[Entry]:
+def load(content: bytes, shown_as: str, *, repair: bool = False) -> list[Entry]:
     try:
-        return parse(path.read_text(encoding="utf-8-sig"), shown_as, repair=repair)
-    except OSError as error:
-        raise LintError(f"{shown_as}: {error.strerror}") from error
+        return parse(TextIOWrapper(BytesIO(content), "utf-8-sig").read(), shown_as, repair=repair)
     except UnicodeError as error:
         raise LintError(f"{shown_as}: not UTF-8; save it as UTF-8") from error
 

@@ -8,11 +8,11 @@ from celery_queue_lint.baseline import file
 from celery_queue_lint.baseline.file import Entry
 from celery_queue_lint.baseline.matching import NEVER_BASELINED
 from celery_queue_lint.cli.notices import notify
-from celery_queue_lint.durations import count
 from celery_queue_lint.errors import LintError
 from celery_queue_lint.report import phrases
 from celery_queue_lint.report.text import inert
 from celery_queue_lint.session import Session
+from celery_queue_lint.text.durations import count
 
 
 def run(session: Session, arguments: Namespace) -> int:

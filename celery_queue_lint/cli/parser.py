@@ -4,11 +4,11 @@ import argparse
 from pathlib import Path
 from typing import NoReturn
 
-from celery_queue_lint.config import parse_version
 from celery_queue_lint.errors import LintError
 from celery_queue_lint.model.project import CeleryVersion
-from celery_queue_lint.spelling import suggestion
+from celery_queue_lint.text.spelling import suggestion
 from celery_queue_lint.version import __version__
+from celery_queue_lint.workspace.settings import parse_version
 
 _COMMANDS = {
     "check": (

@@ -8,10 +8,12 @@ from dataclasses import replace
 from tree_sitter import Node
 
 from celery_queue_lint import limits
-from celery_queue_lint.deploy import shell, unseen
-from celery_queue_lint.deploy.launch import UNSET, Launch, MalformedError, Service, celery_arguments
-from celery_queue_lint.deploy.shell_words import State
-from celery_queue_lint.deploy.tree import Tree
+from celery_queue_lint.deploy import unseen
+from celery_queue_lint.deploy.launch import UNSET, Launch, celery_arguments
+from celery_queue_lint.deploy.launcher_files import LauncherFiles
+from celery_queue_lint.deploy.service import MalformedError, Service
+from celery_queue_lint.deploy.shell import script as shell
+from celery_queue_lint.deploy.shell.words import State
 from celery_queue_lint.model.values import HOLE, Location
 
 _SHELLS = ("ash", "bash", "dash", "sh", "zsh", "su", "runuser")
@@ -24,9 +26,9 @@ _MAY_LEAD_ON = re.compile(r"celery|worker|/|\.(?:sh|py)$|^make$|supervisord")
 _ASSIGNMENT = re.compile(r"(\w+)=(.*)", re.DOTALL)
 
 
-def follow(service: Service, tree: Tree, *, is_script: bool = False) -> list[Launch]:
-    chain = _Chain(service, tree)
-    variables: dict[str, str | tuple[str, ...]] = {**tree.env, **service.env}
+def follow(service: Service, launchers: LauncherFiles, *, is_script: bool = False) -> list[Launch]:
+    chain = _Chain(service, launchers)
+    variables: dict[str, str | tuple[str, ...]] = {**launchers.env, **service.env}
     unset = HOLE if service.hidden_env else UNSET
     state = State(variables, set(variables), None if is_script else (), unset, service.sealed)
     if isinstance(service.command, str):
@@ -47,9 +49,9 @@ def follow(service: Service, tree: Tree, *, is_script: bool = False) -> list[Lau
 class _Chain:
     """`suspects` may start a worker unseen. `unknown_lines` stand beside workers that are seen."""
 
-    def __init__(self, service: Service, tree: Tree) -> None:
+    def __init__(self, service: Service, launchers: LauncherFiles) -> None:
         self.service = service
-        self.tree = tree
+        self.launchers = launchers
         self.budget = shell.Budget()
         self.found: list[Launch] = []
         self.suspects: list[Launch] = []
@@ -108,14 +110,18 @@ class _Chain:
             return [state]
         self.files.append(path)
         try:
-            return self.script(self.tree.text(path), state, Location(path, 1), is_file=True)
+            return self.script(self.launchers.text(path), state, Location(path, 1), is_file=True)
         finally:
             self.files.pop()
 
     def _find(self, wanted: str, at: Location) -> str | None:
         copies = self.service.copies
         copied = copies.get(wanted) or copies.get(posixpath.basename(wanted))
-        return copied or self.tree.beside(at.path, wanted) or self.tree.by_ending(wanted, at.path)
+        return (
+            copied
+            or self.launchers.beside(at.path, wanted)
+            or self.launchers.by_ending(wanted, at.path)
+        )
 
     def command(self, words: list[str], state: State, at: Location) -> None:
         if not words or _ONLY_HANDLES_FILES.fullmatch(posixpath.basename(words[0])):
@@ -126,7 +132,9 @@ class _Chain:
         before, is_followed = len(self.found), False
         for index, word in enumerate(words):
             name, rest = posixpath.basename(word), words[index + 1 :]
-            if name == "celery" and (index or self._find(word, at) not in self.tree.candidates):
+            if name == "celery" and (
+                index or self._find(word, at) not in self.launchers.candidates
+            ):
                 break
             if assignment := _ASSIGNMENT.fullmatch(word):
                 env[assignment[1]] = assignment[2]
@@ -144,7 +152,7 @@ class _Chain:
             elif (
                 _may_be_script(word, index)
                 and (path := self._find(word, at))
-                and self.tree.is_script(path)
+                and self.launchers.is_script(path)
             ):
                 is_followed = True
                 self._run_script(path, rest, env, state)
@@ -161,7 +169,7 @@ class _Chain:
     def _run_script(
         self, path: str, arguments: list[str], env: dict[str, str], state: State
     ) -> None:
-        content = self.tree.files.read(path)
+        content = self.launchers.files.read(path)
         used = [(k, v) for k, v in env.items() if k.encode(errors="replace") in content]
         call, before = (path, tuple(arguments), *used), len(self.found)
         if call not in self.fruitless and self._is_worth_entering(path, arguments):
@@ -171,12 +179,12 @@ class _Chain:
 
     def _is_worth_entering(self, script: str, arguments: list[str]) -> bool:
         """Most scripts have nothing to do with a worker, and following them is slow."""
-        tree = self.tree
+        launchers = self.launchers
         return (
-            script in tree.relevant
-            or (tree.hands_over(script) and any(map(_MAY_LEAD_ON.search, arguments)))
-            or (bool(self.service.group) and tree.may_hide_worker(script))
-            or script not in tree.candidates
+            script in launchers.relevant
+            or (launchers.hands_over(script) and any(map(_MAY_LEAD_ON.search, arguments)))
+            or (bool(self.service.group) and launchers.may_hide_worker(script))
+            or script not in launchers.candidates
         )
 
     def _record(self, arguments: tuple[str, ...], env: Mapping[str, str], at: Location) -> None:

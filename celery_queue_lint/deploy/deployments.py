@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from celery_queue_lint.deploy.launch import Launch
-from celery_queue_lint.model.project import Unseen
 from celery_queue_lint.model.values import HOLE
-from celery_queue_lint.queue_names import words_of
+from celery_queue_lint.model.workers import Unseen
+from celery_queue_lint.text.queue_names import words_of
 from celery_queue_lint.workspace.globs import matcher
 
 LOOSE = "scripts"

@@ -1,10 +1,11 @@
-"""What a launcher asks for, and the Celery command that comes of it."""
+"""The Celery command that comes of a service."""
 
 import posixpath
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
+from celery_queue_lint.deploy.service import Service
 from celery_queue_lint.model.values import HOLE, Location
 
 UNSET = "\ue001"
@@ -23,40 +24,6 @@ _SUBCOMMANDS = frozenset(
     "amqp beat call control events flower graph inspect list logtool migrate purge report "  # noqa: SIM905
     "result shell status upgrade".split()
 )
-
-
-class MalformedError(Exception):
-    def __init__(self, reason: str, line: int = 1) -> None:
-        super().__init__(reason)
-        self.line = line
-
-
-@dataclass(frozen=True)
-class Service:
-    """Something that a launcher runs: a line of shell, or a list of words.
-
-    `group` names its deployment, and is empty for a loose command. `sealed` means that `env` is
-    the whole environment, and `hidden_env` that the launcher names a source of variables that is
-    not in the project. `fallback` is tried if the command is not seen to start a worker.
-    `home` is the folder that its image is built from. Services of one file whose `profiles` have
-    nothing in common do not run together.
-    """
-
-    command: str | tuple[str, ...]
-    location: Location
-    name: str = ""
-    group: str = ""
-    env: Mapping[str, str] = field(default_factory=dict)
-    sealed: bool = False
-    hidden_env: bool = False
-    development: bool = False
-    replicas: int | None = 1
-    copies: Mapping[str, str] = field(default_factory=dict)
-    fallback: tuple[str, ...] = ()
-    partial: bool = False
-    is_surely_worker: bool = False
-    home: str | None = None
-    profiles: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)

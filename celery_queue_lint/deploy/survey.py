@@ -8,13 +8,13 @@ import re
 from collections.abc import Callable, Iterable
 from importlib import import_module
 
-from celery_queue_lint.deploy import dockerfile
-from celery_queue_lint.deploy.launch import Launch, MalformedError, Service
-from celery_queue_lint.deploy.tree import TEMPLATE_ENDING, Tree
-from celery_queue_lint.model.project import Unreadable
-from celery_queue_lint.model.values import Location
+from celery_queue_lint.deploy.formats import dockerfile
+from celery_queue_lint.deploy.launch import Launch
+from celery_queue_lint.deploy.launcher_files import TEMPLATE_ENDING, LauncherFiles
+from celery_queue_lint.deploy.service import MalformedError, Service
+from celery_queue_lint.model.values import Location, Unreadable
 
-Reader = Callable[[str, Tree], Iterable[Service]]
+Reader = Callable[[str, LauncherFiles], Iterable[Service]]
 
 _CANDIDATE_NAME = re.compile(
     r".*\.(?:ya?ml|tpl|mk|env|(?:sh|bash|conf|ini|service|ya?ml)(?:\.(?:j2|jinja2?|te?mpl\w*))?)"
@@ -60,8 +60,8 @@ _BY_CONTENT = (
 )
 
 
-def candidates(tree: Tree) -> list[str]:
-    files = tree.files
+def candidates(launchers: LauncherFiles) -> list[str]:
+    files = launchers.files
     return [
         p
         for p in files.paths
@@ -76,25 +76,25 @@ def candidates(tree: Tree) -> list[str]:
 
 
 class Survey:
-    def __init__(self, tree: Tree) -> None:
-        self.tree = tree
+    def __init__(self, launchers: LauncherFiles) -> None:
+        self.launchers = launchers
         self.launches: list[Launch] = []
         self.unreadable: list[Unreadable] = []
-        tree.relevant = self._find_relevant()
+        launchers.relevant = self._find_relevant()
 
     def _find_relevant(self) -> set[str]:
         """Files that mention a worker, and files that mention those."""
-        read = self.tree.files.read
-        paths = self.tree.candidates
+        read = self.launchers.files.read
+        paths = self.launchers.candidates
         found = {p for p in paths if b"celery" in read(p).lower() and self._names_worker(p)}
         fresh = found
         while fresh:
-            names = {posixpath.basename(p) for p in fresh if self.tree.is_script(p)}
+            names = {posixpath.basename(p) for p in fresh if self.launchers.is_script(p)}
             data = {posixpath.basename(p) for p in fresh if p.endswith((".yml", ".yaml", ".env"))}
             for path in filter(dockerfile.NAME.search, fresh):
                 names |= {
                     "build:",
-                    *re.findall(r"(?mi)^COPY .* \S*/(\S+)$", self.tree.files.text(path)),
+                    *re.findall(r"(?mi)^COPY .* \S*/(\S+)$", self.launchers.files.text(path)),
                 }
                 names |= {"args:"} if b"ENTRYPOINT" in read(path) else set()
                 data |= {"worker", "QUEUE"}
@@ -110,31 +110,39 @@ class Survey:
         return found | self._naming({"worker"}, beside)
 
     def _names_worker(self, path: str) -> bool:
-        content = self.tree.files.read(path)
+        content = self.launchers.files.read(path)
         if not _WORKER.search(content):
             # The word `worker` may come from whatever runs this file, or sources it.
-            is_run = self.tree.is_script(path) or dockerfile.NAME.search(path)
+            is_run = self.launchers.is_script(path) or dockerfile.NAME.search(path)
             return bool(is_run and _OPEN_COMMAND.search(content))
-        if self.tree.is_script(path):
-            return bool(_WORKER_ARGUMENT.search(self.tree.files.text(path)))
+        if self.launchers.is_script(path):
+            return bool(_WORKER_ARGUMENT.search(self.launchers.files.text(path)))
         return True
 
     def _naming(self, names: set[str], paths: list[str]) -> set[str]:
         needles = [name.encode(errors="replace") for name in names]
-        return {p for p in paths if any(needle in self.tree.files.read(p) for needle in needles)}
+        return {
+            p for p in paths if any(needle in self.launchers.files.read(p) for needle in needles)
+        }
 
     def run(self) -> None:
-        charts = [path for path in self.tree.candidates if posixpath.basename(path) == "Chart.yaml"]
+        charts = [
+            path for path in self.launchers.candidates if posixpath.basename(path) == "Chart.yaml"
+        ]
         in_charts = tuple(posixpath.join(posixpath.dirname(each), "templates/") for each in charts)
         for chart in charts:
             self._read_chart(chart)
-        overridden = {re.sub(r"\.override(\.ya?ml)$", r"\1", path) for path in self.tree.relevant}
-        for path in sorted(self.tree.relevant | overridden.intersection(self.tree.candidates)):
+        overridden = {
+            re.sub(r"\.override(\.ya?ml)$", r"\1", path) for path in self.launchers.relevant
+        }
+        for path in sorted(
+            self.launchers.relevant | overridden.intersection(self.launchers.candidates)
+        ):
             if path.startswith(in_charts):
                 continue
             if name := self._format_of(path):
-                self._read(path, import_module(f"{__package__}.{name}").read)
-            elif self.tree.is_script(path):
+                self._read(path, import_module(f"{__package__}.formats.{name}").read)
+            elif self.launchers.is_script(path):
                 self._read(path, _script)
 
     def _format_of(self, path: str) -> str | None:
@@ -143,18 +151,18 @@ class Survey:
         by_content = (
             name
             for name, endings, pattern in _BY_CONTENT
-            if plain.endswith(endings) and pattern.search("\n" + self.tree.files.text(path))
+            if plain.endswith(endings) and pattern.search("\n" + self.launchers.files.text(path))
         )
         return next(by_name, None) or next(by_content, None)
 
     def _read_chart(self, path: str) -> None:
         folder = path.removesuffix("Chart.yaml")
-        own = [each for each in self.tree.candidates if each.startswith(folder)]
-        if self.tree.relevant.isdisjoint(own):
+        own = [each for each in self.launchers.candidates if each.startswith(folder)]
+        if self.launchers.relevant.isdisjoint(own):
             return
-        from celery_queue_lint.deploy.helm import Chart
+        from celery_queue_lint.deploy.formats.helm import Chart
 
-        chart = Chart(path, self.tree)
+        chart = Chart(path, self.launchers)
         try:
             chart.load_values()
         except MalformedError as error:
@@ -164,7 +172,7 @@ class Survey:
             return
         chart.prepare()
         for template in chart.templates:
-            text = self.tree.files.text(template)
+            text = self.launchers.files.text(template)
             is_workload = (
                 "containers" in text or "kind:" not in text or "kind: Deployment\n" in text
             )
@@ -175,10 +183,10 @@ class Survey:
         from celery_queue_lint.deploy.chain import follow
 
         try:
-            for service in reader(path, self.tree):
-                self.launches += follow(service, self.tree, is_script=reader is _script)
+            for service in reader(path, self.launchers):
+                self.launches += follow(service, self.launchers, is_script=reader is _script)
         except (MalformedError, RecursionError) as error:
-            text = self.tree.files.text(path)
+            text = self.launchers.files.text(path)
             mention = _RUNS_WORKER if reader is _script else _STARTS_WORKER
             if mention.search(text[:200_000]) or mention.search(text[-200_000:]):
                 reason = (
@@ -190,14 +198,14 @@ class Survey:
 
     def exporters(self) -> list[Location]:
         found = []
-        for path in self.tree.candidates:
-            content = self.tree.files.read(path)
+        for path in self.launchers.candidates:
+            content = self.launchers.files.read(path)
             if b"exporter" in content or b"-prometheus" in content:
-                lines = self.tree.files.text(path).split("\n")
+                lines = self.launchers.files.text(path).split("\n")
                 numbers = (n for n, line in enumerate(lines, 1) if _EXPORTER.match(line[:500]))
                 found += [Location(path, n) for n in [next(numbers, 0)] if n]
         return found
 
 
-def _script(path: str, tree: Tree) -> Iterable[Service]:
-    return [Service(tree.text(path), Location(path, 1))]
+def _script(path: str, launchers: LauncherFiles) -> Iterable[Service]:
+    return [Service(launchers.text(path), Location(path, 1))]

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from celery_queue_lint.deploy import dockerfile
-from celery_queue_lint.deploy.launch import Service
-from celery_queue_lint.deploy.tree import Tree
-from celery_queue_lint.queue_names import words_of
+from celery_queue_lint.deploy.formats import dockerfile
+from celery_queue_lint.deploy.launcher_files import LauncherFiles
+from celery_queue_lint.deploy.service import Service
+from celery_queue_lint.text.queue_names import words_of
 
 _MANAGERS = ("supervisord", "honcho", "foreman", "circusd", "runsvdir")
 _RUNS_OWN_CODE = re.compile(r"python[\d.]*|django-admin|flask|make|just|poe|inv(oke)?|.*\.(py|sh)")
@@ -34,9 +34,9 @@ def may_start_worker(words: Sequence[str], service_name: str) -> bool:
     return is_own and suggests_worker(service_name, *names)
 
 
-def by_image(service: Service, reference: str, tree: Tree) -> Iterator[Service]:
+def by_image(service: Service, reference: str, launchers: LauncherFiles) -> Iterator[Service]:
     """A service with no command runs its image's. That is ours if the service is for a worker."""
-    image = dockerfile.presumed_image(tree, reference)
+    image = dockerfile.presumed_image(launchers, reference)
     command = (*image.entrypoint, *image.command)
     is_named = suggests_worker(service.name, posixpath.basename(reference))
     is_set_up = any(re.search("QUEUE|^CELERY_WORKER_", name) for name in service.env)

@@ -6,7 +6,7 @@ from typing import Any
 import yaml
 
 from celery_queue_lint import limits
-from celery_queue_lint.deploy.launch import MalformedError
+from celery_queue_lint.deploy.service import MalformedError
 from celery_queue_lint.model.values import HOLE, Location
 
 _LOADER = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader

@@ -7,10 +7,12 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import NamedTuple
 
-from celery_queue_lint.config import Config, QueueSettings
-from celery_queue_lint.model.project import Dispatch, Project, Seconds, Task, Via, Worker
-from celery_queue_lint.model.values import Known, Location, Source, Unresolved
-from celery_queue_lint.queue_names import promise_of, sounds_heavy
+from celery_queue_lint.model.config import Config, QueueSettings
+from celery_queue_lint.model.project import Dispatch, Project, Via
+from celery_queue_lint.model.tasks import Task
+from celery_queue_lint.model.values import Known, Location, Seconds, Source, Unresolved
+from celery_queue_lint.model.workers import Worker
+from celery_queue_lint.text.queue_names import promise_of, sounds_heavy
 
 _HOUR = 3600
 _USUAL_TIERS = (60, 600, _HOUR, 24 * _HOUR)
@@ -64,7 +66,9 @@ class Topology:
         self.config = config
         self.tasks = project.tasks
         self.task_named = {task.name: task for task in project.tasks}
-        self.workers = [w for w in project.workers if not w.development] or list(project.workers)
+        self.workers = [w for w in project.fleet.workers if not w.development] or list(
+            project.fleet.workers
+        )
         self._queues: dict[str, Queue] = {}
         self._heavy: dict[str, bool] = {}
 
@@ -72,10 +76,10 @@ class Topology:
     def deployments(self) -> dict[str, list[Worker]]:
         """Those that are judged, each with all its workers, if all their queues are known."""
         judged = {worker.deployment for worker in self.workers} - {""}
-        judged -= {w.deployment for w in self.project.workers if w.queues.unresolved}
-        judged -= {each.deployment for each in self.project.unseen}
+        judged -= {w.deployment for w in self.project.fleet.workers if w.queues.unresolved}
+        judged -= {each.deployment for each in self.project.fleet.unseen}
         grouped = defaultdict(list)
-        for worker in sorted(self.project.workers, key=lambda each: each.development):
+        for worker in sorted(self.project.fleet.workers, key=lambda each: each.development):
             if worker.deployment in judged:
                 grouped[worker.deployment].append(worker)
         return dict(grouped)
@@ -288,6 +292,8 @@ class Topology:
             for key, cause in worker.unresolved.items():
                 yield Gap(worker.subject, key, worker.location, cause)
         judged = {worker.deployment for worker in self.workers}
-        for at in dict.fromkeys(e.location for e in self.project.unseen if e.deployment in judged):
+        for at in dict.fromkeys(
+            e.location for e in self.project.fleet.unseen if e.deployment in judged
+        ):
             reason = "a worker may be started, or given queues, in a way that cannot be followed"
             yield Gap(at.path, "command", at, Unresolved(reason, at))

@@ -42,6 +42,12 @@ class Unresolved:
 
 
 @dataclass(frozen=True, slots=True)
+class Unreadable:
+    reason: str
+    location: Location
+
+
+@dataclass(frozen=True, slots=True)
 class Known(Generic[T]):
     """One possible value. `label` is the setting, flag or route as the project spells it."""
 
@@ -107,3 +113,6 @@ class Value(Generic[T]):
 
     def never(self, holds: Callable[[T], object]) -> bool:
         return self.always(lambda value: not holds(value))
+
+
+Seconds = Value[float | None]

@@ -2,15 +2,15 @@
 
 from collections import defaultdict
 
-from celery_queue_lint.durations import count
 from celery_queue_lint.engine import Report
 from celery_queue_lint.model.findings import Finding
 from celery_queue_lint.model.values import Location
 from celery_queue_lint.report import phrases
 from celery_queue_lint.report.text import Page, Span
 from celery_queue_lint.rules.catalogue import RULES
-from celery_queue_lint.secrets import without_secrets
 from celery_queue_lint.session import Session
+from celery_queue_lint.text.durations import count
+from celery_queue_lint.text.secrets import without_secrets
 
 _ALL_IN_FULL = 8
 _LISTED = 3
@@ -55,7 +55,7 @@ def _in_full(out: Page, session: Session, finding: Finding) -> None:
     for label, other in finding.related:
         out.paragraph(f"{label} {phrases.place(session, other)}", "  ", "cyan")
         _excerpt(out, session, other)
-    out.paragraph(f"{finding.fix}.", ("  fix: ", "green"))
+    out.paragraph(f"{finding.advice}.", ("  fix: ", "green"))
 
 
 def _side_by_side(out: Page, indent: str, first: Span, second: Span) -> None:

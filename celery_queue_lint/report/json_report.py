@@ -21,7 +21,7 @@ def document(report: Report) -> dict[str, Any]:
         "version": 1,
         "summary": {
             "tasks": len(project.tasks),
-            "workers": len(project.workers),
+            "workers": len(project.fleet.workers),
             "new": len(match.new),
             "baselined": len(match.baselined),
             "stale": len(match.stale),

@@ -2,12 +2,12 @@
 
 from collections import Counter
 
-from celery_queue_lint.durations import count
 from celery_queue_lint.engine import Report
 from celery_queue_lint.model.findings import Finding
 from celery_queue_lint.model.values import Location
-from celery_queue_lint.secrets import redact
 from celery_queue_lint.session import Session
+from celery_queue_lint.text.durations import count
+from celery_queue_lint.text.secrets import redact
 
 
 def place(session: Session, location: Location) -> str:
@@ -21,9 +21,9 @@ def message(session: Session, finding: Finding) -> str:
         f"{label} {f'line {at.line}' if at.path == here.path else place(session, at)}"
         for label, at in finding.related
     )
-    return redact(f"{finding.problem}{f' ({related})' if related else ''}. {finding.fix}.").replace(
-        "?.", "?"
-    )
+    return redact(
+        f"{finding.problem}{f' ({related})' if related else ''}. {finding.advice}."
+    ).replace("?.", "?")
 
 
 def scope(session: Session) -> str:
@@ -42,7 +42,7 @@ def scope(session: Session) -> str:
         else f"from {session.show(source)}"
     )
     settings = f", Django settings {project.django_settings}" if project.django_settings else ""
-    read = f"{count(len(project.tasks), 'task')} and {count(len(project.workers), 'worker')}"
+    read = f"{count(len(project.tasks), 'task')} and {count(len(project.fleet.workers), 'worker')}"
     return f"Read {read} (Celery {version} {source}{settings})."
 
 

@@ -8,7 +8,7 @@ from celery_queue_lint.model.values import Location
 from celery_queue_lint.report.fingerprints import fingerprints
 from celery_queue_lint.report.text import as_json
 from celery_queue_lint.rules.catalogue import RULES
-from celery_queue_lint.secrets import redact
+from celery_queue_lint.text.secrets import redact
 from celery_queue_lint.version import __version__
 
 
@@ -52,7 +52,7 @@ def render(report: Report) -> str:
             "ruleId": each.code,
             "ruleIndex": codes.index(each.code),
             "level": "error",
-            "message": _message(f"{each.problem}. {each.fix}."),
+            "message": _message(f"{each.problem}. {each.advice}."),
             "locations": [_located(each.location)],
             "relatedLocations": [
                 {

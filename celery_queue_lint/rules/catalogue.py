@@ -3,67 +3,13 @@
 from collections.abc import Iterable
 
 from celery_queue_lint.errors import LintError
-from celery_queue_lint.rules import (
-    acks_late_not_idempotent,
-    blind_spot,
-    dead_route,
-    heavy_task_shares_queue,
-    heavy_worker_prefetch,
-    ignored_option,
-    ignored_setting,
-    invalid_marker,
-    legacy_queue,
-    missing_latency_tolerance,
-    missing_time_limit,
-    no_dedicated_worker,
-    outlives_ack_timeout,
-    pool_ignores_time_limit,
-    priority_instead_of_queue,
-    queue_too_fast,
-    queue_too_slow,
-    singleton_not_single,
-    soft_limit_not_below_hard,
-    time_limit_exceeds_latency,
-    unconsumed_queue,
-    unknown_task,
-    unreadable_file,
-    unrealistic_latency,
-    unresolved_value,
-    unused_suppression,
-)
+from celery_queue_lint.rules import acks, latency, options, queues, reading, time_limits, workers
 from celery_queue_lint.rules.rule import Rule
-from celery_queue_lint.spelling import suggestion
+from celery_queue_lint.text.spelling import suggestion
 
-_MODULES = (
-    unreadable_file,
-    unused_suppression,
-    unresolved_value,
-    blind_spot,
-    legacy_queue,
-    unrealistic_latency,
-    unconsumed_queue,
-    dead_route,
-    unknown_task,
-    heavy_task_shares_queue,
-    priority_instead_of_queue,
-    missing_latency_tolerance,
-    invalid_marker,
-    queue_too_slow,
-    queue_too_fast,
-    missing_time_limit,
-    soft_limit_not_below_hard,
-    pool_ignores_time_limit,
-    time_limit_exceeds_latency,
-    acks_late_not_idempotent,
-    outlives_ack_timeout,
-    heavy_worker_prefetch,
-    no_dedicated_worker,
-    singleton_not_single,
-    ignored_setting,
-    ignored_option,
-)
-RULES: dict[str, Rule] = {module.RULE.code: module.RULE for module in _MODULES}
-DEFAULT = frozenset(RULES) - {unresolved_value.RULE.code}
+_FAMILIES = (reading, queues, latency, time_limits, acks, workers, options)
+RULES: dict[str, Rule] = {rule.code: rule for family in _FAMILIES for rule in family.RULES}
+DEFAULT = frozenset(code for code, rule in RULES.items() if not rule.is_opt_in)
 _BY_NAME = {rule.name: rule.code for rule in RULES.values()}
 
 

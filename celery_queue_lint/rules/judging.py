@@ -1,6 +1,6 @@
 """Whether a rule's silence about a subject means that nothing is wrong with it."""
 
-from celery_queue_lint.model.project import Task
+from celery_queue_lint.model.tasks import Task
 from celery_queue_lint.model.topology import Topology
 from celery_queue_lint.rules.rule import Rule
 

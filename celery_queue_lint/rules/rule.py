@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from celery_queue_lint.model.findings import Finding, Related
-from celery_queue_lint.model.project import Task, Worker
+from celery_queue_lint.model.findings import Finding, Related, Severity
+from celery_queue_lint.model.tasks import Task
 from celery_queue_lint.model.topology import Placement, Topology
 from celery_queue_lint.model.values import Known, Source
+from celery_queue_lint.model.workers import Worker
 
 
 @dataclass(frozen=True)
@@ -18,9 +19,11 @@ class Rule:
 
     code: str
     name: str
+    severity: Severity
     check: Callable[[Topology], Iterable[Finding]]
     needs: tuple[str, ...] = ()
     spans_tasks: bool = False
+    is_opt_in: bool = False
 
     @property
     def page(self) -> str:
@@ -31,16 +34,16 @@ class Rule:
         return self.page.partition("\n")[0]
 
 
-def about_task(task: Task, problem: str, fix: str, **rest: Any) -> Finding:
-    return Finding(f"`{task.name}` {problem}", fix, task.location, task.name, task=task, **rest)
+def about_task(task: Task, problem: str, advice: str, **rest: Any) -> Finding:
+    return Finding(f"`{task.name}` {problem}", advice, task.location, task.name, task=task, **rest)
 
 
-def about_worker(worker: Worker, problem: str, fix: str, **rest: Any) -> Finding:
+def about_worker(worker: Worker, problem: str, advice: str, **rest: Any) -> Finding:
     name = f"The worker `{worker.name}`" if worker.name else "This worker"
-    return Finding(f"{name} {problem}", fix, worker.location, worker.subject, **rest)
+    return Finding(f"{name} {problem}", advice, worker.location, worker.subject, **rest)
 
 
-def about_placement(placement: Placement, queue: str, fix: str, remark: str = "") -> Finding:
+def about_placement(placement: Placement, queue: str, advice: str, remark: str = "") -> Finding:
     """A finding on the task, or on the call, that puts a task on a queue."""
     task, known, dispatch, at = placement
     name = f"`{task.name}`" if task else "a task"
@@ -57,7 +60,7 @@ def about_placement(placement: Placement, queue: str, fix: str, remark: str = ""
             f"This call bypasses the queue of {name}, which lands on {queue}, by {origin}{remark}"
         )
     related = set_at(known) if known.source is not Source.CALL else ()
-    return Finding(problem, fix, at, placement.subject, known.value, task=task, related=related)
+    return Finding(problem, advice, at, placement.subject, known.value, task=task, related=related)
 
 
 def set_at(known: Known[Any], label: str = "set at") -> tuple[Related, ...]:

@@ -6,8 +6,9 @@ from collections.abc import Callable
 from celery_queue_lint.model.findings import Finding
 from celery_queue_lint.model.project import Suppression
 from celery_queue_lint.model.topology import Topology
-from celery_queue_lint.rules import catalogue, unused_suppression
+from celery_queue_lint.rules import catalogue
 from celery_queue_lint.rules.judging import Judge
+from celery_queue_lint.rules.reading import unused_suppression
 
 _UNUSED = unused_suppression.RULE.code
 

@@ -7,45 +7,46 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from celery_queue_lint import limits
-from celery_queue_lint.config import Config
-from celery_queue_lint.deploy import deployments, survey
-from celery_queue_lint.deploy.launch import Launch
-from celery_queue_lint.deploy.tree import Tree
+from celery_queue_lint.deploy import survey
+from celery_queue_lint.deploy.launcher_files import LauncherFiles
 from celery_queue_lint.errors import LintError
 from celery_queue_lint.model import project as model
-from celery_queue_lint.model.values import Location, Unresolved
-from celery_queue_lint.python.branches import Write
-from celery_queue_lint.python.exploring import enclosing_definition
-from celery_queue_lint.python.frame import Frame
-from celery_queue_lint.python.values import Unknown
-from celery_queue_lint.semantics import call_sites, codebases, sending
-from celery_queue_lint.semantics.apps import App
-from celery_queue_lint.semantics.brokers import broker_of
-from celery_queue_lint.semantics.corpus import Corpus
-from celery_queue_lint.semantics.definitions import Definition
-from celery_queue_lint.semantics.discovery import SEED_BYTES, Discovery
-from celery_queue_lint.semantics.dispatches import DispatchBuilder
-from celery_queue_lint.semantics.ignored_settings import ignored_settings
-from celery_queue_lint.semantics.library import CeleryMachine
-from celery_queue_lint.semantics.precedence import as_flag
-from celery_queue_lint.semantics.python_workers import python_launches
-from celery_queue_lint.semantics.routes import build_routes
-from celery_queue_lint.semantics.routing import Routing
-from celery_queue_lint.semantics.settings import Settings
+from celery_queue_lint.model.config import Config
+from celery_queue_lint.model.tasks import Task
+from celery_queue_lint.model.values import Location, Unreadable, Unresolved
+from celery_queue_lint.model.workers import Fleet, Worker
+from celery_queue_lint.python.interpreter.exploring import enclosing_definition
+from celery_queue_lint.python.values.branches import Write
+from celery_queue_lint.python.values.frame import Frame
+from celery_queue_lint.python.values.objects import Unknown
+from celery_queue_lint.semantics.celery import sending
+from celery_queue_lint.semantics.celery.apps import App
+from celery_queue_lint.semantics.celery.definitions import Definition
+from celery_queue_lint.semantics.celery.library import CeleryMachine
+from celery_queue_lint.semantics.routing.dispatches import DispatchBuilder
+from celery_queue_lint.semantics.routing.router import Routing
+from celery_queue_lint.semantics.routing.routes import build_routes
+from celery_queue_lint.semantics.search import call_sites
+from celery_queue_lint.semantics.search.corpus import Corpus
+from celery_queue_lint.semantics.search.discovery import SEED_BYTES, Discovery
+from celery_queue_lint.semantics.search.templates import without_templates
+from celery_queue_lint.semantics.settings.brokers import broker_of
+from celery_queue_lint.semantics.settings.effective import Settings
+from celery_queue_lint.semantics.settings.ignored import ignored_settings
+from celery_queue_lint.semantics.settings.precedence import as_flag
 from celery_queue_lint.semantics.suppressions import suppressions
-from celery_queue_lint.semantics.task_names import TaskNames
-from celery_queue_lint.semantics.task_notes import MarkReader
-from celery_queue_lint.semantics.tasks import BoundTask, Context, build_task, name_of
-from celery_queue_lint.semantics.templates import without_templates
-from celery_queue_lint.semantics.worker_flags import Flags
-from celery_queue_lint.semantics.worker_options import WorkerOptions
-from celery_queue_lint.semantics.workers import WorkerBuilder
+from celery_queue_lint.semantics.tasks import codebases
+from celery_queue_lint.semantics.tasks.building import BoundTask, Context, build_task, name_of
+from celery_queue_lint.semantics.tasks.names import TaskNames
+from celery_queue_lint.semantics.tasks.notes import MarkReader
+from celery_queue_lint.semantics.workers.flags import Flags
+from celery_queue_lint.semantics.workers.fleet import read_fleet
+from celery_queue_lint.semantics.workers.options import WorkerOptions
 from celery_queue_lint.workspace import celery_version
 from celery_queue_lint.workspace.cache import Cache
 from celery_queue_lint.workspace.files import Files
 
 _MAY_MATTER = re.compile(rb"(?i)celery|task|\.delay|apply_async")
-_ADDS_CONSUMER = re.compile(rb"\.(?:select_add|add_consumer|add_task_queue)\(")
 Progress = Callable[[tuple[str, int, int]], None]
 """Told the name of the step that starts, its number, and the number of steps."""
 
@@ -53,9 +54,9 @@ Progress = Callable[[tuple[str, int, int]], None]
 class ProjectReader:
     def __init__(self, files: Files, config: Config, cache: Cache) -> None:
         self.config = config
-        self.tree = Tree(files, config.env)
-        self.tree.candidates = survey.candidates(self.tree)
-        self.corpus = Corpus(files, config, cache, self.tree.candidates)
+        self.launchers = LauncherFiles(files, config.env)
+        self.launchers.candidates = survey.candidates(self.launchers)
+        self.corpus = Corpus(files, config, cache, self.launchers.candidates)
         given = config.celery_version
         self.version, self.version_source = (
             (given, "settings") if given else celery_version.detect(files)
@@ -78,19 +79,13 @@ class ProjectReader:
             with without_templates(machine):
                 call_sites.run_call_sites(machine, corpus.matching(call_sites.SITE_BYTES))
         progress(("Reading deployments", 3, 4))
-        launchers = survey.Survey(self.tree)
-        launchers.run()
-        from_python, in_process = python_launches(machine, self.tree)
-        grouped = deployments.group([*launchers.launches, *from_python], self.config.deployments)
-        launches = [each for each in grouped if each.words]
-        builder = WorkerBuilder(machine, in_process, self._replay)
-        builder.build(launches)
+        fleet, consumed = read_fleet(machine, self.launchers, self.config, self._replay)
         progress(("Applying Celery's precedence", 4, 4))
         apps = self._apps()
         self._read_schedules(apps)
-        tasks, bindings = self._tasks(apps, builder.consumed)
+        tasks, bindings = self._tasks(apps, consumed)
         contexts = [self._context(app) for app in apps]
-        unreadable = [*launchers.unreadable, *self._unreadable()]
+        unreadable = [*fleet.unreadable, *self._unreadable()]
         names = TaskNames(machine, tasks, complete=not self._unreadable())
         dispatches = DispatchBuilder(machine, bindings, contexts, names).build()
         routes = build_routes(contexts, tasks, dispatches, names)
@@ -114,24 +109,11 @@ class ProjectReader:
                     }
                 )
             ),
-            workers=_with_only_queues(builder.build(launches), tasks, dispatches),
-            unseen=(*deployments.unseen(grouped), *self._added_consumers(launches)),
             ignored_settings=ignored,
             suppressions=found,
             unreadable=tuple(dict.fromkeys([*unreadable, *self._unreadable()])),
-            exporters=tuple(launchers.exporters()),
+            fleet=_with_only_queues(fleet, tasks, dispatches),
         )
-
-    def _added_consumers(self, launches: list[Launch]) -> list[model.Unseen]:
-        """A signal handler may give any worker more queues as it starts."""
-        found = []
-        for path in self.corpus.matching([_ADDS_CONSUMER]) if launches else ():
-            source = self.corpus.load(path)
-            call = re.search(_ADDS_CONSUMER.pattern.decode(), source.code)
-            if call and ".connect" in source.code:
-                groups = sorted({each.service.group for each in launches})
-                found += [model.Unseen(name, source.locate(call.start())) for name in groups]
-        return found
 
     def _check_settings(self) -> None:
         name = self.config.settings
@@ -195,8 +177,8 @@ class ProjectReader:
             call_sites.run_loose_schedules(self.machine)
 
     def _tasks(
-        self, apps: list[App], consumed: list[tuple[model.Worker, App]]
-    ) -> tuple[list[model.Task], dict[object, tuple[str, list[BoundTask]]]]:
+        self, apps: list[App], consumed: list[tuple[Worker, App]]
+    ) -> tuple[list[Task], dict[object, tuple[str, list[BoundTask]]]]:
         followed = [app for app in apps if app.has_settings or not app.is_adopted]
         configured = [app for app in followed if app.is_configured] or followed or apps
         runners = {app for _, app in consumed}
@@ -239,7 +221,7 @@ class ProjectReader:
                 bindings[key] = task.name, bound
         return sorted(tasks, key=lambda each: (each.location, each.name)), bindings
 
-    def _unreadable(self) -> list[model.Unreadable]:
+    def _unreadable(self) -> list[Unreadable]:
         corpus = self.corpus
         # Searches see only the start of a file that is too large, and its tasks may come later.
         for path in corpus.containing(b"elery"):
@@ -258,7 +240,7 @@ class ProjectReader:
         ]
         sites = {at for each, at in self.machine.sites.items() if not enclosing_definition(each)}
         errors += [(each.reason, each.at) for each in self.machine.runaways if each.at in sites]
-        return [model.Unreadable(*each) for each in errors if corpus.is_checked(each[1].path)]
+        return [Unreadable(*each) for each in errors if corpus.is_checked(each[1].path)]
 
 
 def _app(context: Context) -> model.App:
@@ -274,11 +256,12 @@ def _app(context: Context) -> model.App:
 
 
 def _with_only_queues(
-    workers: tuple[model.Worker, ...],
-    tasks: list[model.Task],
+    fleet: Fleet,
+    tasks: list[Task],
     dispatches: tuple[model.Dispatch, ...],
-) -> tuple[model.Worker, ...]:
+) -> Fleet:
     """Of the defaults that a worker's environment replaces, others may be secrets."""
     values = [task.queue for task in tasks] + [dispatch.queue for dispatch in dispatches]
     queues = {name for value in values for name in value.possible}
-    return tuple(replace(each, renamed_queues=each.renamed_queues & queues) for each in workers)
+    kept = (replace(each, renamed_queues=each.renamed_queues & queues) for each in fleet.workers)
+    return replace(fleet, workers=tuple(kept))

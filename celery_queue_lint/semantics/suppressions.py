@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from celery_queue_lint import markers
 from celery_queue_lint.model.project import Suppression
 from celery_queue_lint.model.values import Location
-from celery_queue_lint.python.comments import comments_between
-from celery_queue_lint.semantics.corpus import Corpus
+from celery_queue_lint.python.syntax.comments import comments_between
+from celery_queue_lint.semantics import markers
+from celery_queue_lint.semantics.search.corpus import Corpus
 
 _IN_LAUNCHER = re.compile(rb"cql(?: *:|\d{3})")
 _HINTS = (b"cql", b"CQL")

@@ -3,14 +3,14 @@
 from argparse import Namespace
 from typing import NamedTuple
 
-from celery_queue_lint.durations import count, say
-from celery_queue_lint.model.project import Task
+from celery_queue_lint.model.tasks import Task
 from celery_queue_lint.model.topology import Topology
 from celery_queue_lint.model.values import Location
 from celery_queue_lint.report import phrases
 from celery_queue_lint.report.text import Page
-from celery_queue_lint.rules import missing_time_limit
+from celery_queue_lint.rules.time_limits import missing_time_limit
 from celery_queue_lint.session import Session
+from celery_queue_lint.text.durations import count, say
 from celery_queue_lint.views.shared import Shown, position, prefetch_of
 
 _EVIDENCE_SHOWN = 2
@@ -213,11 +213,11 @@ def _metrics(topology: Topology) -> Answer:
     sent = [
         k for app in project.apps for k in app.sends_sent_event.options if k.value and k.location
     ]
-    evidence = [("the exporter", at) for at in project.exporters]
+    evidence = [("the exporter", at) for at in project.fleet.exporters]
     evidence += [(each.label, each.location) for each in sent if each.location]
     said = (
         "An exporter is in the deployment files."
-        if project.exporters
+        if project.fleet.exporters
         else "No exporter is in the deployment files; one may run elsewhere."
     )
     if sent:
@@ -226,7 +226,7 @@ def _metrics(topology: Topology) -> Answer:
         said += " Whether `task_send_sent_event` is on is unresolved."
     else:
         said += " `task_send_sent_event` is off, and celery-exporter needs it for wait times."
-    return Answer("good" if sent and project.exporters else "unknown", said, evidence)
+    return Answer("good" if sent and project.fleet.exporters else "unknown", said, evidence)
 
 
 _QUESTIONS = (

@@ -3,10 +3,10 @@
 import re
 from collections import defaultdict
 
-from celery_queue_lint.durations import count
 from celery_queue_lint.model.topology import Placement, Topology
 from celery_queue_lint.model.values import Source
 from celery_queue_lint.report.text import inert
+from celery_queue_lint.text.durations import count
 from celery_queue_lint.views.shared import worker_options
 
 _ROUTES_DRAWN = 3

@@ -8,10 +8,12 @@ from enum import StrEnum
 from functools import cached_property
 from itertools import pairwise
 
-from celery_queue_lint.model.project import Task, Via, Worker
+from celery_queue_lint.model.project import Via
+from celery_queue_lint.model.tasks import Task
 from celery_queue_lint.model.topology import Placement, Topology
 from celery_queue_lint.model.values import Source
-from celery_queue_lint.queue_names import is_singleton, name_for, words_of
+from celery_queue_lint.model.workers import Worker
+from celery_queue_lint.text.queue_names import is_singleton, name_for, words_of
 from celery_queue_lint.views.metrics import Usage
 
 NEGLIGIBLE_SHARE = 0.05

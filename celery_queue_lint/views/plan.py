@@ -2,11 +2,11 @@
 
 from argparse import Namespace
 
-from celery_queue_lint.durations import count, say
-from celery_queue_lint.queue_names import name_for
 from celery_queue_lint.report.phrases import place
 from celery_queue_lint.report.text import Page
 from celery_queue_lint.session import Session
+from celery_queue_lint.text.durations import count, say
+from celery_queue_lint.text.queue_names import name_for
 from celery_queue_lint.views import metrics, plan_formats
 from celery_queue_lint.views.migration import Migration, Move, Phase, Step
 from celery_queue_lint.views.shared import Shown, brief

@@ -3,12 +3,12 @@
 from argparse import Namespace
 from typing import Any
 
-from celery_queue_lint.durations import count, say
-from celery_queue_lint.model.project import Worker
 from celery_queue_lint.model.topology import Queue, Topology
+from celery_queue_lint.model.workers import Worker
 from celery_queue_lint.report import phrases
 from celery_queue_lint.report.text import Page
 from celery_queue_lint.session import Session
+from celery_queue_lint.text.durations import count, say
 from celery_queue_lint.views import mermaid
 from celery_queue_lint.views.shared import Shown, brief, worker_document, worker_options
 
@@ -20,13 +20,17 @@ def show(session: Session, arguments: Namespace) -> Shown:
     if arguments.format == "json":
         return {
             "queues": [_document(session, queue) for queue in topology.queues],
-            "workers": [worker_document(session, worker) for worker in topology.project.workers],
+            "workers": [
+                worker_document(session, worker) for worker in topology.project.fleet.workers
+            ],
         }
     out = Page()
     if topology.queues:
         header = "queue", "latency", "kind", "tasks", "longest limit"
         out.table([header, *(_row(topology, queue) for queue in topology.queues)])
-    workers = sorted(topology.project.workers, key=lambda w: (w.development, not w.deployment))
+    workers = sorted(
+        topology.project.fleet.workers, key=lambda w: (w.development, not w.deployment)
+    )
     for deployment in dict.fromkeys(worker.deployment for worker in workers):
         _deployment(out, session, deployment)
     out.gap()
@@ -69,7 +73,7 @@ def _row(topology: Topology, queue: Queue) -> tuple[str, ...]:
 
 def _deployment(out: Page, session: Session, name: str) -> None:
     topology = session.topology
-    workers = [worker for worker in topology.project.workers if worker.deployment == name]
+    workers = [worker for worker in topology.project.fleet.workers if worker.deployment == name]
     use = " (development)" if all(worker.development for worker in workers) else ""
     out.heading(f"Deployment {name}{use}" if name else f"Workers outside any deployment{use}")
     for worker in workers:
@@ -77,7 +81,7 @@ def _deployment(out: Page, session: Session, name: str) -> None:
         out.paragraph(f"{worker.name} at {place}" if worker.name else place, "  ", "cyan")
         out.paragraph(worker_options(worker), "    ")
         out.paragraph(_consumed(worker), "    queues: ")
-    for each in topology.project.unseen:
+    for each in topology.project.fleet.unseen:
         if each.deployment == name:
             out.paragraph(f"perhaps more, started at {phrases.place(session, each.location)}", "  ")
     if name in topology.deployments and (missed := topology.unconsumed(workers)):
@@ -106,7 +110,7 @@ def _document(session: Session, queue: Queue) -> dict[str, Any]:
         "tasks_with_unresolved_limit": unresolved,
         "workers": [
             worker_document(session, worker)
-            for worker in topology.project.workers
+            for worker in topology.project.fleet.workers
             if queue.name in worker.possible_queues
         ],
     }

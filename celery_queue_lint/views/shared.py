@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from celery_queue_lint.durations import say
-from celery_queue_lint.model.project import Worker
 from celery_queue_lint.model.values import Location, Value
+from celery_queue_lint.model.workers import Worker
 from celery_queue_lint.report.text import Page
 from celery_queue_lint.session import Session
+from celery_queue_lint.text.durations import say
 
 T = TypeVar("T")
 

@@ -4,7 +4,7 @@ from argparse import Namespace
 from itertools import groupby
 from typing import Any
 
-from celery_queue_lint.model.project import Task
+from celery_queue_lint.model.tasks import Task
 from celery_queue_lint.report import phrases
 from celery_queue_lint.report.text import Page
 from celery_queue_lint.session import Session

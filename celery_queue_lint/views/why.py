@@ -5,14 +5,16 @@ from collections.abc import Callable
 from difflib import get_close_matches
 from typing import Any
 
-from celery_queue_lint.durations import count
 from celery_queue_lint.errors import LintError
-from celery_queue_lint.model.project import Dispatch, Task, Worker
+from celery_queue_lint.model.project import Dispatch
+from celery_queue_lint.model.tasks import Task
 from celery_queue_lint.model.topology import Topology
 from celery_queue_lint.model.values import Known, Source, Value
+from celery_queue_lint.model.workers import Worker
 from celery_queue_lint.report.phrases import place
 from celery_queue_lint.report.text import Page
 from celery_queue_lint.session import Session
+from celery_queue_lint.text.durations import count
 from celery_queue_lint.views.shared import (
     Shown,
     duration,
@@ -39,7 +41,9 @@ def show(session: Session, arguments: Namespace) -> Shown:
     sends = topology.dispatches_of.get(task.name, [])
     elsewhere = [each for each in sends if _goes_elsewhere(each, task)]
     queues = topology.queues_of(task)
-    workers = [w for w in topology.project.workers if not set(queues).isdisjoint(w.possible_queues)]
+    workers = [
+        w for w in topology.project.fleet.workers if not set(queues).isdisjoint(w.possible_queues)
+    ]
     if arguments.format == "json":
         return _document(session, task, elsewhere, workers)
     out = Page()

@@ -15,8 +15,8 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from celery_queue_lint.config import Config
 from celery_queue_lint.model import codec
+from celery_queue_lint.model.config import Config
 from celery_queue_lint.model.project import Project
 from celery_queue_lint.workspace.atomic import write_atomically
 from celery_queue_lint.workspace.files import Files

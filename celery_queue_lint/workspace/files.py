@@ -11,7 +11,7 @@ from io import BytesIO, TextIOWrapper
 from pathlib import Path
 
 from celery_queue_lint import limits
-from celery_queue_lint.config import Config
+from celery_queue_lint.model.config import Config
 from celery_queue_lint.workspace.globs import matcher
 from celery_queue_lint.workspace.listing import git_root, list_files
 

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from celery_queue_lint.config import DEFAULT_BASELINE
+from celery_queue_lint.model.config import DEFAULT_BASELINE
 from celery_queue_lint.workspace.listing import git_root, list_files
 
 _OUR_TABLE = re.compile(

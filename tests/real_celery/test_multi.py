@@ -3,8 +3,8 @@
 from hypothesis import given, note
 from hypothesis import strategies as st
 
-from celery_queue_lint.semantics import multi
-from celery_queue_lint.semantics.worker_flags import parse_worker, split_global
+from celery_queue_lint.semantics.workers import multi
+from celery_queue_lint.semantics.workers.flags import parse_worker, split_global
 from tests.real_celery.commands import REFUSED, by_celery, by_linter
 from tests.real_celery.examples import examples
 

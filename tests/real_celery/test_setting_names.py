@@ -1,6 +1,6 @@
 """The linter's table of setting names, against the installed Celery's."""
 
-from celery_queue_lint.semantics.setting_names import NEW_NAMES, OLD_NAMES
+from celery_queue_lint.semantics.settings.names import NEW_NAMES, OLD_NAMES
 from celery_queue_lint.workspace.celery_version import NEWEST
 
 

@@ -3,8 +3,8 @@
 from hypothesis import given, note
 from hypothesis import strategies as st
 
-from celery_queue_lint.semantics import worker_flags
-from celery_queue_lint.semantics.worker_flags import parse_worker, split_global
+from celery_queue_lint.semantics.workers import flags as worker_flags
+from celery_queue_lint.semantics.workers.flags import parse_worker, split_global
 from celery_queue_lint.workspace.celery_version import NEWEST
 from tests.real_celery.commands import by_celery, by_linter
 from tests.real_celery.examples import examples

@@ -1,0 +1,70 @@
+"""The recipes of a Makefile."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from celery_queue_lint import limits
+from celery_queue_lint.deploy.launch import UNSET
+from celery_queue_lint.deploy.launcher_files import LauncherFiles
+from celery_queue_lint.deploy.service import Service
+from celery_queue_lint.model.values import HOLE, Location
+
+_LINE = re.compile(r"(?m)^(?:.*\\\n)*.*")
+_ASSIGNMENT = re.compile(r"(export +)?([\w.-]+)\s*([:?+!]*)=\s*([^#]*)")
+_FOR_DEVELOPMENT = re.compile(r"^dev(?!ice)|(?<![a-z])(?:dev|local|debug)(?![a-z])")
+_REFERENCE = re.compile(r"\$(?:(\$)|[({]([\w.-]+)[)}]|\((?:[^()]|\([^()]*\))*+\)|[@<^*])")
+
+
+def read(path: str, launchers: LauncherFiles) -> Iterator[Service]:
+    text = launchers.text(path)
+    variables = dict(launchers.env)
+    exported, recipes, target, number = [], [], "", 1
+    specific: dict[str, dict[str, str]] = {}
+    needs: dict[str, list[str]] = {}
+    for found in _LINE.finditer(text):
+        line = found[0].replace("\\\n", " ")
+        if line.startswith("\t") and target:
+            recipes.append((line.strip().lstrip("@-+"), Location(path, number, 2), target))
+        elif assignment := _ASSIGNMENT.match(line):
+            export, name, sign, value = assignment.groups()
+            value = HOLE if sign == "!" else value.strip()
+            if sign == "+":
+                variables[name] = f"{variables.get(name, '')} {value}"
+            elif sign != "?" or name not in variables:
+                variables[name] = _expand(value, variables, "$$") if ":" in sign else value
+            exported += [name] if export else []
+        elif rule := re.match(r"([^\s:#][^:#]*):+\s*(.*)", line):
+            target = rule[1].split()[0]
+            if own := _ASSIGNMENT.match(rule[2]):
+                specific.setdefault(target, {})[own[2]] = own[4].strip()
+            else:
+                needs[target] = rule[2].partition("#")[0].split()
+        number += found[0].count("\n") + 1
+    env = {name: _expand(variables[name], variables) for name in exported}
+    hidden = bool(re.search(r"(?m)^-?include ", text))
+    for recipe, at, owner in recipes:
+        # A target's own variables hold in the recipes of its prerequisites too.
+        callers = [each for each in specific if owner in needs.get(each, ())]
+        for name in callers or [owner]:
+            command = _expand(recipe, variables | specific.get(name, {}) | specific.get(owner, {}))
+            if re.search(r"celery|worker|\.sh\b|^\S*/", command):
+                yield Service(
+                    command,
+                    at,
+                    name,
+                    env=env,
+                    hidden_env=hidden,
+                    development=bool(_FOR_DEVELOPMENT.search(name)),
+                    profiles=frozenset([name]),
+                )
+
+
+def _expand(text: str, variables: Mapping[str, str], dollar: str = "$") -> str:
+    def substitute(found: re.Match[str]) -> str:
+        return "\0" if found[1] else variables.get(found[2], UNSET) if found[2] else HOLE
+
+    for _ in range(limits.SCRIPT_DEPTH):
+        text = _REFERENCE.sub(substitute, text)
+        if len(text) > limits.TEXT_LENGTH // 10:
+            return HOLE
+    return text.replace("\0", dollar)

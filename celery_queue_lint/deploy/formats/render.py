@@ -1,0 +1,40 @@
+"""render.yaml, the blueprint of Render."""
+
+from collections.abc import Iterator
+
+from celery_queue_lint.deploy.formats import dockerfile
+from celery_queue_lint.deploy.launch import count_in
+from celery_queue_lint.deploy.launcher_files import LauncherFiles
+from celery_queue_lint.deploy.service import Service
+from celery_queue_lint.deploy.yaml_data import as_text, dig, load_all, mappings, place_of
+from celery_queue_lint.model.values import HOLE
+
+
+def read(path: str, launchers: LauncherFiles) -> Iterator[Service]:
+    document = next(iter(load_all(launchers.text(path))), None)
+    groups = {
+        as_text(g.get("name")): mappings(g.get("envVars"))
+        for g in mappings(dig(document, "envVarGroups"))
+    }
+    environments = [
+        e for p in mappings(dig(document, "projects")) for e in mappings(p.get("environments"))
+    ]
+    for holder in (document, *environments):
+        for service in mappings(dig(holder, "services")):
+            command = service.get("startCommand") or service.get("dockerCommand")
+            listed = mappings(service.get("envVars"))
+            named = [as_text(each["fromGroup"]) for each in listed if "fromGroup" in each]
+            variables = [*(each for name in named for each in groups.get(name, ())), *listed]
+            if isinstance(command, str):
+                yield Service(
+                    command=str(command),
+                    location=place_of(command, path),
+                    name=str(as_text(service.get("name"))),
+                    group=path,
+                    env={as_text(v.get("key")): as_text(v.get("value", HOLE)) for v in variables},
+                    hidden_env=any(name not in groups for name in named),
+                    replicas=count_in(
+                        dig(service, "scaling", "maxInstances") or service.get("numInstances", "1")
+                    ),
+                    copies=dockerfile.presumed_image(launchers).copies,
+                )

@@ -1,0 +1,1 @@
+"""Renders the Go templates of Helm charts."""

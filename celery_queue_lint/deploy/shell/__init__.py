@@ -1,0 +1,1 @@
+"""Follows shell scripts without running them."""

@@ -1,0 +1,75 @@
+"""A task, as Celery would run it."""
+
+from dataclasses import dataclass
+
+from celery_queue_lint.model.values import Known, Location, Seconds, Unresolved, Value
+
+
+@dataclass(frozen=True, slots=True)
+class Tolerance:
+    """`seconds` is None when the marker has no readable duration."""
+
+    seconds: float | None
+    reason: str
+    location: Location
+
+
+@dataclass(frozen=True, slots=True)
+class Idempotency:
+    """`written` tells a comment, which can give a reason, from an option or a decorator."""
+
+    reason: str
+    location: Location
+    written: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Broker:
+    """Only the kind of broker is kept, since its URL may hold a password."""
+
+    kind: Value[str]
+    ack_timeout: Seconds
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    """Values are those of a plain `.delay()`, before worker flags.
+
+    `note_lines` are the lines on which a marker or a suppression belongs to the task.
+    `parameters` is None if any keyword is accepted. `codebase` is set where the repository holds
+    several services, each with an app of its own.
+    """
+
+    name: str
+    function: str
+    location: Location
+    queue: Value[str]
+    time_limit: Seconds
+    soft_time_limit: Seconds
+    acks_late: Value[bool]
+    reject_on_worker_lost: Value[bool]
+    priority: Value[float | None]
+    broker: Broker
+    unresolved_name: Unresolved | None = None
+    tolerance: Tolerance | None = None
+    idempotency: Idempotency | None = None
+    note_lines: frozenset[tuple[str, int]] = frozenset()
+    unread_options: tuple[Known[str], ...] = ()
+    parameters: frozenset[str] | None = None
+    codebase: str = ""
+
+    def may_belong_to(self, codebase: str) -> bool:
+        return not codebase or self.codebase in ("", codebase)
+
+    def values(self) -> dict[str, Value[str] | Seconds | Value[bool]]:
+        return {
+            "queue": self.queue,
+            "time_limit": self.time_limit,
+            "soft_time_limit": self.soft_time_limit,
+            "acks_late": self.acks_late,
+        }
+
+    @property
+    def unresolved(self) -> dict[str, Unresolved]:
+        causes = {key: value.unresolved for key, value in self.values().items()}
+        return {k: cause for k, cause in {"name": self.unresolved_name, **causes}.items() if cause}

@@ -1,0 +1,275 @@
+"""Classes of the project and their instances."""
+
+from __future__ import annotations
+
+import re
+from functools import cached_property
+
+from celery_queue_lint import limits
+from celery_queue_lint.python.interpreter import expressions, functions, lazy_scope
+from celery_queue_lint.python.values import operations
+from celery_queue_lint.python.values.arguments import Arguments
+from celery_queue_lint.python.values.branches import ABSENT, MISSING, Write, visible
+from celery_queue_lint.python.values.containers import Dict, Sequence
+from celery_queue_lint.python.values.frame import Frame
+from celery_queue_lint.python.values.objects import (
+    EnumMember,
+    Native,
+    Object,
+    Unknown,
+    forced,
+    options,
+    value_of,
+)
+
+_EMPTY_BASES = re.compile(
+    r"builtins\.object|abc\.ABC|typing(_extensions)?\.\w+|configurations\.Configuration"
+)
+_ENUM_BASES = re.compile(r"(enum|strenum|django\.db\.models(\.enums)?)\.\w*(Enum|Choices|Flag)")
+_PRINTS_VALUE = ("StrEnum", "IntEnum", "Choices")
+
+
+def class_of(frame: Frame) -> Class:
+    """The class that the frame's statement defines, before its decorators."""
+    key = frame.scope, frame.statement
+    if key not in frame.machine.classes:
+        frame.machine.classes[key] = Class(frame)
+    return frame.machine.classes[key]
+
+
+class Class(Object):
+    mutable = True
+
+    def __init__(self, frame: Frame) -> None:
+        self.frame = frame
+        self.name = frame.statement.name
+        self.scope = lazy_scope.LazyScope(
+            frame.machine, frame.source, frame.statement, frame, frame.path
+        )
+        self.scope.method_of = self
+        self._order: list[Object] | None = None
+        self._members: dict[str, EnumMember] = {}
+
+    @property
+    def order(self) -> list[Object]:
+        """The method resolution order. Asking for it is what runs `__init_subclass__`."""
+        if self._order is None:
+            self._order = [self]
+            self.frame.machine.attempt(self._inherit, self.frame.at)
+        return self._order
+
+    def _inherit(self) -> None:
+        frame = self.frame
+        cut_short = frame.unknown(f"bases are nested past the limit of {limits.DEFINITION_DEPTH}")
+        self._order = [self, cut_short]
+        node = frame.source.nodes(frame.statement)[0]
+        given = expressions.arguments_of(node[1] if node[0] == "class" else [], 0, frame)
+        chain: list[Object] = [self]
+        for base in given.values():
+            if isinstance(base, Class):
+                chain += base.order
+            elif isinstance(base, Object) and len(options(base)) == 1:
+                chain.append(base)
+            else:
+                chain.append(frame.unknown(f"a base class of `{self.name}` depends on a condition"))
+        # Keeping each class's last occurrence gives Python's order for all ordinary hierarchies.
+        self._order = [self, *reversed(dict.fromkeys(b for b in reversed(chain) if b is not self))]
+        hook = value_of(self.lookup("__init_subclass__", self._order[1:]))
+        if isinstance(hook, functions.Function):
+            call = Arguments(frame.at, self)
+            call.keywords = given.keywords
+            hook.call(call, frame)
+
+    @property
+    def foreign_bases(self) -> list[Unknown]:
+        return [base for base in self.order if isinstance(base, Unknown) and not is_empty(base)]
+
+    def own(self, name: str) -> list[Write]:
+        return self.scope.writes(name, self.scope.owner.end, self.scope.base)
+
+    def lookup(self, name: str, order: list[Object] | None = None) -> list[Write]:
+        """What the project's own classes in the order bind the name to."""
+        found: list[Write] = []
+        for base in self.order if order is None else order:
+            if isinstance(base, Class):
+                writes = base.own(name)
+                found += [write for write in writes if write.value is not MISSING]
+                if writes[-1].value is not MISSING:
+                    return found
+        return [*found, ABSENT]
+
+    def member(self, name: str, frame: Frame) -> list[Write]:
+        found = [
+            write._replace(path=tuple(s for s in write.path if s not in self.scope.base))
+            for write in self.lookup(name)
+        ]
+        if found[-1].value is MISSING and self.foreign_bases:
+            found[-1] = Write(self.foreign_bases[0], self.frame.at)
+        return found
+
+    def member_names(self, frame: Frame) -> list[str]:
+        bases = [base for base in self.order if isinstance(base, Class)]
+        return list(dict.fromkeys(name for base in bases for name in base.scope.names()))
+
+    def attribute(self, name: str, frame: Frame) -> object:
+        if name in ("__name__", "__qualname__"):
+            return self.name
+        if name == "__module__":
+            return frame.machine.modules.name_of(self.frame.source.path)
+        value = value_of(self.lookup(name))
+        if value is MISSING:
+            return self.inherited(name, frame)
+        if (
+            self._enum_bases
+            and not name.startswith("_")
+            and not isinstance(value, functions.Function)
+        ):
+            return self._members.setdefault(name, self._enum_member(name, value, frame))
+        return frame.map(value, lambda each, frame: bind(each, self, None, frame))
+
+    def inherited(self, name: str, frame: Frame) -> object:
+        if self.foreign_bases:
+            return self.foreign_bases[0].derived().attribute(name, frame)
+        return frame.unknown(f"`{self.name}` has no attribute `{name}` that can be followed")
+
+    @cached_property
+    def _enum_bases(self) -> list[str]:
+        names = [base.name for base in self.foreign_bases]
+        return names if any(map(_ENUM_BASES.fullmatch, names)) else []
+
+    def _enum_member(self, name: str, value: object, frame: Frame) -> EnumMember:
+        bases = self._enum_bases
+        prints = any(base.endswith(_PRINTS_VALUE) for base in bases)
+        if isinstance(value, Sequence) and any(base.endswith("Choices") for base in bases):
+            value = value.item(0, frame)
+        made_by = value.made_by if isinstance(value, Unknown) else None
+        if made_by and made_by.name == "enum.auto" and "enum.StrEnum" in bases:
+            value = name.lower()
+        mixed_in = "builtins.str" in bases or "builtins.int" in bases
+        return EnumMember(name, value, acts_as_value=prints or mixed_in, prints_value=prints)
+
+    def elements(self, frame: Frame) -> tuple[list[Write], Unknown | None]:
+        if not self._enum_bases:
+            return super().elements(frame)
+        names = re.findall(r"(?m)^\s*(\w+) *=", "\n".join(s.header for s in self.scope.owner.body))
+        members = [Write(self.attribute(name, frame), self.frame.at) for name in names]
+        return [write for write in members if isinstance(write.value, EnumMember)], None
+
+    def set_attribute(self, name: str, value: object, frame: Frame) -> None:
+        self.scope.overwrite(name, frame.write(value))
+
+    def item(self, key: object, frame: Frame) -> object:
+        if not self._enum_bases:
+            return self
+        return self.attribute(key, frame) if isinstance(key, str) else super().item(key, frame)
+
+    def call(self, arguments: Arguments, frame: Frame) -> object:
+        if self._enum_bases:
+            return frame.unknown(f"a member of `{self.name}` is chosen at run time")
+        instance = Instance(self, frame)
+        instance.native = frame.machine.native_part(instance, frame)
+        initialiser = value_of(self.lookup("__init__"))
+        if isinstance(initialiser, functions.Function):
+            initialiser.call(arguments.after(instance), frame)
+        elif instance.native:
+            operations.call(instance.native.attribute("__init__", frame), arguments, frame)
+        else:
+            # Dataclasses, named tuples and pydantic models keep their arguments as attributes.
+            headers = "\n".join(statement.header for statement in self.scope.owner.body)
+            fields = re.findall(r"(?m)^(\w+) *:", headers)
+            for field, value in zip(fields, arguments.positional, strict=False):
+                instance.attributes.put(field, Write(value, arguments.at))
+            instance.attributes.entries.update(arguments.keywords.entries)
+            finisher = value_of(self.lookup("__post_init__"))
+            if isinstance(finisher, functions.Function):
+                finisher.call(Arguments(arguments.at, instance), frame)
+        return instance
+
+
+def is_empty(base: Unknown) -> bool:
+    """Whether a base class from another package is known to add no attribute that matters."""
+    return bool(_EMPTY_BASES.fullmatch(base.name))
+
+
+def bind(value: object, owner: Class, instance: Instance | None, frame: Frame) -> object:
+    """Apply the descriptor protocol to a function found on a class."""
+    if not isinstance(value, functions.Function) or value.binds == "static":
+        return value
+    if value.binds == "class":
+        return functions.Partial(value, [owner], None, None)
+    if instance is None:
+        return value
+    if value.binds == "property":
+        return value.call(Arguments(frame.at, instance), frame)
+    return functions.Partial(value, [instance], None, instance.made_in)
+
+
+class Instance(Object):
+    """`native` is the linter's model of what a base class from another package provides."""
+
+    mutable = True
+
+    def __init__(self, of: Class, made_in: Frame) -> None:
+        self.of = of
+        self.made_in = made_in
+        self.attributes = Dict(made_in.path)
+        self.native: Object | None = None
+
+    def attribute(self, name: str, frame: Frame) -> object:
+        if name == "__class__":
+            return self.of
+        value = value_of(self.member(name, frame))
+        if value is not MISSING and not any(value is base for base in self.of.foreign_bases):
+            return value
+        if self.native:
+            return self.native.attribute(name, frame)
+        fallback = value_of(self.of.lookup("__getattr__"))
+        if isinstance(fallback, functions.Function):
+            return fallback.call(Arguments(frame.at, self, name), frame)
+        return self.of.inherited(name, frame)
+
+    def member(self, name: str, frame: Frame) -> list[Write]:
+        own = self.attributes.lookup(name, frame.path)
+        if own[-1].value is not MISSING:
+            return own
+        inherited = [
+            write._replace(value=bind(forced(write.value), self.of, self, frame))
+            for write in self.of.member(name, frame)
+        ]
+        return visible([*own[:-1], *inherited], ()) if len(own) > 1 else inherited
+
+    def member_names(self, frame: Frame) -> list[str]:
+        return [*self.attributes.member_names(frame), *self.of.member_names(frame)]
+
+    def set_attribute(self, name: str, value: object, frame: Frame) -> None:
+        self.attributes.set_item(name, value, frame)
+        if self.native:
+            self.native.set_attribute(name, value, frame)
+
+    def call(self, arguments: Arguments, frame: Frame) -> object:
+        return operations.call(self.attribute("__call__", frame), arguments, frame)
+
+    def item(self, key: object, frame: Frame) -> object:
+        method = self.attribute("__getitem__", frame)
+        return operations.call(method, Arguments(frame.at, key), frame)
+
+
+class Super(Object):
+    def __init__(self, after: Class, subject: object) -> None:
+        self.after = after
+        self.subject = subject
+
+    def attribute(self, name: str, frame: Frame) -> object:
+        instance = self.subject if isinstance(self.subject, Instance) else None
+        owner = instance.of if instance else self.subject
+        owner = owner if isinstance(owner, Class) and self.after in owner.order else self.after
+        value = value_of(owner.lookup(name, owner.order[owner.order.index(self.after) + 1 :]))
+        if isinstance(value, functions.Function) and name == "__init_subclass__":
+            return functions.Partial(value, [owner], None, None)
+        if value is not MISSING:
+            return bind(value, owner, instance, frame)
+        if instance and instance.native:
+            return instance.native.attribute(name, frame)
+        if name.startswith("__init"):
+            return Native(lambda arguments, frame: None)
+        return owner.inherited(name, frame)

@@ -1,0 +1,89 @@
+"""Gives a frame for any statement, even one inside a function that nothing is seen to call.
+
+Such a function is explored: its parameters are unknown, every branch is possible, and only the
+statements that the one in question depends on are run.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+
+from celery_queue_lint.python.interpreter import classes
+from celery_queue_lint.python.interpreter.lazy_scope import LazyScope
+from celery_queue_lint.python.interpreter.machine import Machine
+from celery_queue_lint.python.syntax.outline import Statement
+from celery_queue_lint.python.values.branches import MISSING, Write, perhaps
+from celery_queue_lint.python.values.frame import Frame
+from celery_queue_lint.python.values.objects import Unknown, value_of
+
+
+def enclosing_definition(statement: Statement) -> Statement | None:
+    return next((each for each in statement.ancestors() if each.defines), None)
+
+
+def parameter(name: str, frame: Frame) -> Unknown:
+    value = frame.unknown(f"`{name}` is given at run time")
+    value.is_parameter = True
+    return value
+
+
+class Explorer:
+    """`receiver` may say what a plain function's first parameter is.
+
+    What an explored function writes only may have happened, unless it `surely_runs`.
+    """
+
+    def __init__(
+        self,
+        machine: Machine,
+        receiver: Callable[[Statement], object] = lambda _: None,
+        surely_runs: Callable[[Statement], bool] = lambda _: False,
+    ) -> None:
+        self.surely_runs = surely_runs
+        self.machine = machine
+        self.receiver = receiver
+        self._scopes: dict[Statement, LazyScope] = {}
+
+    def scope_around(self, path: str, statement: Statement) -> LazyScope:
+        owner = enclosing_definition(statement)
+        if owner is None:
+            return self.machine.modules.scope_of(path)
+        if owner not in self._scopes:
+            outer = self.frame_at(path, owner)
+            is_class = owner.kind == "class"
+            self._scopes[owner] = classes.class_of(outer).scope if is_class else self._open(outer)
+        return self._scopes[owner]
+
+    def frame_at(self, path: str, statement: Statement) -> Frame:
+        return self.scope_around(path, statement).frame_at(statement)
+
+    def _open(self, outer: Frame) -> LazyScope:
+        function = outer.statement
+        path = outer.path if self.surely_runs(function) else perhaps(outer.path)
+        scope = LazyScope(self.machine, outer.source, function, outer, path)
+        node = outer.source.nodes(function)[0]
+        names = [each[0] for each in node[1]] if node[0] == "def" else []
+        scope.parameters = {name: Write(parameter(name, outer), outer.at) for name in names}
+        owner = outer.scope.method_of if outer.scope.owner.kind == "class" else None
+        first = self.receiver(function)
+        if owner and not any("staticmethod" in each.header for each in function.decorators):
+            scope.method_of = owner
+            first = first or _Self(owner, outer)
+        if first and names:
+            scope.first_argument = first
+            scope.parameters[names[0]] = Write(first, outer.at)
+        return scope
+
+
+class _Self(classes.Instance):
+    """Some instance of a class or of a subclass, in an unknown state."""
+
+    def attribute(self, name: str, frame: Frame) -> object:
+        owner = self.of.scope.owner
+        assigned = re.compile(rf"\.{re.escape(name)} *(:[^=\n]*)?=(?!=)")
+        if not assigned.search(owner.code, owner.start, owner.end):
+            declared = value_of(self.of.lookup(name))
+            if declared is not None and (declared is not MISSING or self.of.foreign_bases):
+                return super().attribute(name, frame)
+        return parameter(f"self.{name}", frame)

@@ -1,0 +1,158 @@
+"""Functions of the project, and what calling one does."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from celery_queue_lint import limits
+from celery_queue_lint.python.interpreter import expressions, statements
+from celery_queue_lint.python.interpreter.scopes import Scope
+from celery_queue_lint.python.syntax.nodes import Node
+from celery_queue_lint.python.values import operations
+from celery_queue_lint.python.values.arguments import Arguments
+from celery_queue_lint.python.values.branches import MISSING, Write
+from celery_queue_lint.python.values.containers import Dict, Sequence
+from celery_queue_lint.python.values.frame import Frame
+from celery_queue_lint.python.values.objects import Deferred, Object, one_of, options, value_of
+
+if TYPE_CHECKING:
+    from celery_queue_lint.python.interpreter.classes import Class
+
+_IDENTITY = ("__name__", "__qualname__", "__module__")
+
+
+class Function(Object):
+    """`frame` is where it is defined. A lambda has an `expression` in place of a body."""
+
+    mutable = True
+
+    def __init__(self, parameters: Node, frame: Frame, expression: Node | None = None) -> None:
+        self.parameters = parameters
+        self.frame = frame
+        self.expression = expression
+        self.attributes = Dict(frame.path)
+        self.opaque_decorators: list[object] = []
+        self.wrapped: Function | None = None
+        self.binds = "instance"
+
+    @property
+    def name(self) -> str:
+        return "<lambda>" if self.expression else self.frame.statement.name
+
+    def attribute(self, name: str, frame: Frame) -> object:
+        value = value_of(self.attributes.lookup(name, frame.path))
+        if value is not MISSING:
+            return value
+        if name == "__module__":
+            return frame.machine.modules.name_of(self.frame.source.path)
+        if name == "__qualname__":
+            outer = [each.name for each in self.frame.statement.ancestors() if each.defines]
+            return super().attribute(name, frame) if outer else self.name
+        return self.name if name == "__name__" else super().attribute(name, frame)
+
+    def set_attribute(self, name: str, value: object, frame: Frame) -> None:
+        self.attributes.set_item(name, value, frame)
+
+    def take_identity(self, other: object, frame: Frame) -> Function:
+        """Do what `functools.update_wrapper` does."""
+        for name in _IDENTITY:
+            self.attributes.put(name, Write(operations.attribute(other, name, frame)))
+        if isinstance(other, Function) and other is not self:
+            self.wrapped = other.wrapped or other
+        return self
+
+    def call(self, arguments: Arguments, frame: Frame) -> object:
+        machine = frame.machine
+        if len(machine.trail) >= limits.CALL_DEPTH:
+            return frame.unknown(f"calls are nested past the limit of {limits.CALL_DEPTH}")
+        statement = self.frame.statement
+        if sum(each is self.frame for each in machine.trail) >= limits.RECURSION_DEPTH:
+            return frame.unknown(f"recursion is past the limit of {limits.RECURSION_DEPTH}")
+        scope = Scope(machine, self.frame.source, statement, self.frame)
+        inner = Frame(scope, statement, statement.start, frame.path)
+        self._bind(arguments, inner)
+        scope.method_of = self._owner()
+        scope.first_argument = arguments.get(0, default=None)
+        machine.called.add(statement)
+        machine.trail.append(self.frame)
+        try:
+            if self.expression:
+                return expressions.evaluate(self.expression, inner)
+            if "yield" in statement.code[statement.head_end : statement.end].split():
+                return inner.unknown(f"`{self.name}` is a generator")
+            if statements.run_block(statement.body, inner) is not None:
+                scope.returned.append(None)
+        finally:
+            machine.trail.pop()
+        if not scope.returned:
+            return inner.unknown(f"`{self.name}` returns nothing that can be followed")
+        return one_of(scope.returned)
+
+    def _owner(self) -> Class | None:
+        return self.frame.scope.method_of if self.frame.scope.owner.kind == "class" else None
+
+    def _bind(self, arguments: Arguments, frame: Frame) -> None:
+        positional = arguments.values()
+        keywords = arguments.keywords.copy(frame)
+        for name, kind, default in self.parameters:
+            value: object
+            if kind == "*":
+                value = extra = Sequence.of("tuple", positional, frame)
+                extra.rest, positional = arguments.rest, []
+            elif kind == "**":
+                value = keywords
+            elif kind == "" and positional:
+                value = positional.pop(0)
+            else:
+                value = self._keyword(name, default, keywords, frame)
+                keywords.entries.pop(name, None)
+                if kind == "" and arguments.rest and not arguments.has(None, name):
+                    value = arguments.rest.derived()
+            frame.scope.overwrite(name, Write(value, arguments.at))
+
+    def _keyword(self, name: str, default: Node | None, keywords: Dict, frame: Frame) -> object:
+        given = [write.value for write in keywords.lookup(name, frame.path)]
+        if MISSING not in given:
+            return one_of(given)
+        if default is None:
+            return one_of([*given, frame.unknown(f"the argument `{name}` is not given")])
+        return Deferred(lambda: one_of([*given, expressions.evaluate(default, self.frame)]))
+
+
+class Partial(Object):
+    """A callable with some arguments supplied: a `functools.partial` or a bound method."""
+
+    def __init__(
+        self, callee: object, leading: list[object], keywords: Dict | None, made_in: Frame | None
+    ) -> None:
+        self.callee = callee
+        self.leading = leading
+        self.keywords = keywords
+        self.made_in = made_in
+
+    def call(self, arguments: Arguments, frame: Frame) -> object:
+        keywords = None
+        if self.keywords:
+            keywords = self.keywords.copy(frame)
+            keywords.merge(arguments.keywords, frame, arguments.at)
+        trail = frame.machine.trail
+        trail.append(self.made_in or frame)
+        try:
+            longer = arguments.after(*self.leading, keywords=keywords)
+            return operations.call(self.callee, longer, frame)
+        finally:
+            trail.pop()
+
+    def attribute(self, name: str, frame: Frame) -> object:
+        if name in _IDENTITY and not self.keywords:
+            return operations.attribute(self.callee, name, frame)
+        return super().attribute(name, frame)
+
+
+def binding_as(kind: str, arguments: Arguments) -> object:
+    """Apply `staticmethod`, `classmethod` or `property`."""
+    function = arguments.get(0)
+    for option in options(function):
+        if isinstance(option, Function):
+            option.binds = kind
+    return function

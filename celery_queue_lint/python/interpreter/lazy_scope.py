@@ -1,0 +1,281 @@
+"""A scope whose statements run only when something needs what they bind.
+
+Modules and class bodies are lazy, and so is a function that is explored without being called.
+Asking for one setting parses and runs the few statements that give it, not the whole file.
+"""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from celery_queue_lint.python.interpreter import clauses, statements
+from celery_queue_lint.python.interpreter.scopes import Scope
+from celery_queue_lint.python.syntax.nodes import bound_names, changed_names
+from celery_queue_lint.python.syntax.outline import Statement
+from celery_queue_lint.python.values.branches import (
+    MISSING,
+    Conditions,
+    Write,
+    excludes,
+    perhaps,
+    visible,
+)
+from celery_queue_lint.python.values.containers import Dict, Sequence
+from celery_queue_lint.python.values.frame import Frame
+from celery_queue_lint.python.values.objects import Object, Unknown, forced, options
+
+if TYPE_CHECKING:
+    from celery_queue_lint.python.interpreter.machine import Machine
+    from celery_queue_lint.python.syntax.source import SourceFile
+
+_WORD = re.compile(r"[^\W\d]\w*")
+_ANY_NAME = re.compile(
+    r"import\s*\*|(?<![\w.])(?:globals|locals|vars|exec|setattr) *\(|^include\("
+    r"|^[\w.()]+\([^=]*\b__name__\b"
+)
+_HINTS_OF_ANY_NAME = ("*", "als", "vars", "exec", "setattr", "include(", "__name__")
+_ALIASING = {
+    "simple": re.compile(r"(\w+) *(?::[^=]*)?= *(\w+)(?:$|\[|\.(?:conf$|get\())"),
+    "for": re.compile(r"for ([\w ,()]+?) in (\w+)"),
+}
+_BARE_CALL = re.compile(r"\w+\(")
+_VALUE_STARTS = re.compile(r"[^=(\[{]*=[^(\[{]*")
+
+
+def _may_bind_any_name(text: str) -> bool:
+    return any(hint in text for hint in _HINTS_OF_ANY_NAME) and bool(_ANY_NAME.search(text))
+
+
+class LazyScope(Scope):
+    def __init__(
+        self,
+        machine: Machine,
+        source: SourceFile,
+        owner: Statement,
+        outer: Frame | None,
+        base: Conditions = (),
+    ) -> None:
+        super().__init__(machine, source, owner, outer)
+        self.explores = owner.kind == "def"
+        self.calls_made = {} if self.explores else None
+        self.base = base
+        self.parameters: dict[str, Write] = {}
+        self.wildcards: dict[int, list[Write]] = defaultdict(list)
+        self._bound: dict[tuple[str, int], list[Write]] = defaultdict(list)
+        self._done: set[Statement] = set()
+        self._running: list[Statement] = []
+        self._arms: dict[Statement, dict[Statement, Conditions]] = {}
+        self._binders: dict[str, list[Statement]] = {}
+        self._changes_applied: dict[str, int] = {}
+        self._changes: dict[str, list[Statement]] = {}
+
+    @cached_property
+    def _mentions(self) -> dict[str, list[Statement]]:
+        """For each word, the statements that might bind or change it: a superset, unparsed."""
+        mentions: dict[str, list[Statement]] = defaultdict(list)
+        has_global = self.owner.kind == "module" and " global " in self.owner.code
+        for statement in self.owner.in_scope():
+            if statement.defines:
+                words = {statement.name}
+            elif statement.kind in ("simple", "for", "with"):
+                text = statement.header
+                plain = _VALUE_STARTS.match(text)
+                cut = (
+                    plain.end()
+                    if plain and ";" not in text and " = " not in text[plain.end() :]
+                    else None
+                )
+                words = set(_WORD.findall(text[:cut]))
+                may_bind = _may_bind_any_name(text) or (has_global and _BARE_CALL.match(text))
+                if may_bind and not self.explores:
+                    words.add("*")
+            elif ":=" in statement.header:
+                words = set(_WORD.findall(statement.header))
+            else:
+                continue
+            for word in words:
+                mentions[word].append(statement)
+        return mentions
+
+    @cached_property
+    def _aliases(self) -> dict[str, set[str]]:
+        """For each name, the names that are given its object, or a part of it."""
+        aliases: dict[str, set[str]] = defaultdict(set)
+        for statement in self.owner.in_scope():
+            pattern = _ALIASING.get(statement.kind)
+            if found := pattern and pattern.match(statement.header):
+                aliases[found[2]].update(_WORD.findall(found[1]))
+        return aliases
+
+    def names(self) -> list[str]:
+        """Words that may be bound here, and in the modules that are imported with `*`."""
+        for statement in self._mentions.get("*", ()):
+            self.execute(statement)
+        found = [*self._mentions, *(name for name, _ in self._bound), *self._writes]
+        for writes in list(self.wildcards.values()):
+            for write in writes:
+                if isinstance(write.value, Object):
+                    found += write.value.member_names(self.frame_at(self.owner))
+        return [name for name in dict.fromkeys(found) if name != "*"]
+
+    def frame_at(self, statement: Statement) -> Frame:
+        return Frame(self, statement, statement.start, self.guard(statement) or self.base)
+
+    def position_for_callee(self) -> int:
+        return self._running[-1].start if self._running else self.owner.end
+
+    def bind(self, name: str, write: Write, frame: Frame) -> None:
+        self._bound[name, frame.position].append(write)
+
+    def overwrite(self, name: str, write: Write) -> None:
+        """A function that one of the module's statements calls writes as that statement."""
+        if self._running and self._running[-1] in self._mentions.get("*", ()):
+            self._bound[name, self._running[-1].start].append(write)
+        else:
+            super().overwrite(name, write)
+
+    def guard(self, statement: Statement) -> Conditions | None:
+        """The conditions under which a statement runs; None if it does not."""
+        clause = statement.parent
+        if clause is None or clause is self.owner or statement is self.owner:
+            return self.base
+        outer = self.guard(clause)
+        if outer is None:
+            return None
+        first = clause.group[0]
+        if first not in self._arms:
+            self._arms[first] = {}
+            frame = Frame(self, first, first.start, outer)
+            arms = self._attempt(frame, lambda: clauses.choose(first.group, frame))
+            self._arms[first] = arms if isinstance(arms, dict) else clauses.undecided(first.group)
+        arm = self._arms[first].get(clause)
+        return None if arm is None else outer + arm
+
+    def _unit(self, statement: Statement) -> Statement:
+        """What must run for a statement to run: a loop runs whole, except when exploring."""
+        unit = statement
+        for clause in () if self.explores else statement.ancestors():
+            if clause is self.owner:
+                break
+            if clause.group[0].kind in ("for", "while"):
+                unit = clause.group[0]
+        return unit
+
+    def execute(self, statement: Statement) -> None:
+        unit = self._unit(statement)
+        if unit in self._done:
+            return
+        path = self.guard(unit)
+        if path is None or unit in self._done:
+            return
+        self._done.add(unit)
+        frame = Frame(self, unit, unit.start, path)
+        outcome = self._attempt(frame, lambda: statements.run_unit(unit, frame))
+        if isinstance(outcome, Unknown):
+            self.wildcards[unit.start].append(Write(_Interrupted(outcome), outcome.at, path))
+
+    def _attempt(self, frame: Frame, work: statements.Work) -> object:
+        self._running.append(frame.statement)
+        try:
+            return self.machine.attempt(work, frame.at)
+        finally:
+            self._running.pop()
+
+    def binders(self, name: str) -> list[Statement]:
+        if name not in self._binders:
+            found = [each for each in self._mentions.get(name, ()) if self._binds(each, name)]
+            found += self._mentions.get("*", ())
+            self._binders[name] = sorted(set(map(self._unit, found)), key=lambda each: each.start)
+        return self._binders[name]
+
+    def _binds(self, statement: Statement, name: str) -> bool:
+        if statement.defines or statement.kind not in ("simple", "for", "with"):
+            return True
+        nodes = self.source.nodes(statement)
+        return any(node[0] == "opaque" or name in bound_names(node) for node in nodes)
+
+    def writes(self, name: str, position: int, path: Conditions) -> list[Write]:
+        found = visible(self._latest_first(name, position, path), path)
+        values = [value for write in found for value in options(forced(write.value))]
+        if any(isinstance(value, Object) and value.mutable for value in values):
+            copyable = any(isinstance(value, Dict | Sequence) for value in values)
+            self._apply_changes(name, position, copyable)
+        return found
+
+    def _latest_first(self, name: str, position: int, path: Conditions) -> Iterator[Write]:
+        yield from reversed(self._writes.get(name, ()))
+        binders = self.binders(name)
+        for index in range(bisect_right(binders, position, key=lambda each: each.start), 0, -1):
+            statement = binders[index - 1]
+            if statement.start < position:
+                guard = self.guard(statement)
+                if guard is None or excludes(guard, path):
+                    continue
+                self.execute(statement)
+            elif statement.kind == "simple" and statement not in self._running:
+                continue
+            for wildcard in reversed(self.wildcards.get(statement.start, ())):
+                yield from self._through(wildcard, name, statement)
+            yield from reversed(self._bound.get((name, statement.start), ()))
+        if name in self.parameters:
+            yield self.parameters[name]
+
+    def _through(self, wildcard: Write, name: str, statement: Statement) -> Iterator[Write]:
+        origin = wildcard.value
+        if isinstance(origin, _Interrupted):
+            yield wildcard._replace(value=origin.cause)
+        elif isinstance(origin, Object) and not name.startswith("_"):
+            frame = Frame(self, statement, statement.start)
+            for write in origin.member(name, frame):
+                if write.value is not MISSING:
+                    unsure = isinstance(origin, Unknown)
+                    path = perhaps(wildcard.path) if unsure else wildcard.path + write.path
+                    yield Write(write.value, wildcard.at if unsure else write.at, path)
+
+    def _apply_changes(self, name: str, position: int, copyable: bool) -> None:
+        """Run, in order, the statements before `position` that change the name's object."""
+        if name not in self._changes:
+            self._changes[name] = self._find_changes(name, copyable)
+            self.machine.to_settle.append((self, name))
+        changes = self._changes[name]
+        while (index := self._changes_applied.get(name, 0)) < len(changes):
+            if changes[index].start >= position:
+                break
+            self._changes_applied[name] = index + 1
+            self.execute(changes[index])
+
+    def _find_changes(self, name: str, copyable: bool) -> list[Statement]:
+        names = {name, *self._aliases.get(name, ())}
+        names = names.union(*(self._aliases.get(each, ()) for each in names))
+        changing = {
+            statement
+            for each in names
+            for statement in self._mentions.get(each, ())
+            if statement.kind == "simple"
+            and not statement.header.startswith(("from ", "import "))
+            and any(each in changed_names(node) for node in self.source.nodes(statement))
+        }
+        changes = sorted(changing, key=lambda each: each.start)
+        if not (changes and copyable) or self.explores:
+            return changes
+        # An earlier statement may copy or alias the collection, and must do so before it changes.
+        word = re.compile(rf"(?<![\w.]){re.escape(name)}\b")
+        return [
+            statement
+            for statement in self.owner.in_scope()
+            if statement.kind == "simple"
+            and statement.start <= changes[-1].start
+            and (statement in changing or word.search(statement.header))
+        ]
+
+
+class _Interrupted:
+    """Stands for whatever a statement would have bound, had it not passed a limit."""
+
+    def __init__(self, cause: Unknown) -> None:
+        self.cause = cause

@@ -1,0 +1,124 @@
+"""The state of one evaluation of a project, and its budget."""
+
+from __future__ import annotations
+
+import builtins
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING
+
+from celery_queue_lint import limits
+from celery_queue_lint.model.values import Location
+from celery_queue_lint.python.values.objects import Object, Unknown
+
+if TYPE_CHECKING:
+    from celery_queue_lint.python.interpreter.classes import Class, Instance
+    from celery_queue_lint.python.interpreter.lazy_scope import LazyScope
+    from celery_queue_lint.python.interpreter.modules import Modules
+    from celery_queue_lint.python.interpreter.scopes import Scope
+    from celery_queue_lint.python.syntax.outline import Statement
+    from celery_queue_lint.python.values.arguments import Arguments
+    from celery_queue_lint.python.values.frame import Frame
+
+    Model = Callable[[Arguments, Frame], object]
+
+_RUNAWAYS_TOLERATED = 3
+
+
+class OutOfStepsError(Exception):
+    pass
+
+
+class MissingVariableError(Exception):
+    """The KeyError that a home-made environment reader catches to apply its default."""
+
+
+class Machine:
+    """`callables` and `constants` model things from other packages, by their dotted names.
+
+    `trail` holds where each callable that is now running was defined or configured, and
+    `decorating` the definitions whose decorators are now being applied.
+    """
+
+    modules: Modules
+
+    def __init__(self, environment: Mapping[str, str]) -> None:
+        self.environment = environment
+        self.variables_read: dict[str, object] = {}
+        self.variables_set: list[tuple[str, object, Location]] = []
+        self.callables: dict[str, Model] = {}
+        self.constants: dict[str, object] = {}
+        self.stand_ins: dict[Object, Object] = {}
+        self.trail: list[Frame] = []
+        self.decorating: list[object] = []
+        self.handlers = 0
+        self.called: set[Statement] = set()
+        self.classes: dict[tuple[Scope, Statement], Class] = {}
+        self.loops_run: dict[tuple[Statement, Scope], Frame] = {}
+        self.star_imports: dict[str, list[str]] = {}
+        self.to_settle: list[tuple[LazyScope, str]] = []
+        self.runaways: list[Unknown] = []
+        self._steps = limits.EVALUATION_STEPS
+        self._depth = 0
+
+    def recognise(self, value: Unknown, frame: Frame) -> object:
+        """A subclass's chance to replace an unknown attribute or call result with a model."""
+        return value
+
+    def native_part(self, instance: Instance, frame: Frame) -> Object | None:
+        """A subclass's model of what an instance inherits from another package."""
+        return None
+
+    def external(self, name: str) -> object:
+        if name not in self.constants:
+            value = self.constants[name] = Unknown(f"`{name}` is from outside the project")
+            value.name = name
+        return self.constants[name]
+
+    def predefined(self, name: str, wildcard: object, frame: Frame) -> object:
+        """A name that no scope binds."""
+        path = frame.source.path
+        if name == "__name__":
+            return self.modules.name_of(path)
+        if name == "__package__":
+            module = self.modules.name_of(path)
+            return module if path.endswith("__init__.py") else module.rpartition(".")[0]
+        if name == "__file__":
+            return f"/{path}"
+        if hasattr(builtins, name):
+            return self.external(f"builtins.{name}")
+        for package in self.star_imports.get(path, ()):
+            if f"{package}.{name}" in self.callables:
+                return self.external(f"{package}.{name}")
+        return wildcard or frame.unknown(f"`{name}` is not defined where it can be followed")
+
+    def spend(self, steps: int) -> None:
+        self._steps -= steps
+        if self._steps < 0:
+            raise OutOfStepsError
+
+    def attempt(self, work: Callable[[], object], at: Location) -> object:
+        """Do one piece of work on a budget of its own. Past a limit, the result is unknown."""
+        if self._depth >= limits.DEFINITION_DEPTH:
+            return Unknown(f"definitions chain past the limit of {limits.DEFINITION_DEPTH}", at)
+        saved = self._steps, self.trail, self.decorating, self.handlers
+        self.trail, self.decorating, self.handlers = [], [], 0
+        # A file full of runaway statements must not cost a full budget for each.
+        tolerated = len(self.runaways) < _RUNAWAYS_TOLERATED
+        self._steps = limits.EVALUATION_STEPS // (1 if tolerated else 100)
+        self._depth += 1
+        try:
+            return work()
+        except (OutOfStepsError, RecursionError):
+            reason = f"evaluation is past the limit of {limits.EVALUATION_STEPS:,} steps"
+            self.runaways.append(Unknown(reason, at))
+            return self.runaways[-1]
+        finally:
+            self._depth -= 1
+            self._steps, self.trail, self.decorating, self.handlers = saved
+
+    def settle(self) -> None:
+        """Apply the changes that modules make to a collection after it was handed over."""
+        while self.to_settle:
+            scope, name = self.to_settle.pop()
+            if not scope.explores:
+                scope.writes(name, scope.owner.end, scope.base)

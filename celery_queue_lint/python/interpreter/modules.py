@@ -1,0 +1,213 @@
+"""Modules of the project, and import statements."""
+
+from __future__ import annotations
+
+import posixpath
+import sys
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from celery_queue_lint.python.interpreter import lazy_scope
+from celery_queue_lint.python.interpreter.import_roots import ImportRoots, Parts
+from celery_queue_lint.python.interpreter.scopes import named_value
+from celery_queue_lint.python.syntax.nodes import Node
+from celery_queue_lint.python.syntax.source import SourceFile
+from celery_queue_lint.python.values import operations
+from celery_queue_lint.python.values.branches import ABSENT, MISSING, Write
+from celery_queue_lint.python.values.frame import Frame
+from celery_queue_lint.python.values.objects import Deferred, Object, Unknown
+
+if TYPE_CHECKING:
+    from celery_queue_lint.python.interpreter.machine import Machine
+
+_HOLD_NO_SETTINGS = frozenset(
+    (*sys.stdlib_module_names, "django", "celery", "kombu", "corsheaders")
+)
+
+
+class Modules:
+    def __init__(
+        self, machine: Machine, roots: ImportRoots, load: Callable[[str], SourceFile]
+    ) -> None:
+        self.machine = machine
+        self.roots = roots
+        self.load = load
+        self.needed: set[str] = set()
+        self._modules: dict[Parts, Module] = {}
+        self._scopes: dict[str, lazy_scope.LazyScope] = {}
+        self._names: dict[str, str] = {}
+
+    def name_of(self, path: str) -> str:
+        if path not in self._names:
+            self._names[path] = self.roots.module_name(path)
+        return self._names[path]
+
+    def scope_of(self, path: str) -> lazy_scope.LazyScope:
+        if path not in self._scopes:
+            source = self.load(path)
+            self._scopes[path] = lazy_scope.LazyScope(self.machine, source, source.module, None)
+        return self._scopes[path]
+
+    def at(self, parts: Parts) -> Module:
+        if parts not in self._modules:
+            self._modules[parts] = Module(self, parts)
+        return self._modules[parts]
+
+    def find(self, name: str, importer: str | None = None, level: int = 0) -> Module | None:
+        if level and importer:
+            parts = self.roots.find_relative(level, name, importer)
+        else:
+            parts = self.roots.find(name, importer)
+        return self.at(parts) if parts else None
+
+    def imported(self, name: str, frame: Frame, level: int = 0) -> object:
+        """A module of the project, or a stand-in for one that is missing or from elsewhere."""
+        if module := self.find(name, frame.source.path, level):
+            return module
+        if self.should_hold(name, frame, level):
+            return frame.unknown(f"the module `{'.' * level}{name}` is not in the project")
+        return self.machine.external(name)
+
+    def should_hold(self, name: str, frame: Frame, level: int = 0) -> bool:
+        top = self.find(name.partition(".")[0], frame.source.path)
+        return bool(level or (top and top.path))
+
+    def symbol(self, reference: str, frame: Frame) -> object:
+        """Follow `package.module:name` or `package.module.name`."""
+        module, _, names = reference.partition(":")
+        parts = module.split(".")
+        size = next(
+            (
+                n
+                for n in range(len(parts), 0, -1)
+                if self.find(".".join(parts[:n]), frame.source.path)
+            ),
+            1,
+        )
+        value = self.imported(".".join(parts[:size]), frame)
+        for name in [*parts[size:], *filter(None, names.split("."))]:
+            value = operations.attribute(value, name, frame)
+        return value
+
+
+class Module(Object):
+    """A namespace package has no `path`."""
+
+    mutable = True
+
+    def __init__(self, modules: Modules, parts: Parts) -> None:
+        self.modules = modules
+        self.parts = parts
+        self.path = modules.roots.file_of(parts)
+        self._asking: set[str] = set()
+
+    @cached_property
+    def scope(self) -> lazy_scope.LazyScope | None:
+        return self.modules.scope_of(self.path) if self.path else None
+
+    def member(self, name: str, frame: Frame) -> list[Write]:
+        scope = self.scope
+        if scope is None or name in self._asking:
+            return [ABSENT]
+        if scope.source.error:
+            _, at = scope.source.error
+            self.modules.needed.add(at.path)
+            return [Write(Unknown(f"{posixpath.basename(at.path)} cannot be read", at), at)]
+        self._asking.add(name)
+        try:
+            return scope.writes(name, scope.owner.end, ())
+        finally:
+            self._asking.discard(name)
+
+    def member_names(self, frame: Frame) -> list[str]:
+        if self.scope is None or "*" in self._asking:
+            return []
+        self._asking.add("*")
+        try:
+            return self.scope.names()
+        finally:
+            self._asking.discard("*")
+
+    def attribute(self, name: str, frame: Frame) -> object:
+        if name == "__name__" and self.path:
+            return self.modules.name_of(self.path)
+        child = self.modules.roots.child(self.parts, name)
+        writes = self.member(name, frame)
+        value = named_value(writes)
+        if child and (value is MISSING or isinstance(value, Unknown)):
+            return self.modules.at(child)
+        if value is not MISSING:
+            return value
+        if writes[0].value is not MISSING:
+            return writes[0].value
+        return frame.unknown(f"`{self.parts[-1]}` does not define `{name}`")
+
+    def set_attribute(self, name: str, value: object, frame: Frame) -> None:
+        if self.scope:
+            self.scope.overwrite(name, frame.write(value))
+
+    def set_item(self, key: object, value: object, frame: Frame) -> None:
+        """`setattr` with a name that is not known."""
+        if self.scope and isinstance(key, Unknown):
+            at = Frame(self.scope, frame.statement, self.scope.position_for_callee())
+            add_wildcard(key, at)
+
+
+class LoadedModules(Object):
+    """`sys.modules`."""
+
+    def item(self, key: object, frame: Frame) -> object:
+        found = frame.machine.modules.find(key, frame.source.path) if isinstance(key, str) else None
+        return found or super().item(key, frame)
+
+
+def run_import(node: Node, frame: Frame) -> None:
+    modules = frame.machine.modules
+
+    def bind(name: str, compute: Callable[[], object]) -> None:
+        frame.scope.bind(name, frame.write(Deferred(compute)), frame)
+
+    def module_called(name: str) -> Callable[[], object]:
+        return lambda: modules.imported(name, frame)
+
+    def member_called(name: str) -> Callable[[], object]:
+        return lambda: operations.attribute(modules.imported(node[2], frame, node[1]), name, frame)
+
+    for name, alias in node[-1]:
+        if name == "*":
+            _import_all(modules.imported(node[2], frame, node[1]), frame)
+        elif node[0] == "from":
+            bind(alias or name, member_called(name))
+        else:
+            top = name.partition(".")[0]
+            bind(alias or top, module_called(name if alias else top))
+
+
+def _import_all(module: object, frame: Frame) -> None:
+    if isinstance(module, Unknown) and module.name.partition(".")[0] in _HOLD_NO_SETTINGS:
+        frame.machine.star_imports.setdefault(frame.source.path, []).append(module.name)
+    elif isinstance(module, Module) or not any(
+        c.kind == "with" for c in frame.statement.ancestors()
+    ):
+        add_wildcard(module, frame)
+
+
+def add_wildcard(origin: object, frame: Frame) -> None:
+    """Let the frame's statement bind whatever names `origin` has."""
+    if isinstance(origin, Unknown):
+        origin = origin.derived()
+        origin.is_wildcard = True
+    if isinstance(frame.scope, lazy_scope.LazyScope):
+        frame.scope.wildcards[frame.position].append(frame.write(origin))
+
+
+def import_fails(node: Node, frame: Frame) -> bool:
+    """Whether an import names an optional module, such as local settings, that is not there."""
+    if node[0] != "from":
+        return False
+    _, level, name, names = node
+    modules = frame.machine.modules
+    if modules.find(name, frame.source.path, level):
+        return False
+    return names[0][0] == "*" or modules.should_hold(name, frame, level)

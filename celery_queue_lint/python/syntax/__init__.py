@@ -1,0 +1,1 @@
+"""What a Python file says, before anything is evaluated."""

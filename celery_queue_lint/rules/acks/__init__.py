@@ -1,0 +1,8 @@
+"""CQL4xx: acknowledgement and redelivery."""
+
+from celery_queue_lint.rules.acks import acks_late_not_idempotent, outlives_ack_timeout
+
+RULES = (
+    acks_late_not_idempotent.RULE,
+    outlives_ack_timeout.RULE,
+)

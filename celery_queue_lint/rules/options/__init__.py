@@ -1,0 +1,8 @@
+"""CQL6xx: settings and options that Celery ignores or refuses."""
+
+from celery_queue_lint.rules.options import ignored_option, ignored_setting
+
+RULES = (
+    ignored_setting.RULE,
+    ignored_option.RULE,
+)

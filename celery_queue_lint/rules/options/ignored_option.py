@@ -1,0 +1,123 @@
+"""An option on a task or a call does nothing.
+
+A task decorator accepts any keyword, so `timeout=30` sets no limit. Everything given to
+`.delay()` goes to the task, so `countdown=60` there is an argument that the task does not take.
+And `reject_on_worker_lost` has no effect without `acks_late`. An option that a base class or the
+task itself reads is left alone.
+
+## Example
+
+```python
+# shop/tasks.py
+from shop.celery import app
+
+@app.task(timeout=30)
+def sync(item): ...
+
+def view():
+    sync.delay(1, countdown=60)
+```
+
+## Instead
+
+```python
+# shop/tasks.py
+from shop.celery import app
+
+@app.task(time_limit=30)
+def sync(item): ...
+
+def view():
+    sync.apply_async([1], countdown=60)
+```
+"""
+
+from collections.abc import Iterator
+
+from celery_queue_lint.model.findings import Finding, Related, Severity
+from celery_queue_lint.model.topology import Topology
+from celery_queue_lint.rules.rule import Rule, about_task, set_at
+from celery_queue_lint.text.spelling import one_edit_apart
+
+_NEAR_MISSES = {
+    "time_limit": "timeout hard_timeout hard_time_limit hard_limit task_timeout time_out",
+    "soft_time_limit": "soft_timeout soft_limit time_limit_soft",
+    "acks_late": "late_ack late_acks",
+    "reject_on_worker_lost": "",
+    "queue": "queues queue_name default_queue task_default_queue",
+}
+_MEANT = {
+    miss: right
+    for right, misses in _NEAR_MISSES.items()
+    for miss in (f"task_{right}", *misses.split())
+}
+_OF_WORKERS = ("prefetch_multiplier", "worker_prefetch_multiplier", "concurrency")
+_OF_APPLY_ASYNC = (
+    "queue",
+    "countdown",
+    "eta",
+    "expires",
+    "priority",
+    "routing_key",
+    "time_limit",
+    "soft_time_limit",
+)
+
+
+def check(topology: Topology) -> Iterator[Finding]:
+    for task in topology.tasks:
+        for option in task.unread_options:
+            if advice := _advice(option.value):
+                problem = f"is given `{option.value}=`, which Celery accepts and ignores"
+                yield about_task(task, problem, advice, value=option.value, related=set_at(option))
+    yield from _rejections(topology)
+    for dispatch in topology.project.dispatches:
+        sent = topology.task_named.get(dispatch.task_name)
+        for keyword in dispatch.keywords:
+            if (
+                keyword in _OF_APPLY_ASYNC
+                and sent
+                and keyword not in (sent.parameters if sent.parameters is not None else (keyword,))
+            ):
+                yield Finding(
+                    f"`.delay()` passes `{keyword}` on to `{sent.name}`, which has no such "
+                    "parameter",
+                    f"Use `.apply_async(args, kwargs, {keyword}=...)`",
+                    dispatch.location,
+                    sent.name,
+                    f"delay:{keyword}",
+                    task=sent,
+                    related=(Related("task at", sent.location),),
+                )
+
+
+def _advice(option: str) -> str:
+    if option in _OF_WORKERS:
+        return "Set it on the worker: it is not an option of a task"
+    slips = (right for right in _NEAR_MISSES if right != "queue" and one_edit_apart(option, right))
+    right = _MEANT.get(option) or next(slips, "")
+    return (
+        "Route the task in `task_routes`" if right == "queue" else right and f"Spell it `{right}=`"
+    )
+
+
+def _rejections(topology: Topology) -> Iterator[Finding]:
+    """As a project-wide setting, it is idle only if no task at all is acked late."""
+    advice = "Add `acks_late` if the work is idempotent, or remove the option"
+    none_late = all(task.acks_late.never(bool) for task in topology.tasks)
+    for task in topology.tasks:
+        if task.reject_on_worker_lost.always(bool) and task.acks_late.never(bool):
+            known = task.reject_on_worker_lost.options[0]
+            if known.is_own:
+                problem = "has `reject_on_worker_lost`, which does nothing without `acks_late`"
+                yield about_task(
+                    task, problem, advice, value="reject_on_worker_lost", related=set_at(known)
+                )
+            elif none_late and known.location:
+                problem = f"{known.origin} does nothing, since no task has `acks_late`"
+                yield Finding(
+                    problem, advice, known.location, known.label or "reject_on_worker_lost"
+                )
+
+
+RULE = Rule("CQL602", "ignored-option", Severity.ERROR, check, needs=("acks_late",))

@@ -1,0 +1,84 @@
+"""Tasks are sent to a queue that no worker of a deployment consumes.
+
+Celery creates the queue and accepts every message, and the tasks never run. A worker without
+`-Q` consumes only `task_queues`, or else the default queue: not the queues that routes name.
+
+Each deployment is judged alone. The rule is silent where a worker's queues are unresolved. If a
+queue's workers live in another repository, set `queues.NAME.external`; if several files make one
+deployment, list them under `deployments`.
+
+## Example
+
+```python
+# shop/tasks.py
+from shop.celery import app
+
+app.conf.task_routes = {"shop.tasks.export": {"queue": "within_1_day"}}
+
+@app.task
+def export(): ...
+```
+
+```yaml
+# Procfile
+worker: celery -A shop worker
+```
+
+## Instead
+
+```yaml
+# Procfile
+worker: celery -A shop worker -Q within_1_day
+```
+"""
+
+from collections.abc import Iterator
+
+from celery_queue_lint.model.findings import Finding, Related, Severity
+from celery_queue_lint.model.topology import Topology
+from celery_queue_lint.model.workers import Worker
+from celery_queue_lint.rules.rule import Rule
+from celery_queue_lint.text.durations import count
+
+
+def check(topology: Topology) -> Iterator[Finding]:
+    for deployment, workers in topology.deployments.items():
+        for name, placements in topology.unconsumed(workers).items():
+            first, *others = dict.fromkeys(each.subject for each in placements)
+            sent = f"`{first}`" if placements[0].task else "a task"
+            sent += f" and {count(len(others), 'other')}" if others else ""
+            yield Finding(
+                f"No worker in `{deployment}` consumes the queue `{name}`, so {sent} would never "
+                "run",
+                _fix(name, workers),
+                workers[0].location,
+                name,
+                deployment,
+                related=(
+                    Related(
+                        "sent there at", placements[0].queue.location or placements[0].location
+                    ),
+                ),
+            )
+
+
+def _fix(queue: str, workers: list[Worker]) -> str:
+    listed = {name for worker in workers for name in worker.possible_queues}
+    if any(name.strip() == queue for name in listed):
+        return "Remove the space beside it in `-Q`: Celery takes it as part of the name"
+    if f"={queue}" in listed:
+        return "Write `-Q name`: after a short flag, Celery takes the `=` as part of the name"
+    return (
+        "Add it to a worker's `-Q`; if its workers run elsewhere, set `deployments` or mark the "
+        "queue `external`"
+    )
+
+
+RULE = Rule(
+    "CQL103",
+    "unconsumed-queue",
+    Severity.ERROR,
+    check,
+    needs=("queue", "calls", "workers", "deployments"),
+    spans_tasks=True,
+)

@@ -1,0 +1,68 @@
+"""A task has no hard time limit.
+
+One call that hangs holds its worker slot until someone restarts the worker. The limit may come
+from the task, an annotation, `task_time_limit`, or `--time-limit` on every worker that consumes
+it. A soft limit alone only raises an exception, which the task can swallow. `None` and `0` set
+no limit.
+
+## Example
+
+```python
+# shop/tasks.py
+from shop.celery import app
+
+@app.task(soft_time_limit=50)
+def sync(): ...
+```
+
+## Instead
+
+```python
+# shop/tasks.py
+from shop.celery import app
+
+@app.task(soft_time_limit=50, time_limit=60)
+def sync(): ...
+```
+"""
+
+from collections.abc import Iterator
+
+from celery_queue_lint.model.findings import Finding, Related, Severity
+from celery_queue_lint.model.topology import Topology
+from celery_queue_lint.rules.rule import Rule, about_task
+
+
+def check(topology: Topology) -> Iterator[Finding]:
+    for task in topology.tasks:
+        if not task.time_limit.never(bool):
+            continue
+        queues = topology.queues_of(task)
+        exposed = [
+            w
+            for name in queues
+            for w in topology.consumers(name)
+            if w.time_limit.never(bool) and name in w.certain_queues and w.may_run(task)
+        ]
+        uncovered = any(
+            all(each.hard.never(bool) for each in topology.limits(task, name))
+            for name in queues or [""]
+        )
+        if exposed or uncovered:
+            is_soft = task.soft_time_limit.always(bool)
+            others_limit = exposed and any(w.time_limit.always(bool) for w in topology.workers)
+            yield about_task(
+                task,
+                "has only a soft time limit, which it can catch and ignore"
+                if is_soft
+                else "has no time limit, so it can hold a worker for ever",
+                "Give it `time_limit=`, or set `task_time_limit` for the whole project",
+                related=(Related("no `--time-limit` at", exposed[0].location),)
+                if others_limit
+                else (),
+            )
+
+
+RULE = Rule(
+    "CQL301", "missing-time-limit", Severity.WARNING, check, needs=("time_limit", "workers")
+)

@@ -1,0 +1,83 @@
+"""The soft time limit is not below the hard one.
+
+The soft limit is there to leave time for cleaning up, and here it leaves none. The two are
+resolved separately, so a task's soft limit can pass a project-wide hard one. Since Celery 5.5, a
+task whose own soft limit is above its hard one raises `ValueError` when it is sent.
+
+## Example
+
+```python
+# shop/tasks.py
+from shop.celery import app
+
+app.conf.task_time_limit = 300
+
+@app.task(soft_time_limit=600)
+def export(): ...
+```
+
+## Instead
+
+```python
+# shop/tasks.py
+from shop.celery import app
+
+@app.task(soft_time_limit=600, time_limit=660)
+def export(): ...
+```
+"""
+
+from collections.abc import Iterator
+
+from celery_queue_lint.model.findings import Finding, Severity
+from celery_queue_lint.model.topology import Topology
+from celery_queue_lint.model.values import Source
+from celery_queue_lint.rules.rule import Rule, about_task, longest, set_at
+from celery_queue_lint.text.durations import say
+
+_FIX = "Put the hard limit above the soft one, by as long as cleaning up takes"
+
+
+def check(topology: Topology) -> Iterator[Finding]:
+    seen: set[object] = set()
+    for task in topology.tasks:
+        for limits in topology.limits(task):
+            if not (limits.hard.always(bool) and limits.soft.always(bool)):
+                continue
+            hard, soft = (
+                longest(limits.hard.options),
+                min(limits.soft.options, key=lambda k: k.value or 0),
+            )
+            if (soft.value or 0) < (hard.value or 0):
+                continue
+            problem = (
+                f"soft limit of {say(soft.value or 0)}, not below the hard limit of "
+                f"{say(hard.value or 0)}"
+            )
+            related = (*set_at(soft, "soft limit at"), *set_at(hard, "hard limit at"))
+            if soft.is_own or hard.is_own:
+                excess = (soft.value or 0) - (hard.value or 0)
+                yield about_task(task, f"has a {problem}", _FIX, amount=excess, related=related)
+                break
+            at_worker = hard.source in (Source.FLAG, Source.ENVIRONMENT)
+            where = hard if at_worker and soft.source is Source.SETTING else soft
+            if where.location and where.location not in seen:
+                seen.add(where.location)
+                subject = where.label or str(where.source)
+                yield Finding(
+                    f"Tasks get a {problem}",
+                    _FIX,
+                    where.location,
+                    subject,
+                    where.location.path,
+                    related=related,
+                )
+
+
+RULE = Rule(
+    "CQL302",
+    "soft-limit-not-below-hard",
+    Severity.ERROR,
+    check,
+    needs=("time_limit", "soft_time_limit", "workers"),
+)

@@ -1,0 +1,1 @@
+"""What evaluating code does to Celery's own objects."""

@@ -1,0 +1,159 @@
+"""What evaluating code does to define tasks: decorators and `register_task`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from celery_queue_lint import limits
+from celery_queue_lint.python.interpreter.classes import Class, Instance
+from celery_queue_lint.python.interpreter.functions import Function, Partial
+from celery_queue_lint.python.values import operations
+from celery_queue_lint.python.values.arguments import Arguments
+from celery_queue_lint.python.values.branches import MISSING
+from celery_queue_lint.python.values.containers import Dict
+from celery_queue_lint.python.values.frame import Frame
+from celery_queue_lint.python.values.objects import (
+    Object,
+    OneOf,
+    Unknown,
+    one_of,
+    options,
+    plain,
+    value_of,
+)
+from celery_queue_lint.semantics.celery.sending import Sendable
+
+if TYPE_CHECKING:
+    from celery_queue_lint.semantics.celery.apps import App
+    from celery_queue_lint.semantics.celery.library import CeleryMachine
+
+
+class Definition(Sendable):
+    """A task. `app` is None for a shared one.
+
+    `callable` is what Celery was given, and `subject` the `def` or `class` that people see as the
+    task. `trail` holds the wrappers and option variables that it went through.
+    """
+
+    mutable = True
+
+    def __init__(
+        self, machine: CeleryMachine, app: App | None, given: Function | Class, frame: Frame
+    ) -> None:
+        super().__init__(machine)
+        self.app = app
+        self.callable = given
+        self.subject = given
+        self.frame = frame
+        self.options = Dict(frame.path)
+        self.instance: Instance | None = None
+        self.trail: list[Frame] = []
+        machine.definitions.append(self)
+
+    @property
+    def given_name(self) -> object:
+        if self.instance:
+            given = value_of(self.instance.member("name", self.frame))
+            is_inherited = any(given is base for base in self.instance.of.foreign_bases)
+            return None if is_inherited or given is MISSING else plain(given)
+        given = one_of(write.value for write in self.options.lookup("name"))
+        return None if given is MISSING else plain(given)
+
+    @property
+    def name(self) -> object:
+        if given := self.given_name:
+            return given
+        module, name = (
+            self.callable.attribute(key, self.frame) for key in ("__module__", "__name__")
+        )
+        return operations.concatenate([module, ".", name], self.frame)
+
+    def attribute(self, name: str, frame: Frame) -> object:
+        if name == "name":
+            return self.name
+        if name in ("__name__", "__module__"):
+            return self.callable.attribute(name, frame)
+        value = value_of(self.options.lookup(name)) if name in self.options.entries else MISSING
+        return super().attribute(name, frame) if value is MISSING else value
+
+    def set_attribute(self, name: str, value: object, frame: Frame) -> None:
+        self.options.set_item(name, value, frame)
+
+
+class TaskMaker(Object):
+    """`shared_task` or `app.task`, with the options given to it so far."""
+
+    def __init__(
+        self,
+        machine: CeleryMachine,
+        app: App | None,
+        given: Dict | None = None,
+        trail: tuple[Frame, ...] = (),
+    ) -> None:
+        self.machine = machine
+        self.app = None if app is machine.current_app else app
+        self.options = given
+        self.trail = trail
+
+    def call(self, arguments: Arguments, frame: Frame) -> object:
+        merged = self.options.copy(frame) if self.options else Dict(frame.path)
+        merged.merge(arguments.keywords, frame, arguments.at)
+        trail = (*self.trail, *self.machine.trail, frame)
+        given = [
+            each
+            for each in arguments.values()
+            if each is not None and not isinstance(each, Instance)
+        ]
+        if not given:
+            return TaskMaker(self.machine, self.app, merged, trail)
+        return frame.map(given[0], lambda each, frame: self._define(each, merged, trail, frame))
+
+    def _define(
+        self, given: object, merged: Dict, trail: tuple[Frame, ...], frame: Frame
+    ) -> object:
+        decorating = [
+            each for each in self.machine.decorating if isinstance(each, Function | Class)
+        ]
+        function = _function_behind(given)
+        if function is None and decorating and isinstance(given, Unknown | Instance):
+            function = decorating[-1]
+        if function is None:
+            return (
+                given if isinstance(given, Unknown) else frame.unknown("a task is not a function")
+            )
+        definition = Definition(self.machine, self.app, function, frame)
+        wrapped = function.wrapped if isinstance(function, Function) else None
+        definition.subject = decorating[0] if decorating else wrapped or function
+        definition.options = merged
+        definition.trail = list(trail)
+        return definition
+
+
+def _function_behind(value: object) -> Function | Class | None:
+    """See through bound methods, and wrappers from other packages, which keep the name."""
+    for _ in range(limits.CALL_DEPTH):
+        if isinstance(value, Partial):
+            value = value.callee
+        elif isinstance(value, Unknown) and value.arguments and value.arguments.positional:
+            value = value.arguments.get(0)
+        elif isinstance(value, OneOf):
+            value = value.options[0]
+    if isinstance(value, Definition):
+        return value.callable
+    return value if isinstance(value, Function | Class) else None
+
+
+def register(machine: CeleryMachine, app: App, task: object, frame: Frame) -> object:
+    """`app.register_task`, given a class or an instance."""
+    made: list[object] = []
+    for given in options(task):
+        instance = given.call(Arguments(frame.at), frame) if isinstance(given, Class) else given
+        if isinstance(instance, Instance):
+            owner = None if app is machine.current_app else app
+            definition = Definition(machine, owner, instance.of, frame)
+            definition.instance = instance
+            instance.native = definition
+            made.append(definition)
+        else:
+            made.append(given)
+    return one_of(made)

@@ -1,0 +1,236 @@
+"""Teaches the evaluator the names of Celery, kombu, Django and Flask, and collects their uses."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+
+from celery_queue_lint.model.project import CeleryVersion
+from celery_queue_lint.model.values import Location
+from celery_queue_lint.python.interpreter.classes import Instance
+from celery_queue_lint.python.interpreter.exploring import Explorer, parameter
+from celery_queue_lint.python.interpreter.functions import Function
+from celery_queue_lint.python.interpreter.machine import Machine
+from celery_queue_lint.python.interpreter.modules import Modules
+from celery_queue_lint.python.stdlib import environment, standard_library
+from celery_queue_lint.python.syntax.outline import Statement
+from celery_queue_lint.python.values.arguments import Arguments
+from celery_queue_lint.python.values.branches import Write
+from celery_queue_lint.python.values.frame import Frame
+from celery_queue_lint.python.values.objects import Object, Unknown, UnsetVariable, options, plain
+from celery_queue_lint.semantics.celery import sending
+from celery_queue_lint.semantics.celery.apps import App
+from celery_queue_lint.semantics.celery.definitions import Definition, TaskMaker
+from celery_queue_lint.semantics.celery.patches import TaskClass
+from celery_queue_lint.semantics.libraries import django_settings
+from celery_queue_lint.semantics.libraries.flask_config import Flask
+from celery_queue_lint.semantics.search.corpus import Corpus
+
+_CELERY_CLASS = re.compile(r"celery(\.app(\.base)?)?\.Celery")
+_LIKE_CELERY_CLASS = re.compile(r".*\.\w*Celery(App\w*)?")
+_OTHER_FRAMEWORKS = re.compile(
+    r"(airflow|django|dramatiq|fabric|faust|huey|invoke|locust|prefect|procrastinate|taskiq\w*)\b"
+)
+_MAKES_A_TASK = re.compile(r"(?:\.task|shared_task|register_task)\(")
+_USED_AS_APP = frozenset(
+    "add_periodic_task conf config_from_envvar config_from_object on_after_configure "  # noqa: SIM905
+    "on_after_finalize register_task send_task task Task".split()
+)
+
+
+class Declared(Object):
+    """A kombu `Queue` or `Exchange`."""
+
+    def __init__(self, arguments: Arguments) -> None:
+        self.name = plain(arguments.get(0, "name", ""))
+        exchange = arguments.get(1, "exchange", None)
+        self.exchange = exchange.name if isinstance(exchange, Declared) else exchange
+        self.routing_key = plain(arguments.get(2, "routing_key", None))
+
+    def attribute(self, name: str, frame: Frame) -> object:
+        return self.name if name == "name" else super().attribute(name, frame)
+
+
+class CeleryMachine(Machine):
+    """`sites` are the statements that discovery runs, whose arguments must all be evaluated."""
+
+    def __init__(
+        self, corpus: Corpus, env: Mapping[str, str], version: CeleryVersion, settings_module: str
+    ) -> None:
+        super().__init__(env)
+        self.modules = Modules(self, corpus.roots, corpus.load)
+        self.corpus = corpus
+        self.read = corpus.read
+        self.version = version
+        self.settings_module = settings_module
+        self.apps: list[App] = []
+        self.current_app: App | None = None
+        self.worker_apps: set[App] = set()
+        self.definitions: list[Definition] = []
+        self.sends: list[sending.Send] = []
+        self.sent_signatures: set[Location] = set()
+        self.config_paths: set[str] = set()
+        self.sites: dict[Statement, Location] = {}
+        self.task_class = TaskClass()
+        self.django = django_settings.DjangoSettings(self)
+        self._adopted: dict[Unknown, App] = {}
+        self._exports: dict[str, list[tuple[str, str]]] = {}
+        standard_library.install(self)
+        environment.install(self)
+        self._install()
+
+    def _install(self) -> None:
+        shared = TaskMaker(self, None)
+        for name in ("shared_task", "app.shared_task", "task.task", "decorators.task"):
+            self.constants[f"celery.{name}"] = shared
+        for name in ("Task", "app.task.Task"):
+            self.constants[f"celery.{name}"] = self.task_class
+        self.constants["django.conf.settings"] = self.django
+        models: dict[str, Callable[[Arguments, Frame], object]] = {
+            "signature": lambda arguments, frame: sending.signature(self, arguments, frame),
+            "group": sending.group,
+            "chain": sending.chain,
+            "chord": sending.chord,
+        }
+        models["subtask"] = models["Signature"] = models["signature"]
+        for name, model in models.items():
+            self.callables[f"celery.{name}"] = self.callables[f"celery.canvas.{name}"] = model
+        for name in ("Queue", "Exchange", "entity.Queue", "entity.Exchange"):
+            self.callables[f"kombu.{name}"] = lambda arguments, frame: Declared(arguments)
+        self.callables["flask.Flask"] = lambda arguments, frame: Flask(frame)
+        self.callables["split_settings.tools.include"] = django_settings.include
+
+    def current(self, frame: Frame) -> App:
+        """Whichever app is running: `celery.current_app`, or one that is passed in."""
+        if self.current_app is None:
+            root = self.modules.scope_of(frame.source.path)
+            self.current_app = App(self, Frame(root, frame.statement, 0))
+        return self.current_app
+
+    def readable(self, app: App) -> App:
+        real = [each for each in self.apps if each.certain]
+        return real[0] if app is self.current_app and real else app
+
+    def _new_app(self, frame: Frame, maker: Unknown) -> App:
+        app = App(self, frame, None if _CELERY_CLASS.fullmatch(maker.name) else maker)
+        app.certain = True
+        self.apps.append(app)
+        self.config_paths.add(frame.source.path)
+        return app
+
+    def native_part(self, instance: Instance, frame: Frame) -> Object | None:
+        for base in instance.of.foreign_bases:
+            if is_app_class(base):
+                app = self._new_app(frame, base)
+                app.instance = instance
+                return app
+            if base.name.endswith(".BaseSettings"):
+                environment.fill_settings(instance, frame)
+            if base.name == "flask.Flask":
+                return Flask(frame)
+        return None
+
+    def recognise(self, value: Unknown, frame: Frame) -> object:
+        if value.made_by and value.arguments:
+            return self._recognise_call(value, value.made_by, value.arguments, frame)
+        owner, name = value.owner, value.attribute_name
+        if value.name in ("celery.current_app", "celery._state.current_app"):
+            return self.current(frame)
+        if owner is None or owner.name == "celery" or owner.name.startswith("celery."):
+            return value
+        if name in _USED_AS_APP and (app := self._adopt(owner, name, frame)):
+            return app.attribute(name, frame)
+        if name in (*sending.APPLIES, "retry", "s", "si", "signature") and owner.name != "inspect":
+            return sending.ByName(self, owner).attribute(name, frame)
+        return value
+
+    def _recognise_call(
+        self, result: Unknown, callee: Unknown, arguments: Arguments, frame: Frame
+    ) -> object:
+        if is_app_class(callee):
+            app = self._new_app(frame, callee)
+            app.initialise(arguments, frame)
+            return app
+        if environment.is_reader(callee, arguments):
+            return environment.read_with(arguments, frame)
+        if self.decorating and self.trail:
+            self._run_callbacks(arguments, frame)
+        if frame.statement in self.sites:
+            arguments.values()
+            arguments.keywords.present()
+        result.at = frame.at if result.at.path == "" else result.at
+        return result
+
+    def _run_callbacks(self, arguments: Arguments, frame: Frame) -> None:
+        """A decorator may hand another package a function that makes the task later."""
+        for given in arguments.positional:
+            if isinstance(given, Function) and given not in self.decorating:
+                body = given.frame.statement
+                if given.wrapped is None and _MAKES_A_TASK.search(
+                    body.code, body.head_end, body.end
+                ):
+                    unknown = [parameter(name, frame) for name, _, _ in given.parameters]
+                    given.call(Arguments(arguments.at, *unknown), frame)
+
+    def _adopt(self, owner: Unknown, attribute: str, frame: Frame) -> App | None:
+        """Take an object that cannot be followed for an app, until evidence decides."""
+        maker = owner.made_by or owner
+        if _OTHER_FRAMEWORKS.match(maker.name) or (
+            attribute == "Task" and owner not in self._adopted and not owner.made_by
+        ):
+            return None
+        if owner.is_parameter:
+            mentions_celery = b"elery" in self.read(frame.source.path)
+            return self.current(frame) if mentions_celery or attribute == "send_task" else None
+        if owner not in self._adopted:
+            home = self.modules.scope_of(frame.source.path)
+            app = self._adopted[owner] = App(self, Frame(home, frame.statement, 0), owner)
+            app.location = owner.at if owner.at.path else frame.at
+            app.is_adopted = True
+            app.certain = "celery" in maker.reason.lower()
+            self.apps.append(app)
+        return self._adopted[owner]
+
+    def app_behind(self, value: object) -> App | None:
+        if isinstance(value, Instance):
+            value = value.native
+        if isinstance(value, Unknown):
+            return self._adopted.get(value)
+        return value if isinstance(value, App) else None
+
+    def members(self, holder: Object, name: str, frame: Frame) -> list[Write]:
+        found = self.attempt(lambda: holder.member(name, frame), frame.at)
+        return found if isinstance(found, list) else [Write(found)]
+
+    def exports(self, variable: str) -> list[tuple[str, str]]:
+        """Each value that the project's own files give an environment variable, and the file."""
+        if variable not in self._exports:
+            self._exports[variable] = []
+            explorer = Explorer(self)
+            setter = re.compile(rf"""(?:setdefault\(|environ\[)\s*["']{re.escape(variable)}["']""")
+            for path in self.corpus.containing(variable.encode(errors="replace")):
+                source = self.modules.load(path)
+                for found in setter.finditer(source.text) if source.code else ():
+                    statement = source.module.innermost(found.start())
+                    explorer.scope_around(path, statement).execute(statement)
+            self._exports[variable] = [
+                (option, at.path)
+                for name, value, at in self.variables_set
+                for option in options(value)
+                if name == variable and isinstance(option, str)
+            ] + self.corpus.launcher_values(variable)
+        return self._exports[variable]
+
+    def exported(self, variable: object, frame: Frame) -> object:
+        if not isinstance(variable, str):
+            return frame.unknown("a variable's name is computed")
+        self.variables_read[variable] = None
+        values = sorted(
+            (v for v, _ in self.exports(variable)), key=django_settings.is_for_development
+        )
+        value = self.environment.get(variable, values[0] if values else None)
+        return value or UnsetVariable(variable, frame.at, assumed=False)
+
+
+def is_app_class(value: object) -> bool:
+    return isinstance(value, Unknown) and bool(_LIKE_CELERY_CLASS.fullmatch(value.name))

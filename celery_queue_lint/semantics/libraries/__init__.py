@@ -1,0 +1,1 @@
+"""What is known of other libraries, one file for each."""

@@ -1,0 +1,159 @@
+"""Chooses the production settings module of a Django project, and reads it."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from typing import TYPE_CHECKING
+
+from celery_queue_lint.python.interpreter import lazy_scope
+from celery_queue_lint.python.interpreter.classes import Class, Instance
+from celery_queue_lint.python.interpreter.modules import Module, add_wildcard
+from celery_queue_lint.python.interpreter.scopes import named_value
+from celery_queue_lint.python.values.arguments import Arguments
+from celery_queue_lint.python.values.branches import ABSENT, MISSING, Conditions, Write
+from celery_queue_lint.python.values.frame import Frame
+from celery_queue_lint.python.values.objects import Object, Unknown
+from celery_queue_lint.text.queue_names import words_of
+
+if TYPE_CHECKING:
+    from celery_queue_lint.semantics.celery.library import CeleryMachine
+
+VARIABLE = "DJANGO_SETTINGS_MODULE"
+_NOT_PRODUCTION = re.compile(r"(unit|py)?test(s|ing)?|dev(el|elop|elopment)?|local(host)?|ci")
+
+
+def is_for_development(name: str) -> bool:
+    return any(map(_NOT_PRODUCTION.fullmatch, words_of(name)))
+
+
+class DjangoSettings(Object):
+    """`django.conf.settings`. Each import root may have its own, as in a monorepo."""
+
+    def __init__(self, machine: CeleryMachine) -> None:
+        self.machine = machine
+        self.chosen: dict[tuple[str, ...], tuple[str, list[Object]]] = {}
+
+    def holders(self, frame: Frame) -> list[Object]:
+        """The settings class, if there is one, and the module."""
+        root = self.machine.modules.roots.root_of(frame.source.path)
+        if root not in self.chosen:
+            self.chosen[root] = "", []
+            self.chosen[root] = self._choose(root, frame)
+        return self.chosen[root][1]
+
+    def _choose(self, root: tuple[str, ...], frame: Frame) -> tuple[str, list[Object]]:
+        machine = self.machine
+        roots = machine.modules.roots
+        given = machine.settings_module or machine.environment.get(VARIABLE)
+        ranked = []
+        # Where production's module is kept out of the repository, a test's must not stand in.
+        is_kept_out = False
+        for name, path in [(given, frame.source.path)] if given else machine.exports(VARIABLE):
+            importer = path if path.endswith(".py") else frame.source.path
+            module = machine.modules.find(name, importer)
+            if module and module.path:
+                elsewhere = roots.root_of(module.path) != root
+                rank = (
+                    is_for_development(name.partition(".")[2] or name),
+                    elsewhere,
+                    self._rank(path),
+                )
+                ranked.append((rank, name, module))
+            elif machine.modules.should_hold(name, frame) and not is_for_development(name):
+                is_kept_out = True
+        if not ranked:
+            return "", []
+        (for_development, _, _), name, module = min(ranked, key=lambda each: each[:2])
+        if for_development and is_kept_out:
+            return "", []
+        return name, [*self._configuration(module, frame), module]
+
+    def _rank(self, path: str) -> int:
+        name = posixpath.basename(path)
+        if name.endswith(".py") and re.search(
+            rb"Celery|config_from_object", self.machine.read(path)
+        ):
+            return 0
+        return 1 if name.endswith("sgi.py") else 3 if name.endswith(".py") else 2
+
+    def _configuration(self, module: Module, frame: Frame) -> list[Object]:
+        """The class that django-configurations would use."""
+        names = [name for name, _ in self.machine.exports("DJANGO_CONFIGURATION")]
+        given = self.machine.environment.get("DJANGO_CONFIGURATION")
+        if given or names:
+            for name in (
+                [given] if given else sorted([*names, "Production", "Prod"], key=is_for_development)
+            ):
+                chosen = module.attribute(name, frame)
+                if isinstance(chosen, Class):
+                    return [Instance(chosen, frame)]
+        return []
+
+    def member(self, name: str, frame: Frame) -> list[Write]:
+        holders = self.holders(frame)
+        if not name.isupper():
+            return [ABSENT]
+        if not holders:
+            cause = Unknown("Django settings not found", frame.at)
+            cause.remedy = "set `settings`"
+            return [Write(cause)]
+        found = holders[0].member(name, frame)
+        return found if found[0].value is not MISSING else holders[-1].member(name, frame)
+
+    def member_names(self, frame: Frame) -> list[str]:
+        return [name for holder in self.holders(frame) for name in holder.member_names(frame)]
+
+    def attribute(self, name: str, frame: Frame) -> object:
+        found = self.member(name, frame)
+        value = named_value(found)
+        if value is MISSING and found[0].value is not MISSING:
+            return found[0].value
+        return frame.unknown(f"the Django settings lack {name}") if value is MISSING else value
+
+
+def include(arguments: Arguments, frame: Frame) -> None:
+    """`split_settings.tools.include`: each file runs in the includer's namespace."""
+    machine = frame.machine
+    folder = posixpath.dirname(frame.source.path)
+    outer = Frame(frame.scope, frame.statement, frame.position - 1, frame.path)
+    for given in arguments.values():
+        optional = (
+            isinstance(given, Unknown) and given.made_by and given.made_by.name.endswith("optional")
+        )
+        name = (
+            given.arguments.get(0)
+            if optional and isinstance(given, Unknown) and given.arguments
+            else given
+        )
+        pattern = posixpath.normpath(posixpath.join(folder, name)) if isinstance(name, str) else ""
+        paths = machine.modules.roots.paths_matching(pattern)
+        if not paths and not optional:
+            add_wildcard(frame.unknown("`include()` names settings that cannot be found"), frame)
+        for path in paths:
+            source = machine.modules.load(path)
+            scope = _IncludedScope(machine, source, source.module, outer)
+            outer = Frame(scope, source.module, source.module.end)
+            add_wildcard(_Included(scope), frame)
+
+
+class _IncludedScope(lazy_scope.LazyScope):
+    def writes(self, name: str, position: int, path: Conditions) -> list[Write]:
+        if self.outer and name not in self.parameters:
+            inherited = self.outer.scope.writes(name, self.outer.position, ())
+            self.parameters[name] = Write(named_value(inherited), inherited[0].at)
+        return super().writes(name, position, path)
+
+
+class _Included(Object):
+    def __init__(self, scope: lazy_scope.LazyScope) -> None:
+        self.scope = scope
+
+    def member(self, name: str, frame: Frame) -> list[Write]:
+        if self.scope.source.error:
+            frame.machine.modules.needed.add(self.scope.source.path)
+            return [Write(frame.unknown("an included file cannot be read"), frame.at)]
+        return self.scope.writes(name, self.scope.owner.end, ())
+
+    def member_names(self, frame: Frame) -> list[str]:
+        return self.scope.names()

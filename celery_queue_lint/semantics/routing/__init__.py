@@ -1,0 +1,1 @@
+"""Where each message goes."""

@@ -1,0 +1,1 @@
+"""Finds the statements that matter to Celery."""

@@ -1,0 +1,87 @@
+"""Which broker an app uses, and how long it waits for an acknowledgement."""
+
+from celery_queue_lint.model.tasks import Broker
+from celery_queue_lint.model.values import Known, Location, Seconds, Source, Unresolved, Value
+from celery_queue_lint.python.values.branches import MISSING
+from celery_queue_lint.python.values.objects import Unknown
+from celery_queue_lint.semantics.routing.router import option_of
+from celery_queue_lint.semantics.settings.effective import Settings
+from celery_queue_lint.semantics.settings.precedence import (
+    NOTHING,
+    Candidate,
+    Layer,
+    absent_if,
+    as_name,
+    as_number,
+    resolve,
+)
+
+REDIS = "Redis"
+_KINDS = {"redis": REDIS, "rediss": REDIS, "sentinel": REDIS, "sqs": "SQS"}
+_KINDS |= dict.fromkeys(("amqp", "amqps", "pyamqp", "librabbitmq"), "RabbitMQ")
+_VISIBILITY_TIMEOUTS: dict[str, float] = {REDIS: 3600, "SQS": 1800}
+
+
+def broker_of(settings: Settings, ack_timeout: float | None) -> Broker:
+    app = settings.app
+    from_environment = app.machine.environment.get("CELERY_BROKER_URL", MISSING)
+    layers = [
+        settings.layer("broker_transport"),
+        [Candidate(from_environment, Source.ENVIRONMENT, app.location, "CELERY_BROKER_URL")],
+        [*_of_launchers(settings), NOTHING],
+        settings.layer("broker_url"),
+        [Candidate(Unknown("no broker is configured in the project"), at=app.location)],
+    ]
+    kind = resolve([_kinds(absent_if(layer, lambda v: v is None)) for layer in layers], as_name, "")
+    if ack_timeout is not None:
+        return Broker(kind, Value.of(Known(ack_timeout, Source.SETTING, None, "ack-timeout")))
+    return Broker(kind, _visibility_timeout(settings, kind))
+
+
+def _of_launchers(settings: Settings) -> Layer:
+    """The brokers that a deployment may put in place of the code's. Only schemes are read."""
+    machine = settings.app.machine
+    if any("BROKER" in name for name in machine.environment):
+        return []
+    names = {"CELERY_BROKER_URL", *(name for name in machine.variables_read if "BROKER" in name)}
+    return [
+        Candidate(value, Source.ENVIRONMENT, Location(path, 1), name)
+        for name in sorted(names)
+        for value, path in machine.corpus.launcher_values(name)
+        if value.endswith(":")
+    ]
+
+
+def _kinds(layer: Layer) -> Layer:
+    """Keep only the scheme of each URL. It is often known where the host is not."""
+    found = []
+    for each in layer:
+        text = each.value.template if isinstance(each.value, Unknown) else each.value
+        scheme = text.partition(":")[0].partition("+")[0].lower() if isinstance(text, str) else ""
+        if scheme in _KINDS or isinstance(each.value, str):
+            each = each._replace(value=_KINDS.get(scheme, "another broker"))
+        found.append(each)
+    return found
+
+
+def _visibility_timeout(settings: Settings, kind: Value[str]) -> Seconds:
+    if kind.unresolved:
+        return Value(unresolved=kind.unresolved)
+    given = [
+        each._replace(label="visibility_timeout")
+        for setting in settings.layer("broker_transport_options")
+        for each in (
+            [setting]
+            if isinstance(setting.value, Unknown)
+            else option_of([setting], "visibility_timeout")
+        )
+    ]
+    timeouts = []
+    for known in kind.options:
+        default = _VISIBILITY_TIMEOUTS.get(known.value)
+        predefined = option_of(settings.layer("broker_transport_options"), "predefined_queues")
+        if known.value == "SQS" and any(each.value is not MISSING for each in predefined):
+            reason = "predefined SQS queues keep their own visibility timeout"
+            return Value(unresolved=Unresolved(reason, predefined[0].at, "set `ack-timeout`"))
+        timeouts.append(resolve([given if default else [NOTHING]], as_number, default))
+    return Value.union(timeouts)

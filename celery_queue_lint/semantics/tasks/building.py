@@ -1,0 +1,152 @@
+"""Builds the model's tasks: each definition under the settings of the apps that run it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+from celery_queue_lint.model.tasks import Broker, Task
+from celery_queue_lint.model.values import Known, Source, Unresolved, Value
+from celery_queue_lint.python.interpreter.functions import Function
+from celery_queue_lint.python.values.objects import Unknown, options
+from celery_queue_lint.semantics.celery.definitions import Definition
+from celery_queue_lint.semantics.routing.router import ADDRESS, Address, Routing
+from celery_queue_lint.semantics.settings.effective import Settings
+from celery_queue_lint.semantics.settings.precedence import (
+    absent_if,
+    as_flag,
+    as_limit,
+    as_number,
+    first_of,
+    resolve,
+)
+from celery_queue_lint.semantics.tasks.attributes import TaskAttributes
+from celery_queue_lint.semantics.tasks.notes import MarkReader
+
+T = TypeVar("T")
+
+
+@dataclass(eq=False)
+class Context:
+    """One app, ready to be asked about tasks."""
+
+    settings: Settings
+    routing: Routing
+    broker: Broker
+
+
+class BoundTask:
+    """A definition under one app."""
+
+    def __init__(self, definition: Definition, name: str | Unresolved, context: Context) -> None:
+        self.name = name
+        self.context = context
+        known_name = name if isinstance(name, str) else None
+        self.attributes = TaskAttributes(definition, known_name, context.settings)
+        layers = {key: self.attributes.layers(key) for key in ADDRESS}
+        layers["queue"].insert(0, self.attributes.forced_queue)
+        self.address: Address = {key: first_of(layers[key]) for key in ADDRESS}
+        self.queue = context.routing.queue(name, self.address, layers["queue"])
+
+    def option(self, attribute: str, convert: Callable[[object], T], default: T) -> Value[T]:
+        """None on a task, and 0 for a limit, leave the choice to the setting."""
+        layers = self.attributes.layers(attribute)
+        unset = (None, 0) if convert is as_limit else (None,)
+        own = absent_if(first_of(layers), unset.__contains__)
+        setting = "" if attribute == "priority" else f"task_{attribute}"
+        settings = self.context.settings.layers(setting) if setting else []
+        return resolve([own, *settings], convert, default, layers)
+
+
+def name_of(definition: Definition, contexts: list[Context]) -> str | Unresolved:
+    name = definition.name
+    at = definition.subject.frame.at
+    for context in () if definition.given_name else contexts:
+        if renamer := context.settings.app.renames_tasks():
+            return Unresolved("the app overrides `gen_task_name`", renamer.at)
+    if isinstance(name, str):
+        return name
+    cause = next((each for each in options(name) if isinstance(each, Unknown)), None)
+    return Unresolved(
+        cause.reason if cause else "the name depends on a condition",
+        at,
+        cause.remedy if cause else "",
+    )
+
+
+def stand_in_name(definition: Definition) -> str:
+    """What a task is called when its real name cannot be told."""
+    subject = definition.subject
+    return f"{definition.machine.modules.name_of(subject.frame.source.path)}.{subject.name}"
+
+
+def build_task(bound: list[BoundTask], reader: MarkReader) -> Task:
+    first = bound[0]
+    definition = first.attributes.definition
+    marks = reader.marks(first.attributes)
+
+    def option(attribute: str, convert: Callable[[object], T], default: T) -> Value[T]:
+        return Value.union(each.option(attribute, convert, default) for each in bound)
+
+    return Task(
+        name=first.name if isinstance(first.name, str) else stand_in_name(definition),
+        function=definition.subject.name,
+        location=definition.subject.frame.at,
+        queue=Value.union(each.queue for each in bound),
+        time_limit=option("time_limit", as_limit, None),
+        soft_time_limit=option("soft_time_limit", as_limit, None),
+        acks_late=option("acks_late", as_flag, False),
+        reject_on_worker_lost=option("reject_on_worker_lost", as_flag, False),
+        priority=option("priority", as_number, None),
+        broker=merged_broker([each.context for each in bound]),
+        unresolved_name=None if isinstance(first.name, str) else first.name,
+        tolerance=marks.tolerance,
+        idempotency=marks.idempotency,
+        note_lines=marks.lines,
+        unread_options=_unread_options(first.attributes),
+        parameters=_parameters(first.attributes),
+    )
+
+
+def merged_broker(contexts: list[Context]) -> Broker:
+    if len(contexts) == 1:
+        return contexts[0].broker
+    return Broker(
+        Value.union(each.broker.kind for each in contexts),
+        Value.union(each.broker.ack_timeout for each in contexts),
+    )
+
+
+def _unread_options(attributes: TaskAttributes) -> tuple[Known[str], ...]:
+    """The decorator's keywords that no class of the task, nor its own body, seems to read."""
+    definition = attributes.definition
+    if attributes.has_foreign_base:
+        return ()
+    readers = [
+        each.frame for each in (definition.subject, definition.callable, *attributes.classes)
+    ]
+    readers += [frame for frame in definition.trail if frame.statement.kind == "def"]
+    bodies = "".join(f.source.text[f.statement.head_end : f.statement.end] for f in readers)
+    declared = {name for each in attributes.classes for name in each.scope.names()}
+    return tuple(
+        Known(key, Source.DECORATOR, write.at)
+        for key, write in definition.options.present()
+        if isinstance(key, str) and not write.path and key not in declared
+        if key not in bodies
+        or not re.search(rf"""(?:(?:self|task|cls)\.|["']){re.escape(key)}\b""", bodies)
+    )
+
+
+def _parameters(attributes: TaskAttributes) -> frozenset[str] | None:
+    """The keywords that `.delay()` can be given, where that can be told."""
+    definition = attributes.definition
+    run = attributes.overrides("run") if definition.instance else definition.subject
+    intercepted = any(map(attributes.overrides, ("delay", "apply_async", "__call__")))
+    if not isinstance(run, Function) or intercepted or attributes.has_foreign_base:
+        return None
+    wrapper = definition.callable if isinstance(definition.callable, Function) else run
+    if any(kind == "**" for _, kind, _ in run.parameters):
+        return None
+    return frozenset(name for name, _, _ in (*run.parameters, *wrapper.parameters))

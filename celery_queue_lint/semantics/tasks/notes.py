@@ -1,0 +1,96 @@
+"""The markers that belong to a task, and the options on it that nothing reads."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from celery_queue_lint.model.config import Config
+from celery_queue_lint.model.project import Suppression
+from celery_queue_lint.model.tasks import Idempotency, Tolerance
+from celery_queue_lint.model.values import Source
+from celery_queue_lint.python.interpreter.classes import Class
+from celery_queue_lint.python.syntax.comments import Note, notes_of, notes_of_file
+from celery_queue_lint.python.syntax.nodes import dotted
+from celery_queue_lint.python.syntax.outline import Statement
+from celery_queue_lint.python.syntax.source import SourceFile
+from celery_queue_lint.python.values.frame import Frame
+from celery_queue_lint.semantics import markers
+from celery_queue_lint.semantics.settings.precedence import first_of
+from celery_queue_lint.semantics.tasks.attributes import TaskAttributes
+
+
+class Marks(NamedTuple):
+    tolerance: Tolerance | None
+    idempotency: Idempotency | None
+    lines: frozenset[tuple[str, int]]
+
+
+class MarkReader:
+    """`suppressions` gathers those found in docstrings, which no scan of comments would see."""
+
+    def __init__(self, config: Config) -> None:
+        self.names = {name.rpartition(".")[2] for name in config.idempotent_decorators}
+        self.suppressions: dict[Suppression, None] = {}
+        self._marks: dict[Statement, Marks] = {}
+
+    def marks(self, attributes: TaskAttributes) -> Marks:
+        """The task's own marker wins, then a wrapper's, a base class's, and the file's."""
+        definition = attributes.definition
+        subject = definition.subject.frame
+        frames = [subject, *definition.trail, *(each.frame for each in attributes.classes)]
+        if isinstance(definition.subject, Class):
+            run = attributes.overrides("run")
+            frames[1:1] = [definition.frame, *([run.frame] if run else [])]
+        found = [self._read(frame.source, each) for frame in frames for each in _holders(frame)]
+        of_file = self._read(subject.source, subject.source.module)
+        claims = [each.idempotency for each in found if each.idempotency]
+        return Marks(
+            next((each.tolerance for each in (*found, of_file) if each.tolerance), None),
+            claims[0] if claims else next(self._idempotent_by_code(attributes), None),
+            of_file.lines.union(*(each.lines for each in found)),
+        )
+
+    def _read(self, source: SourceFile, statement: Statement) -> Marks:
+        if statement not in self._marks:
+            whole = statement is source.module
+            notes = notes_of_file(source) if whole else notes_of(source, statement)
+            tolerances = (markers.tolerance_in(*note) for note in notes)
+            claims = (markers.idempotency_in(*note) for note in notes)
+            self._marks[statement] = Marks(
+                next(filter(None, tolerances), None),
+                next(filter(None, claims), None),
+                frozenset(self._suppressing_lines(notes)),
+            )
+        return self._marks[statement]
+
+    def _suppressing_lines(self, notes: list[Note]) -> Iterator[tuple[str, int]]:
+        for text, at in notes:
+            for suppression in markers.suppressions_in(text, at, at.line):
+                if not text.startswith("#"):
+                    self.suppressions[suppression] = None
+                yield at.path, at.line
+
+    def _idempotent_by_code(self, attributes: TaskAttributes) -> Iterator[Idempotency]:
+        option = first_of(attributes.layers("idempotent"))
+        if all(each.value is True and each.source is not Source.DEFAULT for each in option):
+            yield Idempotency("", option[0].at)
+        definition = attributes.definition
+        run = attributes.overrides("run") if definition.instance else None
+        for frame in (definition.subject.frame, (run or definition.callable).frame):
+            for decorator in frame.statement.decorators:
+                node = frame.source.nodes(decorator)[0]
+                name = re.sub(r".*\.|\(\)", "", dotted(node[1]) if node[0] == "expr" else "")
+                if name in self.names or any(
+                    f"{n} as {name}" in frame.source.code for n in self.names if name
+                ):
+                    yield Idempotency("", frame.source.locate(decorator.head))
+
+
+def _holders(frame: Frame) -> Iterator[Statement]:
+    """A statement, and the class if it is a method."""
+    if frame.statement.kind != "module":
+        yield frame.statement
+    if frame.scope.owner.kind == "class":
+        yield frame.scope.owner

@@ -1,0 +1,81 @@
+"""Finds the app that a worker's `-A` names, as Celery's `find_app` does."""
+
+from __future__ import annotations
+
+import re
+from functools import partial
+
+from celery_queue_lint.deploy.launch import is_known
+from celery_queue_lint.deploy.launcher_files import shared_start
+from celery_queue_lint.python.interpreter.modules import Module
+from celery_queue_lint.python.values import operations
+from celery_queue_lint.python.values.frame import Frame
+from celery_queue_lint.python.values.objects import options
+from celery_queue_lint.semantics.celery.apps import App
+from celery_queue_lint.semantics.celery.library import CeleryMachine
+
+
+def apps_named(machine: CeleryMachine, reference: str, near: str) -> list[App] | None:
+    """The apps that it may be: empty if that cannot be told, None if it is not in the project.
+
+    Of several modules of one name, it is the one nearest to the path `near`.
+    """
+    if not reference or not is_known(reference):
+        return []
+    names = [name for name in re.split(r"[.:/]", reference.removesuffix(".py")) if name]
+    for size in range(len(names), 0, -1):
+        imported = machine.modules.find(".".join(names[:size]))
+        apps = [
+            app
+            for module in _modules(machine, names[:size], imported, near)
+            for app in _apps_in(machine, module, names[size:])
+        ]
+        for app in apps:
+            app.certain = True
+        machine.worker_apps.update(apps)
+        if apps or (imported and (imported.path or _first_file(machine, imported))):
+            return apps
+    return None
+
+
+def _modules(
+    machine: CeleryMachine, names: list[str], imported: Module | None, near: str
+) -> list[Module]:
+    """A container may have another import root than the one that was worked out."""
+    modules = machine.modules
+    alike = [modules.at(parts) for parts in modules.roots.ending_with(names)]
+    by_name = [
+        each for each in alike if each.path and modules.name_of(each.path) == ".".join(names)
+    ]
+    found = by_name or ([imported] if imported else alike)
+    closeness = {each: shared_start(list(each.parts[1:]), near.split("/")) for each in found}
+    return [each for each in found if closeness[each] == max(closeness.values())]
+
+
+def _apps_in(machine: CeleryMachine, module: Module, names: list[str]) -> list[App]:
+    home = module.path or _first_file(machine, module)
+    if home is None:
+        return []
+    scope = machine.modules.scope_of(home)
+    frame = scope.frame_at(scope.owner)
+    found = machine.attempt(partial(_search, machine, module, names, frame), frame.at)
+    return found if isinstance(found, list) else []
+
+
+def _first_file(machine: CeleryMachine, package: Module) -> str | None:
+    child = machine.modules.roots.child(package.parts, "celery")
+    return machine.modules.roots.file_of(child) if child else None
+
+
+def _search(machine: CeleryMachine, value: object, names: list[str], frame: Frame) -> list[App]:
+    for name in names:
+        value = operations.attribute(value, name, frame)
+    if not isinstance(value, Module):
+        return [app for each in options(value) if (app := machine.app_behind(each))]
+    for name in ("app", "celery"):
+        found = value.attribute(name, frame)
+        if found is not value and (apps := _search(machine, found, [], frame)):
+            return apps
+    likely = [name for name in value.member_names(frame) if re.search(r"(?i)app|celery", name)]
+    values = (each for name in likely for each in options(value.attribute(name, frame)))
+    return next(([app] for each in values if (app := machine.app_behind(each))), [])

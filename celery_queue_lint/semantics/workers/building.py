@@ -1,0 +1,149 @@
+"""Builds the model's workers from the commands that launch them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import fields, replace
+from typing import Any
+
+from celery_queue_lint.deploy.launch import Launch, is_known
+from celery_queue_lint.model.values import Location, Value
+from celery_queue_lint.model.workers import Worker
+from celery_queue_lint.semantics.celery.apps import App
+from celery_queue_lint.semantics.celery.library import CeleryMachine
+from celery_queue_lint.semantics.libraries.django_settings import VARIABLE
+from celery_queue_lint.semantics.settings.effective import Settings
+from celery_queue_lint.semantics.tasks.codebases import codebase_of
+from celery_queue_lint.semantics.workers import multi
+from celery_queue_lint.semantics.workers.apps import apps_named
+from celery_queue_lint.semantics.workers.flags import Flags, parse_worker, split_global
+from celery_queue_lint.semantics.workers.options import WorkerOptions
+
+
+class WorkerBuilder:
+    """`replay` evaluates the config again under a worker's own environment."""
+
+    def __init__(
+        self,
+        machine: CeleryMachine,
+        in_process: Mapping[Location, App],
+        replay: Callable[[Mapping[str, str]], CeleryMachine],
+    ) -> None:
+        self.machine = machine
+        self.in_process = in_process
+        self.replay = replay
+        self.consumed: list[tuple[Worker, App]] = []
+        self._machines: dict[frozenset[tuple[str, str]], CeleryMachine] = {}
+
+    def build(self, launches: list[Launch]) -> tuple[Worker, ...]:
+        """Ways through one script that end in the same command are one worker."""
+        alike: dict[tuple[object, ...], list[Worker]] = {}
+        for launch in launches:
+            for worker in self._workers(launch):
+                key = worker.location, worker.deployment, worker.name, launch.origin
+                queues = (
+                    ()
+                    if launch.service.name and not launch.through
+                    else tuple(worker.queues.possible)
+                )
+                alike.setdefault((*key, queues), []).append(worker)
+        merged = map(_merged, alike.values())
+        return tuple(sorted(merged, key=lambda each: (each.location, each.deployment, each.label)))
+
+    def _commands(self, launch: Launch) -> Iterator[tuple[str, Flags]]:
+        version = self.machine.version
+        env = {} if launch.service.location in self.in_process else launch.env
+        flags, subcommand, rest = split_global(launch.words)
+        if subcommand != "multi":
+            yield "", parse_worker(flags, rest, env, version)
+            return
+        for name, before, after in multi.nodes(launch.words, version):
+            yield name, parse_worker(split_global(tuple(before))[0], after, env, version)
+
+    def _workers(self, launch: Launch) -> Iterator[Worker]:
+        service = launch.service
+        for node, flags in self._commands(launch):
+            given = self.in_process.get(service.location)
+            reference = flags.values.get("app", "")
+            near = service.home if service.home not in (None, ".") else launch.origin.path
+            apps = [given] if given else apps_named(self.machine, reference, near or "")
+            if apps is None and service.location.path.startswith("../"):
+                continue
+            if apps is None:
+                flags = Flags(is_open=True, values={"hostname": flags.values.get("hostname", "")})
+            real = [
+                a for a in self.machine.apps if a.certain and (a.has_settings or not a.is_adopted)
+            ]
+            apps = apps or (
+                [app for app in real if app.is_configured] or real if apps is not None else []
+            )
+            hostname = flags.values.get("hostname", "").partition("@")[0]
+            names = [service.name or (hostname if hostname[:1].isalpha() else ""), node]
+            name = "/".join(each for each in names if each and is_known(each))
+            for app in (*apps,) or (None,):
+                settings = self._settings(app, launch) if app else None
+                options = WorkerOptions(flags, service.location, settings)
+                worker = self._worker(name, launch, options)
+                if app and len(apps) == 1:
+                    worker = replace(worker, codebase=codebase_of(app))
+                    self.consumed.append((worker, app))
+                yield worker
+
+    def _overrides(self, launch: Launch) -> dict[str, str]:
+        """The worker's variables that the project's Python reads, and reads differently."""
+        machine = self.machine
+        read = dict(machine.variables_read)
+        if machine.django.chosen and not machine.settings_module:
+            read[VARIABLE], _ = next(iter(machine.django.chosen.values()))
+        return {
+            name: value
+            for name, value in launch.env.items()
+            if name in read
+            and is_known(value)
+            and value != str(machine.environment.get(name, read[name]))
+        }
+
+    def _settings(self, app: App, launch: Launch) -> Settings:
+        settings = Settings(app)
+        for name in ("prefetch_multiplier", "pool", "concurrency", "disable_prefetch"):
+            settings.layer(f"worker_{name}")
+        for name in ("queues", "default_queue", "time_limit", "soft_time_limit"):
+            settings.layer(f"task_{name}")
+        overrides = self._overrides(launch)
+        key = frozenset(overrides.items())
+        if not overrides:
+            return settings
+        if key not in self._machines:
+            self._machines[key] = self.replay(overrides)
+        twins = [each for each in self._machines[key].apps if each.location == app.location]
+        return Settings(twins[0]) if twins else settings
+
+    def _worker(self, name: str, launch: Launch, options: WorkerOptions) -> Worker:
+        service = launch.service
+        defaults = (self.machine.variables_read.get(each) for each in self._overrides(launch))
+        return Worker(
+            name=str(name),
+            location=service.location,
+            deployment=service.group,
+            queues=options.queues(),
+            pool=options.pool(),
+            concurrency=options.concurrency(),
+            autoscale=options.autoscale(),
+            prefetch_multiplier=options.prefetch_multiplier(),
+            disable_prefetch=options.disable_prefetch(),
+            time_limit=options.time_limit("time_limit"),
+            soft_time_limit=options.time_limit("soft_time_limit"),
+            replicas=service.replicas,
+            development=service.development,
+            profiles=service.profiles,
+            renamed_queues=frozenset(each for each in defaults if isinstance(each, str)),
+        )
+
+
+def _merged(workers: list[Worker]) -> Worker:
+    values: dict[str, Any] = {
+        each.name: Value.union(getattr(worker, each.name) for worker in workers)
+        for each in fields(Worker)
+        if isinstance(getattr(workers[0], each.name), Value)
+    }
+    return replace(workers[0], **values)
