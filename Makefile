@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 
-.PHONY: demo test test-celery-5.6 lint docs benchmark
+.PHONY: demo test test-celery-5.6 lint docs benchmark corpus
 
 demo: .venv/.installed
 	@echo "== fixtures/before"
@@ -28,6 +28,10 @@ docs: .venv/.installed-dev
 benchmark: .venv/.installed-dev
 	"$(BIN)/pip" install -q celery-audit==0.1.0
 	"$(BIN)/python" -m benchmarks $(PROJECTS)
+
+corpus: .venv/.installed
+	@"$(BIN)/python" -u -m corpus "$(CORPUS)" --only "$(ONLY)" \
+		$(if $(OLD),--old "$(OLD)") $(if $(NEW),--new "$(NEW)")
 
 .venv/.installed: pyproject.toml
 	$(PYTHON) -m venv .venv
