@@ -22,4 +22,5 @@ def check(path: str | PathLike[str] = ".") -> dict[str, Any]:
     from celery_queue_lint import engine, session
     from celery_queue_lint.report import json_report
 
-    return json_report.document(engine.check(session.Session(session.Options((Path(path),)))))
+    asked = session.sessions(session.Options((Path(path),)), lambda step: None)
+    return json_report.document([engine.check(each) for each in asked])

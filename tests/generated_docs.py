@@ -9,22 +9,27 @@ _OPENING = """\
 
 <!-- Made by `make docs` from the docstrings in celery_queue_lint/rules/. -->
 
-`celery-queue-lint explain CODE` prints the same pages. Every rule but CQL003 is on by default.
+`celery-queue-lint explain CODE` prints the same pages. A rule is on by default unless its page
+says otherwise. [Commands](commands.md#severities) says what each severity means.
 Each example runs as a test. Where it shows no `shop/celery.py`, that file only creates
 `app = Celery("shop")`, and the files under Instead replace those of the same name.
 
-| Code | Name | Fires when |
-|---|---|---|
+| Code | Name | Severity | Fires when |
+|---|---|---|---|
 """
 
 
 def _rules(old_page):
     rules = RULES.values()
     rows = "".join(
-        f"| [{rule.code}](#{rule.code.lower()}-{rule.name}) | {rule.name} | {rule.summary} |\n"
+        f"| [{rule.code}](#{rule.code.lower()}-{rule.name}) | {rule.name} | {rule.severity} | "
+        f"{rule.summary} |\n"
         for rule in rules
     )
-    pages = [f"\n## {rule.code} {rule.name}\n\n{_demoted(rule.page)}\n" for rule in rules]
+    pages = [
+        f"\n## {rule.code} {rule.name}\n\nSeverity: {rule.severity}\n\n{_demoted(rule.page)}\n"
+        for rule in rules
+    ]
     return _OPENING + rows + "".join(pages)
 
 

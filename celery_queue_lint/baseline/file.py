@@ -14,6 +14,8 @@ from celery_queue_lint.workspace.atomic import write_atomically
 
 FORMAT = 1
 _HEADER = re.compile(r"# celery-queue-lint baseline, format ([0-9]{1,9})")
+EXACT = "# Each entry accepts one task, worker or place."
+"""Without this line, an entry accepts all that have its key, as in the release that wrote it."""
 _CONFLICT = re.compile(r"(<{7}|\|{7}|={7}|>{7})(?: |$)")
 _BARE = re.compile(r'[^\s"<#][^\s"]*')
 _FIELD = r'"(?:[^"\\]|\\.)*"|[^\s"<#][^\s"]*'
@@ -45,13 +47,12 @@ def _field(text: str) -> str:
     return text if _BARE.fullmatch(text) and text.isprintable() else json.dumps(text)
 
 
-def render(entries: Iterable[Entry]) -> str:
+def render(entries: Iterable[Entry], *, is_exact: bool = True) -> str:
     """Of entries that differ only in their number, the highest is kept."""
     ordered = sorted(entries, key=lambda entry: entry.amount or 0)
     lines = sorted(map(str, {entry[:3]: entry for entry in ordered}.values()))
-    return "".join(
-        f"{line}\n" for line in (f"# celery-queue-lint baseline, format {FORMAT}", *lines)
-    )
+    header = [f"# celery-queue-lint baseline, format {FORMAT}", *[EXACT] * is_exact]
+    return "".join(f"{line}\n" for line in (*header, *lines))
 
 
 def parse(text: str, shown_as: str, *, repair: bool = False) -> list[Entry]:
@@ -105,8 +106,8 @@ def load(content: bytes, shown_as: str, *, repair: bool = False) -> list[Entry]:
         raise LintError(f"{shown_as}: not UTF-8; save it as UTF-8") from error
 
 
-def save(path: Path, shown_as: str, entries: Iterable[Entry]) -> None:
+def save(path: Path, shown_as: str, entries: Iterable[Entry], *, is_exact: bool) -> None:
     try:
-        write_atomically(path, render(entries).encode())
+        write_atomically(path, render(entries, is_exact=is_exact).encode())
     except OSError as error:
         raise LintError(f"{shown_as}: cannot be written: {error.strerror}") from error

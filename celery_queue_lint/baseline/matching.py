@@ -1,8 +1,8 @@
 """Sets findings against a baseline's entries."""
 
 from collections import defaultdict
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 
 from celery_queue_lint.baseline.file import Entry
 from celery_queue_lint.model.findings import Finding
@@ -14,12 +14,14 @@ _LEGACY_QUEUE = "CQL101"
 
 @dataclass
 class Match:
-    """`renamed` gives the new subject of each entry whose task has moved."""
+    """`renamed` gives the new subject of each entry whose task has moved. `narrowed` gives, for
+    each entry that would let more in, the entries of just what it accepts today."""
 
     new: list[Finding] = field(default_factory=list)
     baselined: list[Finding] = field(default_factory=list)
     stale: list[Entry] = field(default_factory=list)
     renamed: dict[Entry, str] = field(default_factory=dict)
+    narrowed: dict[Entry, list[Entry]] = field(default_factory=dict)
 
 
 def match(
@@ -27,28 +29,70 @@ def match(
     entries: list[Entry],
     topology: Topology,
     could_judge: Callable[[Entry], bool],
+    *,
+    is_exact: bool,
 ) -> Match:
-    result = Match(renamed=_moves(findings, entries, topology))
+    """Unless the baseline `is_exact`, an entry accepts the namesakes of its subject too."""
+    numbered = list(_numbered(findings))
+    result = Match(renamed=_moves([each for _, each in numbered], entries, topology))
     by_subject: dict[tuple[str, str], list[Entry]] = defaultdict(list)
     for entry in entries:
-        by_subject[entry.code, result.renamed.get(entry, entry.subject)].append(entry)
+        if entry.code != NEVER_BASELINED:
+            by_subject[entry.code, result.renamed.get(entry, entry.subject)].append(entry)
     alive: set[Entry] = set()
+    accepted: dict[Entry, list[Entry]] = defaultdict(list)
+    wide: set[Entry] = set()
     occupied = {finding.key for finding in findings}
-    for finding in findings:
-        own = (
-            by_subject.get((finding.code, finding.subject), [])
-            if finding.code != NEVER_BASELINED
-            else []
-        )
+    for subject, finding in numbered:
+        code, former = finding.code, finding.former
+        own = by_subject[code, finding.subject if is_exact else subject]
         same = [entry for entry in own if entry.value == finding.value]
-        if finding.code == _LEGACY_QUEUE and topology.queue(finding.value).settings.latency:
+        if code == _LEGACY_QUEUE and topology.queue(finding.value).settings.latency:
             # The end of a migration: leftovers may gather in a closed queue that has a promise.
             same = same or [entry for entry in own if entry[:3] not in occupied]
         alive.update(same)
-        covered = any(entry.covers(finding.amount) for entry in same)
-        (result.baselined if covered else result.new).append(finding)
+        covering = [entry for entry in same if entry.covers(finding.amount)]
+        wide.update(
+            entry
+            for entry in covering
+            if (subject != finding.subject and not is_exact)
+            or (entry.amount is None and finding.amount is not None)
+        )
+        if former:
+            earlier = [e for e in by_subject[code, former.subject] if e.value == former.value]
+            alive.update(earlier)
+            wide.update(earlier)
+            covering += [entry for entry in earlier if entry.covers(former.amount)]
+        for entry in covering:
+            accepted[entry].append(Entry.of(finding))
+        (result.baselined if covering else result.new).append(finding)
     result.stale = [entry for entry in entries if entry not in alive and could_judge(entry)]
+    result.narrowed = {entry: exact for entry, exact in accepted.items() if entry in wide}
     return result
+
+
+def _numbered(findings: list[Finding]) -> Iterator[tuple[str, Finding]]:
+    """Each finding with its plain subject. Of tasks, workers or places with the same key, the
+    second gets the subject `name#2`, and so on. The calls of one task count as one."""
+    holders: dict[tuple[str, ...], list[object]] = defaultdict(list)
+    for each in sorted(findings, key=_seniority):
+        is_placed = each.task is None or (each.former and each.former.subject != each.subject)
+        holder = id(each.task), each.location if is_placed else None
+        known = holders[each.key]
+        if holder not in known:
+            known.append(holder)
+        number = known.index(holder) + 1
+        twin = replace(each, subject=f"{each.subject}#{number}") if number > 1 else each
+        yield each.subject, twin
+
+
+def _seniority(finding: Finding) -> tuple[object, ...]:
+    """The worst first, so that order does not matter; then the likelier owner of a name."""
+    task = finding.task
+    is_copy = bool(task and _function(task.name) != task.function)
+    module = task.location.path.removesuffix(".py").replace("/", ".") if task else ""
+    is_away = bool(task and not module.endswith(task.name.rpartition(".")[0]))
+    return -(finding.amount or 0), is_copy, is_away, finding.location
 
 
 def _function(name: str) -> str:
@@ -60,6 +104,7 @@ def _moves(findings: list[Finding], entries: list[Entry], topology: Topology) ->
     if topology.project.unreadable:
         return {}
     present = {*topology.task_named, *(finding.subject for finding in findings)}
+    present.update(finding.former.subject for finding in findings if finding.former)
     vanished: dict[tuple[str, ...], list[Entry]] = defaultdict(list)
     for entry in entries:
         if entry.subject not in present:
@@ -68,7 +113,9 @@ def _moves(findings: list[Finding], entries: list[Entry], topology: Topology) ->
     arrived: dict[tuple[str, ...], set[str]] = defaultdict(set)
     for finding in findings:
         if finding.task and finding.subject == finding.task.name and finding.subject not in listed:
-            arrived[finding.code, finding.task.function, finding.value].add(finding.subject)
+            values = {finding.value, finding.former.value if finding.former else finding.value}
+            for value in values:
+                arrived[finding.code, finding.task.function, value].add(finding.subject)
     return {
         old[0]: arrived[key].pop()
         for key, old in vanished.items()

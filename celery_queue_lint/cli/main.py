@@ -1,5 +1,6 @@
 """Runs a command, and turns every way it can end into an exit status."""
 
+import errno
 import gc
 import io
 import os
@@ -8,13 +9,16 @@ import traceback
 from argparse import Namespace
 from importlib import import_module
 from pathlib import Path
+from typing import TextIO
 
 from celery_queue_lint.cli import parser
 from celery_queue_lint.errors import LintError
+from celery_queue_lint.model.findings import Severity
 from celery_queue_lint.report.text import inert
 
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def command() -> int:
@@ -42,10 +46,11 @@ def main(words: list[str]) -> int:
     except KeyboardInterrupt:
         return _INTERRUPTED
     except BrokenPipeError:
-        # Python flushes stdout again as it exits, and would complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard(sys.stdout)
         return _PIPE_CLOSED
     except Exception as error:
+        if isinstance(error, OSError) and error.errno in _NO_ROOM:
+            return _no_room(error)
         if os.environ.get("CQL_TRACEBACK"):
             raise
         where = traceback.extract_tb(error.__traceback__)[-1]
@@ -59,6 +64,20 @@ def main(words: list[str]) -> int:
     return status
 
 
+def _discard(stream: TextIO) -> None:
+    """Python flushes the stream again as it exits, and would complain."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def _no_room(error: OSError) -> int:
+    _discard(sys.stdout)
+    try:
+        print(f"celery-queue-lint: cannot write the output: {error.strerror}", file=sys.stderr)
+    except OSError:
+        _discard(sys.stderr)
+    return 2
+
+
 def _run(arguments: Namespace) -> int:
     if arguments.command == "explain":
         from celery_queue_lint.views import explain
@@ -66,8 +85,9 @@ def _run(arguments: Namespace) -> int:
         explain.page(arguments.rule).show()
         return 0
     from celery_queue_lint.cli.progress import ProgressBar
-    from celery_queue_lint.session import Options, Session
+    from celery_queue_lint.session import Options, sessions
 
+    fail_on = getattr(arguments, "fail_on", None)
     options = Options(
         paths=tuple(arguments.paths),
         select=arguments.select and tuple(arguments.select),
@@ -79,9 +99,16 @@ def _run(arguments: Namespace) -> int:
         baseline=arguments.baseline,
         no_baseline=getattr(arguments, "no_baseline", False),
         no_cache=arguments.no_cache,
+        fail_on=Severity(fail_on) if fail_on else None,
     )
+    asked = sessions(options, ProgressBar())
     name = arguments.command if arguments.command in ("check", "baseline") else "view"
-    status: int = import_module(f"{__package__}.{name}").run(
-        Session(options, ProgressBar()), arguments
-    )
+    if name != "check" and len(asked) > 1:
+        roots = ", ".join(each.show(".") for each in asked)
+        raise LintError(
+            f"`{arguments.command}` works on one project, and there are {len(asked)} here "
+            f"({roots}); give the folder of one"
+        )
+    run = import_module(f"{__package__}.{name}").run
+    status: int = run(asked if name == "check" else asked[0], arguments)
     return status

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from celery_queue_lint.errors import LintError
+from celery_queue_lint.model.findings import Severity
 from celery_queue_lint.model.project import CeleryVersion
 from celery_queue_lint.text.spelling import suggestion
 from celery_queue_lint.version import __version__
@@ -61,6 +62,7 @@ def _command_parser(name: str) -> _Parser:
             choices=("create", "prune", "add"),
             help="create it, remove its stale entries, or add the new findings",
         )
+        add("--leave-errors", action="store_true", help="accept no error, so that those still fail")
     if name == "why":
         add("task", metavar="TASK", help="a task's name, or its end")
     chooses = name in ("check", "baseline", "tasks")
@@ -94,6 +96,11 @@ def _command_parser(name: str) -> _Parser:
     if name != "baseline":
         add("--no-baseline", action="store_true", help="leave the baseline aside")
     if name == "check":
+        add(
+            "--fail-on",
+            choices=[str(each) for each in Severity],
+            help="the least severity that gives exit status 1 (default: convention)",
+        )
         add("--strict-baseline", action="store_true", help="fail on stale baseline entries too")
     if name == "plan":
         add(
@@ -151,6 +158,6 @@ def _command_index(words: list[str]) -> int | None:
     for index, word in enumerate(words):
         if not is_value and not word.startswith("-"):
             return index if word in _COMMANDS else None
-        is_switch = word.startswith(("--no-", "--strict-")) or "=" in word
+        is_switch = word.startswith(("--no-", "--strict-", "--leave-")) or "=" in word
         is_value = not is_value and not is_switch
     return None

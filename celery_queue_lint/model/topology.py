@@ -11,7 +11,7 @@ from celery_queue_lint.model.config import Config, QueueSettings
 from celery_queue_lint.model.project import Dispatch, Project, Via
 from celery_queue_lint.model.tasks import Task
 from celery_queue_lint.model.values import Known, Location, Seconds, Source, Unresolved
-from celery_queue_lint.model.workers import Worker
+from celery_queue_lint.model.workers import Unseen, Worker
 from celery_queue_lint.text.queue_names import promise_of, sounds_heavy
 
 _HOUR = 3600
@@ -58,6 +58,7 @@ class Gap(NamedTuple):
     location: Location
     cause: Unresolved
     task: Task | None = None
+    worker: Worker | None = None
 
 
 class Topology:
@@ -73,22 +74,43 @@ class Topology:
         self._heavy: dict[str, bool] = {}
 
     @cached_property
-    def deployments(self) -> dict[str, list[Worker]]:
-        """Those that are judged, each with all its workers, if all their queues are known."""
+    def unseen(self) -> list[Unseen]:
+        judged = {worker.deployment for worker in self.workers}
+        return [each for each in self.project.fleet.unseen if each.deployment in judged]
+
+    @cached_property
+    def seen_deployments(self) -> dict[str, list[Worker]]:
+        """Those of production in which every worker was seen, each with all its workers."""
         judged = {worker.deployment for worker in self.workers} - {""}
-        judged -= {w.deployment for w in self.project.fleet.workers if w.queues.unresolved}
-        judged -= {each.deployment for each in self.project.fleet.unseen}
+        judged -= {each.deployment for each in self.unseen}
         grouped = defaultdict(list)
         for worker in sorted(self.project.fleet.workers, key=lambda each: each.development):
             if worker.deployment in judged:
                 grouped[worker.deployment].append(worker)
         return dict(grouped)
 
+    @cached_property
+    def deployments(self) -> dict[str, list[Worker]]:
+        """Of those, the ones in which every worker's queues are known."""
+        return {
+            name: workers
+            for name, workers in self.seen_deployments.items()
+            if not any(worker.queues.unresolved for worker in workers)
+        }
+
     def unconsumed(self, workers: list[Worker]) -> dict[str, list[Placement]]:
-        """What is sent to each queue that none of a deployment's workers consumes."""
+        """What is sent to each queue that none of a deployment's workers consumes.
+
+        A worker whose queues are unresolved may consume any task that it has, but no other.
+        """
         served = {name for w in workers for name in (*w.possible_queues, *w.renamed_queues)}
+
+        def is_missed(task: Task | None) -> bool:
+            runners = [worker for worker in workers if worker.may_run(task)]
+            return bool(runners) and not any(worker.queues.unresolved for worker in runners)
+
         missed = {
-            name: [each for each in placements if any(w.may_run(each.task) for w in workers)]
+            name: [each for each in placements if is_missed(each.task)]
             for name, placements in sorted(self.placed_on.items())
             if name not in served and not self.queue(name).settings.external
         }
@@ -206,6 +228,25 @@ class Topology:
         found = [self.limits_on(task, worker) for worker in workers if worker.may_run(task)]
         return found or [Limits(task.time_limit, task.soft_time_limit)]
 
+    def unlimited_on(self, task: Task) -> list[Worker] | None:
+        """The workers that surely run a task with no hard limit; None if it may have one.
+
+        A worker whose queues are unresolved cannot lend its limit to one that is known.
+        """
+        if not task.time_limit.never(bool):
+            return None
+        is_uncovered, exposed = False, []
+        for name in self.queues_of(task) or [""]:
+            known = [worker for worker in self.consumers(name) if worker.may_run(task)]
+            bare = [worker for worker in known if worker.time_limit.never(bool)]
+            exposed += [worker for worker in bare if name in worker.certain_queues]
+            is_uncovered |= (
+                len(bare) == len(known)
+                if known
+                else all(each.hard.never(bool) for each in self.limits(task, name))
+            )
+        return exposed if exposed or is_uncovered else None
+
     def limits_on(self, task: Task, worker: Worker) -> Limits:
         return Limits(
             self._on_worker(task.time_limit, worker.time_limit),
@@ -290,10 +331,7 @@ class Topology:
                     )
         for worker in self.workers:
             for key, cause in worker.unresolved.items():
-                yield Gap(worker.subject, key, worker.location, cause)
-        judged = {worker.deployment for worker in self.workers}
-        for at in dict.fromkeys(
-            e.location for e in self.project.fleet.unseen if e.deployment in judged
-        ):
+                yield Gap(worker.subject, key, worker.location, cause, worker=worker)
+        for at in dict.fromkeys(each.location for each in self.unseen):
             reason = "a worker may be started, or given queues, in a way that cannot be followed"
             yield Gap(at.path, "command", at, Unresolved(reason, at))

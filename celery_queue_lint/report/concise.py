@@ -5,13 +5,13 @@ from celery_queue_lint.report import phrases
 from celery_queue_lint.report.text import inert
 
 
-def render(report: Report) -> str:
-    session = report.session
+def render(reports: list[Report]) -> str:
     return "".join(
         inert(
-            f"{phrases.place(session, each.location)}:{each.location.column}: {each.code} "
-            f"{phrases.message(session, each)}"
+            f"{phrases.place(report.session, each.location)}:{each.location.column}: {each.code} "
+            f"{phrases.message(report.session, each)}"
         )
         + "\n"
+        for report in reports
         for each in report.match.new
     )

@@ -8,42 +8,83 @@ from celery_queue_lint.report import phrases
 from celery_queue_lint.report.text import as_json
 from celery_queue_lint.rules.catalogue import RULES
 from celery_queue_lint.session import Session
+from celery_queue_lint.text.secrets import redact
+
+_NOWHERE = dict.fromkeys(("path", "line", "column"))
 
 
 def position(session: Session, location: Location) -> dict[str, Any]:
     return {"path": session.show(location.path), "line": location.line, "column": location.column}
 
 
-def document(report: Report) -> dict[str, Any]:
-    session, match = report.session, report.match
-    project = report.topology.project
+def document(reports: list[Report]) -> dict[str, Any]:
+    summaries = [_summary(report) for report in reports]
+    projects = [
+        {"path": report.session.show("."), "summary": summary}
+        for report, summary in zip(reports, summaries, strict=True)
+    ]
     return {
         "version": 1,
-        "summary": {
-            "tasks": len(project.tasks),
-            "workers": len(project.fleet.workers),
-            "new": len(match.new),
-            "baselined": len(match.baselined),
-            "stale": len(match.stale),
-            "unresolved": len(report.topology.gaps),
-            "celery_version": ".".join(map(str, project.celery_version)),
-            "settings": project.django_settings or None,
-        },
+        "summary": _merged(summaries),
+        **({"projects": projects} if len(reports) > 1 else {}),
         "findings": [
             {
                 "code": each.code,
                 "rule": RULES[each.code].name,
-                "message": phrases.message(session, each),
-                **position(session, each.location),
+                "severity": str(each.severity),
+                "message": phrases.message(report.session, each),
+                **position(report.session, each.location),
                 "task": each.task.name if each.task else None,
+                "tasks": [task.name for task in each.tasks],
                 "related": [
-                    {"label": label, **position(session, at)} for label, at in each.related
+                    {"label": label, **position(report.session, at)} for label, at in each.related
                 ],
             }
-            for each in match.new
+            for report in reports
+            for each in report.match.new
         ],
     }
 
 
-def render(report: Report) -> str:
-    return as_json(document(report))
+def _summary(report: Report) -> dict[str, Any]:
+    match, project = report.match, report.topology.project
+    counts = report.coverage._asdict()
+    silent = [
+        {
+            "rules": each.codes,
+            "cause": redact(each.reason),
+            "remedy": each.remedy or None,
+            "tasks": each.tasks,
+            **(position(report.session, each.location) if each.location else _NOWHERE),
+        }
+        for each in counts.pop("silences")
+    ]
+    return {
+        "tasks": len(project.tasks),
+        "workers": len(project.fleet.workers),
+        "new": len(match.new),
+        "failing": len(report.failing),
+        "baselined": len(match.baselined),
+        "baselined_errors": sum(each.is_error for each in match.baselined),
+        "stale": len(match.stale),
+        "unresolved": len(report.topology.gaps),
+        "celery_version": ".".join(map(str, project.celery_version)),
+        "settings": project.django_settings or None,
+        "coverage": {**counts, "silent": silent},
+    }
+
+
+def _merged(values: list[Any]) -> Any:
+    """Counts add up, lists join, and a text on which the projects differ is null."""
+    match values[0]:
+        case dict():
+            return {key: _merged([each[key] for each in values]) for key in values[0]}
+        case list():
+            return [item for each in values for item in each]
+        case int():
+            return sum(values)
+    return values[0] if len(set(values)) == 1 else None
+
+
+def render(reports: list[Report]) -> str:
+    return as_json(document(reports))

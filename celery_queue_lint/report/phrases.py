@@ -3,11 +3,13 @@
 from collections import Counter
 
 from celery_queue_lint.engine import Report
-from celery_queue_lint.model.findings import Finding
+from celery_queue_lint.model.findings import Finding, Severity
 from celery_queue_lint.model.values import Location
 from celery_queue_lint.session import Session
 from celery_queue_lint.text.durations import count
 from celery_queue_lint.text.secrets import redact
+
+_SILENCES_SHOWN = 3
 
 
 def place(session: Session, location: Location) -> str:
@@ -31,7 +33,9 @@ def scope(session: Session) -> str:
     topology = session.topology
     project = topology.project
     if not project.tasks:
-        return f"Found no Celery task in {session.root.name or session.root}."
+        workers = len(project.fleet.workers)
+        read = f"; read {count(workers, 'worker')}" if workers else ""
+        return f"Found no Celery task in {session.root.name or session.root}{read}."
     version = ".".join(map(str, project.celery_version[:2]))
     source = project.version_source
     source = (
@@ -61,11 +65,51 @@ def unresolved(session: Session) -> str:
     )
 
 
-def tally(report: Report) -> str:
-    new, baselined = len(report.match.new), len(report.match.baselined)
-    if baselined:
-        return (
-            f"{count(new, 'new finding') if new else 'No new finding'}; {baselined} in the "
-            "baseline."
+def coverage(report: Report) -> list[str]:
+    """How much was judged, and what silenced a rule. Nothing if there is nothing to judge."""
+    found = report.coverage
+    parts = [
+        f"{judged} of {count(total, noun)}"
+        for judged, total, noun in (
+            (found.resolved_tasks, found.tasks, "task"),
+            (found.resolved_workers, found.workers, "worker"),
+            (found.judged_deployments, found.deployments, "deployment"),
         )
-    return f"{count(new, 'finding') if new else 'No finding'}."
+        if total
+    ]
+    said = [f"Fully resolved: {', '.join(parts)}."] if parts else []
+    if gaps := len(report.topology.gaps):
+        values = count(gaps, "value is", "values are")
+        said[0] += f" {values} unresolved (`--select CQL003` lists them)."
+    for each in found.silences[:_SILENCES_SHOWN]:
+        whose = f" for {count(each.tasks, 'task')}" if each.tasks else ""
+        where = f" ({place(report.session, each.location)})" if each.location else ""
+        remedy = f": {each.remedy}" if each.remedy else ""
+        said.append(f"Silent{whose}: {', '.join(each.codes)}, as {each.reason}{remedy}{where}.")
+    if rest := found.silences[_SILENCES_SHOWN:]:
+        codes = ", ".join(sorted({code for each in rest for code in each.codes}))
+        said.append(
+            f"Silent for {count(len(rest), 'other cause')}: {codes}. `--format json` lists all."
+        )
+    return said
+
+
+def tally(report: Report) -> str:
+    match = report.match
+    new, noun = len(match.new), "new finding" if match.baselined else "finding"
+    said = count(new, noun) if new else f"No {noun}"
+    if match.baselined:
+        errors = sum(each.is_error for each in match.baselined)
+        among = f", {count(errors, 'error')} among them" if errors else ""
+        said += f"; {len(match.baselined)} in the baseline{among}"
+    return f"{said}."
+
+
+def by_severity(report: Report) -> str:
+    """How the new findings divide, and which of them do not fail the run."""
+    new, fail_on = report.match.new, report.session.config.fail_on
+    counts = {each: sum(finding.severity is each for finding in new) for each in Severity}
+    said = ", ".join(count(number, each) for each, number in counts.items() if number)
+    if passing := len(new) - len(report.failing):
+        said += f"; {count(passing, 'is', 'are')} below `fail-on` ({fail_on})"
+    return f"{said}." if said else ""

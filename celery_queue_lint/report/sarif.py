@@ -1,22 +1,25 @@
-"""SARIF 2.1.0. Paths are relative to the project root."""
+"""SARIF 2.1.0. Paths are relative to the git root."""
 
 from typing import Any
 from urllib.parse import quote
 
 from celery_queue_lint.engine import Report
 from celery_queue_lint.model.values import Location
-from celery_queue_lint.report.fingerprints import fingerprints
+from celery_queue_lint.report.fingerprints import fingerprinted
 from celery_queue_lint.report.text import as_json
 from celery_queue_lint.rules.catalogue import RULES
+from celery_queue_lint.session import Session
 from celery_queue_lint.text.secrets import redact
 from celery_queue_lint.version import __version__
 
+_LEVELS = {"error": "error", "warning": "warning", "convention": "note"}
 
-def _located(at: Location) -> dict[str, Any]:
+
+def _located(session: Session, at: Location) -> dict[str, Any]:
     return {
         "physicalLocation": {
             "artifactLocation": {
-                "uri": quote(at.path, errors="surrogateescape"),
+                "uri": quote(session.from_top(at.path), errors="surrogateescape"),
                 "uriBaseId": "%SRCROOT%",
             },
             "region": {"startLine": at.line, "startColumn": at.column},
@@ -35,14 +38,16 @@ def _message(text: str) -> dict[str, str]:
     }
 
 
-def render(report: Report) -> str:
-    findings, codes = report.match.new, sorted(report.selected)
+def render(reports: list[Report]) -> str:
+    """One run for all projects: GitHub refuses a file with several runs of one tool."""
+    codes = sorted({code for report in reports for code in report.selected})
     rules = [
         {
             "id": code,
             "name": RULES[code].name,
             "shortDescription": {"text": RULES[code].summary},
             "fullDescription": {"text": " ".join(RULES[code].page.partition("\n## ")[0].split())},
+            "defaultConfiguration": {"level": _LEVELS[RULES[code].severity]},
             "help": {"text": RULES[code].page, "markdown": RULES[code].page},
         }
         for code in codes
@@ -51,20 +56,20 @@ def render(report: Report) -> str:
         {
             "ruleId": each.code,
             "ruleIndex": codes.index(each.code),
-            "level": "error",
+            "level": _LEVELS[str(each.severity)],
             "message": _message(f"{each.problem}. {each.advice}."),
-            "locations": [_located(each.location)],
+            "locations": [_located(session, each.location)],
             "relatedLocations": [
                 {
                     "id": number,
                     "message": _message(label.removesuffix("at") + "here"),
-                    **_located(at),
+                    **_located(session, at),
                 }
                 for number, (label, at) in enumerate(each.related, 1)
             ],
             "partialFingerprints": {"baselineKey/v1": fingerprint},
         }
-        for each, fingerprint in zip(findings, fingerprints(findings), strict=True)
+        for session, each, fingerprint in fingerprinted(reports)
     ]
     driver = {"name": "celery-queue-lint", "version": __version__, "rules": rules}
     run = {"tool": {"driver": driver}, "columnKind": "unicodeCodePoints", "results": results}

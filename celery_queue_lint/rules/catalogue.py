@@ -20,6 +20,19 @@ def codes_of(selector: str) -> set[str]:
     return {code for code in RULES if code.startswith(prefix) and prefix.startswith("CQL")}
 
 
+def needing(needs: set[str]) -> list[str]:
+    """The default rules that cannot judge without one of these.
+
+    A task's own limits are judged though no worker's queues are known.
+    """
+    return [
+        code
+        for code, rule in sorted(RULES.items())
+        if code in DEFAULT
+        and any(need != "workers" or rule.spans_tasks for need in needs.intersection(rule.needs))
+    ]
+
+
 def hint_for(selector: str) -> str:
     return suggestion(selector, [*_BY_NAME, *RULES])
 

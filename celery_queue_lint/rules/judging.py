@@ -26,7 +26,11 @@ class Judge:
     def _lacks(self, task: Task, need: str) -> bool:
         if need == "broker":
             return task.broker.ack_timeout.unresolved is not None
-        if need in ("workers", "calls") and not self._is_whole:
+        if need in ("workers", "calls", "delays") and not self._is_whole:
+            return True
+        if need == "delays" and any(
+            each.delay.unresolved for each in self.topology.dispatches_of.get(task.name, ())
+        ):
             return True
         if need == "workers":
             return any(limits.hard.unresolved for limits in self.topology.limits(task))

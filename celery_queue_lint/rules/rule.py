@@ -2,20 +2,24 @@
 
 import sys
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from celery_queue_lint.model.findings import Finding, Related, Severity
+from celery_queue_lint.model.findings import Finding, Former, Related, Severity
 from celery_queue_lint.model.tasks import Task
 from celery_queue_lint.model.topology import Placement, Topology
 from celery_queue_lint.model.values import Known, Source
 from celery_queue_lint.model.workers import Worker
 
+HANDFUL = 5
+"""From how many tasks a cause is reported in their place, where each could be mended alone."""
+
 
 @dataclass(frozen=True)
 class Rule:
-    """`needs` names the values without which its silence proves nothing: a task's keys, "calls",
-    "workers" or "broker". `spans_tasks` is set if one finding rests on many tasks."""
+    """`needs` names the values without which its silence proves nothing: a task's or a worker's
+    keys, "calls" (their queues), "delays", "broker", "workers" (their queues) or "deployments"
+    (that no worker is unseen). `spans_tasks` is set if one finding rests on many tasks."""
 
     code: str
     name: str
@@ -28,6 +32,11 @@ class Rule:
     @property
     def page(self) -> str:
         return (sys.modules[self.check.__module__].__doc__ or "").strip()
+
+    @property
+    def runs_without_tasks(self) -> bool:
+        """Rules on reading and on launchers hold in a repository of launchers alone."""
+        return self.code.startswith(("CQL0", "CQL5"))
 
     @property
     def summary(self) -> str:
@@ -61,6 +70,28 @@ def about_placement(placement: Placement, queue: str, advice: str, remark: str =
         )
     related = set_at(known) if known.source is not Source.CALL else ()
     return Finding(problem, advice, at, placement.subject, known.value, task=task, related=related)
+
+
+def shared_by(cause: Finding, tasks: Iterable[Task | None], value: str = "") -> list[Finding]:
+    """A finding that always stands at its cause, as one share for each task.
+
+    So a baseline that accepts it lets no further task in.
+    """
+    cause = replace(cause, folds_from=1)
+    value = value or ":".join(filter(None, (cause.subject, cause.value)))
+    former = Former(cause.subject, cause.value, cause.amount)
+    share = replace(cause, cause=cause, value=value, former=former)
+    distinct = {id(task): task for task in tasks} or {0: None}
+    return [
+        replace(share, subject=task.name if task else "*", task=task) for task in distinct.values()
+    ]
+
+
+def cause_at(known: Known[Any], problem: str, advice: str, **rest: Any) -> Finding | None:
+    """The cause that tasks share if they have a value from one place."""
+    if known.location is None:
+        return None
+    return Finding(problem, advice, known.location, known.label or known.location.path, **rest)
 
 
 def set_at(known: Known[Any], label: str = "set at") -> tuple[Related, ...]:

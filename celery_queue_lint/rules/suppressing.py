@@ -28,9 +28,9 @@ def apply(
     used: set[tuple[Suppression, str]] = set()
 
     def survives(finding: Finding) -> bool:
-        lines = finding.task.note_lines if finding.task else ()
+        lines = [at for each in finding.with_cause if each.task for at in each.task.note_lines]
         near = [
-            *on_line.get(finding.location[:2], ()),
+            *(s for each in finding.with_cause for s in on_line.get(each.location[:2], ())),
             *(s for at in lines for s in written_at.get(at, ())),
         ]
         hits = {

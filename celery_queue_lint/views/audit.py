@@ -8,7 +8,8 @@ from celery_queue_lint.model.topology import Topology
 from celery_queue_lint.model.values import Location
 from celery_queue_lint.report import phrases
 from celery_queue_lint.report.text import Page
-from celery_queue_lint.rules.time_limits import missing_time_limit
+from celery_queue_lint.rules.doubts import doubts
+from celery_queue_lint.rules.time_limits import missing_time_limit, pool_ignores_time_limit
 from celery_queue_lint.session import Session
 from celery_queue_lint.text.durations import count, say
 from celery_queue_lint.views.shared import Shown, position, prefetch_of
@@ -26,7 +27,9 @@ class Answer(NamedTuple):
 def show(session: Session, arguments: Namespace) -> Shown:
     topology = session.topology
     answers = [
-        (key, question, answer(topology)) for key, question, answer in _QUESTIONS if topology.tasks
+        (key, question, _with_doubts(answer(topology), topology, needs))
+        for key, question, answer, needs in _QUESTIONS
+        if topology.tasks
     ]
     if arguments.format == "json":
         return {
@@ -58,6 +61,20 @@ def show(session: Session, arguments: Namespace) -> Shown:
         f"{phrases.scope(session)} `--format json` has all the evidence." if answers else ""
     )
     return out
+
+
+def _with_doubts(answer: Answer, topology: Topology, needs: str) -> Answer:
+    """Nothing is good while a file is unread, or a value that the question needs is unresolved."""
+    unseen = [(each.reason, each.location) for each in topology.project.unreadable]
+    unseen += [
+        (gap.cause.reason, gap.cause.location)
+        for gap, need in doubts(topology)
+        if need in needs.split()
+    ]
+    if answer.verdict != "good" or not unseen:
+        return answer
+    said = f"{answer.text} But not all could be seen: {unseen[0][0]}."
+    return Answer("unknown", said, [*dict.fromkeys(unseen), *answer.evidence])
 
 
 def _named(tasks: list[Task]) -> list[tuple[str, Location]]:
@@ -205,7 +222,15 @@ def _time_limits(topology: Topology) -> Answer:
     if not unlimited:
         said = "No task is known to lack one." if unsure else "None: every task has a hard limit."
     said += f" For {count(unsure, 'task')} the files cannot tell." if unsure else ""
-    return Answer("risk" if unlimited else "unknown" if unsure else "good", said, _named(unlimited))
+    idle = {each.location for each in pool_ignores_time_limit.check(topology)}
+    if idle:
+        said += f" The pool of {count(len(idle), 'worker')} does not enforce the limits."
+    elif not topology.workers and not unlimited:
+        said += " No worker was found, so the files cannot tell if its pool enforces them."
+    verdict = (
+        "risk" if unlimited or idle else "unknown" if unsure or not topology.workers else "good"
+    )
+    return Answer(verdict, said, [*_named(unlimited), *(("its pool", at) for at in sorted(idle))])
 
 
 def _metrics(topology: Topology) -> Answer:
@@ -226,13 +251,32 @@ def _metrics(topology: Topology) -> Answer:
         said += " Whether `task_send_sent_event` is on is unresolved."
     else:
         said += " `task_send_sent_event` is off, and celery-exporter needs it for wait times."
-    return Answer("good" if sent and project.fleet.exporters else "unknown", said, evidence)
+    is_sent = sent and all(app.sends_sent_event.always(bool) for app in project.apps)
+    if sent and not is_sent:
+        said += " That is not known of every app."
+    return Answer("good" if is_sent and project.fleet.exporters else "unknown", said, evidence)
 
 
+_OF_WORKERS = "workers deployments"
 _QUESTIONS = (
-    ("queues", "How many queues, and what waits behind the longest task?", _queues),
-    ("prefetch", "What do the workers of long tasks prefetch?", _prefetch),
-    ("acks_late", "Which tasks are acked late, and is that safe?", _acknowledgement),
-    ("time_limits", "Which tasks have no time limit?", _time_limits),
-    ("metrics", "Are depth and wait time measured for each queue?", _metrics),
+    (
+        "queues",
+        "How many queues, and what waits behind the longest task?",
+        _queues,
+        "queue calls time_limit soft_time_limit",
+    ),
+    (
+        "prefetch",
+        "What do the workers of long tasks prefetch?",
+        _prefetch,
+        f"{_OF_WORKERS} prefetch_multiplier",
+    ),
+    ("acks_late", "Which tasks are acked late, and is that safe?", _acknowledgement, "acks_late"),
+    (
+        "time_limits",
+        "Which tasks have no time limit?",
+        _time_limits,
+        f"{_OF_WORKERS} time_limit pool",
+    ),
+    ("metrics", "Are depth and wait time measured for each queue?", _metrics, ""),
 )

@@ -14,13 +14,14 @@ def page(selector: str | None) -> Page:
         _rule(out, rules[0])
         return out
     for rule in rules:
-        out.line((f"{rule.code} {rule.name}", "bold"))
+        out.line((f"{rule.code} {rule.name}", "bold"), (f" ({rule.severity})", "dim"))
         out.paragraph(rule.summary, " " * 7)
     return out
 
 
 def _rule(out: Page, rule: Rule) -> None:
     out.heading(f"{rule.code} {rule.name}")
+    out.line(f"Severity: {rule.severity}")
     for number, part in enumerate(rule.page.split("```")):
         if number % 2:
             out.gap()

@@ -84,7 +84,7 @@ def _deployment(out: Page, session: Session, name: str) -> None:
     for each in topology.project.fleet.unseen:
         if each.deployment == name:
             out.paragraph(f"perhaps more, started at {phrases.place(session, each.location)}", "  ")
-    if name in topology.deployments and (missed := topology.unconsumed(workers)):
+    if name in topology.seen_deployments and (missed := topology.unconsumed(workers)):
         out.paragraph(
             ", ".join(missed), (f"  no worker for {count(len(missed), 'queue')}: ", "red")
         )

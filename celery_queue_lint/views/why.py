@@ -9,7 +9,7 @@ from celery_queue_lint.errors import LintError
 from celery_queue_lint.model.project import Dispatch
 from celery_queue_lint.model.tasks import Task
 from celery_queue_lint.model.topology import Topology
-from celery_queue_lint.model.values import Known, Source, Value
+from celery_queue_lint.model.values import Known, Seconds, Source, Value
 from celery_queue_lint.model.workers import Worker
 from celery_queue_lint.report.phrases import place
 from celery_queue_lint.report.text import Page
@@ -152,13 +152,37 @@ def _workers(out: Page, session: Session, task: Task, workers: list[Worker]) -> 
         use = " (development)" if worker.development else ""
         out.paragraph(f"{worker.label} at {place(session, worker.location)}{use}", "  ")
         out.paragraph(worker_options(worker), "    ", "dim")
-        for known in topology.limits_on(task, worker).hard.options:
-            if known.source in (Source.FLAG, Source.ENVIRONMENT):
-                out.paragraph(f"limits it to {duration(known.value)}, by {known.origin}", "    ")
+        for name, flag, applied in _flags(topology, task, worker):
+            given = f"{flag.origin} of {duration(flag.value)}"
+            if flag in applied.options:
+                kind = "it" if name == "time_limit" else "it softly"
+                out.paragraph(f"limits {kind} to {duration(flag.value)}, by {flag.origin}", "    ")
+            elif applied.unresolved:
+                out.paragraph(f"its {given} holds only if nothing overrides it", "    ")
+            else:
+                winner = applied.options[0]
+                by = f"{duration(winner.value)}, from {_origin(session, task, winner)}"
+                out.paragraph(f"its {given} is overridden by {by}", "    ")
     if unknown := sum(bool(worker.queues.unresolved) for worker in topology.workers):
         out.paragraph(f"perhaps {count(unknown, 'worker')} whose queues are unresolved", "  ")
     elif not workers:
         out.line("  none" if topology.workers else "  no worker command was found in the project")
+
+
+def _flags(
+    topology: Topology, task: Task, worker: Worker
+) -> list[tuple[str, Known[float | None], Seconds]]:
+    """Each limit that the worker is started with, and the one that the task gets on it."""
+    hard, soft = topology.limits_on(task, worker)
+    return [
+        (name, known, applied)
+        for name, given, applied in (
+            ("time_limit", worker.time_limit, hard),
+            ("soft_time_limit", worker.soft_time_limit, soft),
+        )
+        for known in given.options
+        if known.source in (Source.FLAG, Source.ENVIRONMENT)
+    ]
 
 
 def _document(
@@ -196,5 +220,15 @@ def _document(
             {**position(session, each.location), "queues": each.queue.possible}
             for each in elsewhere
         ],
-        "workers": [worker_document(session, worker) for worker in workers],
+        "workers": [
+            {
+                **worker_document(session, worker),
+                "overridden": [
+                    {"option": name, **known(flag)}
+                    for name, flag, applied in _flags(session.topology, task, worker)
+                    if applied.options and flag not in applied.options
+                ],
+            }
+            for worker in workers
+        ],
     }

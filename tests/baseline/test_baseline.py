@@ -22,6 +22,7 @@ def text_of(project):
 def test_format_1_is_sorted_text_and_stays_readable(adopted):
     """Releases have written exactly this, so it must open for ever."""
     assert text_of(adopted) == HEADER + (
+        "# Each entry accepts one task, worker or place.\n"
         "CQL101 shop.tasks.export default\nCQL201 shop.tasks.export\nCQL301 shop.tasks.export\n"
     )
     written = HEADER + 'CQL304 "a b" within_1_minute <=90.5\nCQL501 Procfile:w prefetch <=inf\n'
@@ -140,9 +141,9 @@ def test_entries_without_any_task_are_an_error(adopted, words):
 
 def test_prune_repairs_a_merge_conflict_that_check_refuses(adopted):
     clean = text_of(adopted)
-    _, first, second, third = clean.splitlines(keepends=True)
+    _, note, first, second, third = clean.splitlines(keepends=True)
     conflict = f"<<<<<<< HEAD\n{second}CQL301 shop.tasks.gone\n=======\n{third}>>>>>>> topic\n"
-    adopted.write({NAME: HEADER + first + conflict})
+    adopted.write({NAME: HEADER + note + first + conflict})
     result = adopted.run("check")
     assert (result.status, "baseline prune" in result.err) == (2, True)
     assert adopted.run("baseline", "prune").status == 0

@@ -32,7 +32,7 @@ def test_concise_is_one_line_a_finding_with_notices_apart(late):
 def test_github_annotates_the_line(late):
     out = late.run("--format", "github", "--select", "CQL301").out
     assert out.startswith(
-        "::error file=shop/tasks.py,line=3,col=1,title=CQL301 missing-time-limit::"
+        "::warning file=shop/tasks.py,line=3,col=1,title=CQL301 missing-time-limit::"
     )
 
 

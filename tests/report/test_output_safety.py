@@ -59,12 +59,12 @@ def test_names_carry_no_escape_or_workflow_command(nasty, words):
     status, out, err = nasty.run(*words)
     assert status < 2
     assert not re.search(r"[\x1b\r]", out + err)
-    assert not re.search(r"(?m)^\s*::(?!error file=shop/)", out + err)
+    assert not re.search(r"(?m)^\s*::(?!(error|warning|notice) file=shop/)", out + err)
 
 
 def test_a_terminal_gets_colour_but_no_markup_from_names(nasty):
     shown = on_a_terminal()
-    assert "\x1b[31m" in shown
+    assert "\x1b[33m" in shown
     assert "[bold red]x[/]" in shown
     assert "\x1b[2J" not in shown
     assert "\x1b" not in on_a_terminal(NO_COLOR="1")

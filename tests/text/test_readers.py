@@ -109,7 +109,7 @@ def test_a_baseline_reads_back_whole_and_ignores_order(entries):
     text = file.render(entries)
     assert set(file.parse(text, "baseline")) == set(entries)
     assert file.render(reversed(entries)) == text
-    assert text.count("\n") == len(entries) + 1
+    assert text.count("\n") == len(entries) + 2
 
 
 @given(TEXT)

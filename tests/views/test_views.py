@@ -102,7 +102,8 @@ def test_audit_answers_five_questions_with_evidence(shop):
     assert "`export`: up to 25 minutes" in found["queues"]["answer"]
     assert "Without `reject_on_worker_lost`" in found["acks_late"]["answer"]
     assert found["time_limits"]["evidence"] == [
-        {"text": "webhook", "path": "shop/tasks.py", "line": 8}
+        {"text": "webhook", "path": "shop/tasks.py", "line": 8},
+        {"text": "its pool", "path": "Procfile", "line": 2},
     ]
 
 
@@ -120,3 +121,30 @@ def test_audit_cannot_tell_the_longest_task_while_one_has_no_limit(project):
     answer = project.json("audit")["questions"][0]
     assert answer["verdict"] == "unknown"
     assert "1 task has no own limit" in answer["answer"]
+
+
+@pytest.mark.parametrize(
+    ("more", "good"),
+    [
+        ({}, {"queues", "prefetch", "acks_late", "time_limits"}),
+        ({"shop/jobs.py": "@shared_task\ndef broken(:"}, set()),
+        ({"Procfile": "w: celery -A shop worker -Q $QUEUES"}, {"queues", "acks_late"}),
+        (
+            {"Procfile": "w: celery -A shop worker --prefetch-multiplier=1 -P solo"},
+            {"queues", "prefetch", "acks_late"},
+        ),
+    ],
+)
+def test_audit_calls_good_only_what_it_saw(project, more, good):
+    project.with_tasks("@app.task(time_limit=5)\ndef a(): ...")
+    project.write({"Procfile": "w: celery -A shop worker --prefetch-multiplier=1", **more})
+    assert {key for key, each in answers(project).items() if each["verdict"] == "good"} == good
+
+
+def test_why_shows_a_flag_that_is_overridden(project):
+    project.with_tasks("@app.task(time_limit=5)\ndef a(): ...")
+    project.write({"Procfile": "w: celery -A shop worker --time-limit=60"})
+    said = " ".join(project.run("why", "a").out.split())
+    assert "`--time-limit` of 1 minute is overridden by 5 seconds, from the decorator" in said
+    (flag,) = project.json("why", "a")["workers"][0]["overridden"]
+    assert (flag["option"], flag["value"]) == ("time_limit", 60)

@@ -2,7 +2,8 @@
 
 With `acks_late`, the broker delivers the message again if the worker is lost or the broker's
 timeout passes, so the task must be safe to run twice. The marker makes someone check that, and
-tells the next author to keep it so. A project-wide `task_acks_late` counts.
+tells the next author to keep it so. A project-wide `task_acks_late` counts. Five or more tasks
+that get `acks_late` from one place are one finding, there.
 
 ## Example
 
@@ -28,9 +29,9 @@ def export(export_id): ...
 
 from collections.abc import Iterator
 
-from celery_queue_lint.model.findings import Finding, Severity
+from celery_queue_lint.model.findings import TASKS, Finding, Severity
 from celery_queue_lint.model.topology import Topology
-from celery_queue_lint.rules.rule import Rule, about_task, set_at
+from celery_queue_lint.rules.rule import HANDFUL, Rule, about_task, cause_at, set_at
 
 
 def check(topology: Topology) -> Iterator[Finding]:
@@ -42,6 +43,13 @@ def check(topology: Topology) -> Iterator[Finding]:
                 f"is acked late, by {known.origin}, so it may run twice",
                 "If that is safe, add `# idempotent: why`; if not, set `acks_late=False`",
                 related=set_at(known),
+                cause=cause_at(
+                    known,
+                    f"{TASKS} are acked late, by {known.origin}, so they may run twice",
+                    "Add `# idempotent: why` to each for which that is safe, and ack only those "
+                    "late",
+                    folds_from=HANDFUL,
+                ),
             )
 
 

@@ -2,8 +2,13 @@
 
 Redis gives a message to another worker after `visibility_timeout` (1 hour by default), and SQS
 after 30 minutes. A late-acked task that runs so long starts twice. So does any task with such a
-`countdown` or `eta`, since a worker holds the message while it waits. RabbitMQ's limit is set on
-the server: give it as `ack-timeout`.
+`countdown`, `eta` or retry delay, since a worker holds the message while it waits.
+
+It is a warning where the evidence is weaker: a late-acked task has no hard limit, only some of a
+call's delays are that long, or the broker is RabbitMQ. RabbitMQ's limit is set on the server; its
+default of 30 minutes is assumed until `ack-timeout` gives yours.
+
+Where project-wide settings alone cause it, it is reported once: at the limit, else at `acks_late`.
 
 ## Example
 
@@ -28,68 +33,171 @@ app.conf.broker_transport_options = {"visibility_timeout": 5 * 3600}
 ```
 """
 
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
 
-from celery_queue_lint.model.findings import Finding, Severity
+from celery_queue_lint.model.findings import AT_FIRST_SHARE, TASKS, Finding, Former, Severity
+from celery_queue_lint.model.project import Dispatch, Via
+from celery_queue_lint.model.tasks import Broker, Task
 from celery_queue_lint.model.topology import Topology
 from celery_queue_lint.model.values import Known
-from celery_queue_lint.rules.rule import Rule, about_task, longest, set_at
+from celery_queue_lint.rules.doubts import SHORTEST_ACK_TIMEOUT
+from celery_queue_lint.rules.rule import HANDFUL, Rule, about_task, cause_at, longest, set_at
 from celery_queue_lint.text.durations import say
 
 
+class _Timeout(NamedTuple):
+    seconds: float
+    known: Known[float | None]
+    severity: Severity | None
+    redelivery: str
+    remedy: str
+
+
 def check(topology: Topology) -> Iterator[Finding]:
-    for task in topology.tasks:
-        timeouts = task.broker.ack_timeout
-        if not (task.acks_late.always(bool) and timeouts.always(bool)):
-            continue
-        timeout = longest(timeouts.options)
-        reaching = [
-            longest(limit.options)
-            for limits in topology.limits(task)
-            for limit in limits
-            if limit.options and min(k.value or 0 for k in limit.options) >= (timeout.value or 0)
-        ]
-        if reaching:
-            limit = longest(reaching)
-            yield about_task(
-                task,
-                f"is acked late and may run for {say(limit.value or 0)}, but "
-                f"{_redelivery(timeout)}",
-                f"Lower the limit, or raise {_remedy(timeout)} above it",
-                value="time-limit",
-                amount=limit.value,
-                related=(*set_at(limit, "limit at"), *set_at(timeout, "timeout at")),
-            )
+    found = [
+        each
+        for task in topology.tasks
+        if task.acks_late.always(bool) and (timeout := _timeout(task.broker))
+        for each in _while_running(topology, task, timeout)
+    ]
+    places = Counter(each.cause.location for each, _ in found if each.cause)
+    for each, of_broker in found:
+        # Limits that have nothing else in common are all mended by the broker's timeout.
+        cause = each.cause
+        is_shared = cause and places[cause.location] >= cause.folds_from
+        yield each if is_shared else replace(each, cause=of_broker)
     for dispatch in topology.project.dispatches:
-        timeouts = dispatch.broker.ack_timeout
-        if not (dispatch.is_ours and dispatch.delay.always(bool) and timeouts.always(bool)):
-            continue
-        timeout, delay = (
-            longest(timeouts.options),
-            min(k.value or 0 for k in dispatch.delay.options),
+        if dispatch.is_ours and any(dispatch.delay.possible) and (t := _timeout(dispatch.broker)):
+            yield from _while_waiting(topology, dispatch, t)
+
+
+def _timeout(broker: Broker) -> _Timeout | None:
+    """The longest of the timeouts that the broker may have, if each has one."""
+    timeouts = broker.ack_timeout
+    is_sure = timeouts.always(bool)
+    is_rabbit = "RabbitMQ" in broker.kind.possible and "another broker" not in broker.kind.possible
+    if not is_sure and not (timeouts.options and is_rabbit):
+        return None
+    known = longest(timeouts.options)
+    if not is_sure and (known.value or 0) < SHORTEST_ACK_TIMEOUT:
+        return _Timeout(
+            SHORTEST_ACK_TIMEOUT,
+            Known(None),
+            Severity.WARNING,
+            f"RabbitMQ by default takes the message back after {say(SHORTEST_ACK_TIMEOUT)}",
+            "its `consumer_timeout` (and give that as `ack-timeout`)",
         )
-        if delay >= (timeout.value or 0):
-            yield Finding(
-                f"This call has a worker hold the message for {say(delay)}, but "
-                f"{_redelivery(timeout)}",
-                f"Store the due time and send the task from beat, or raise {_remedy(timeout)}",
-                dispatch.location,
-                dispatch.task_name or dispatch.location.path,
-                "countdown",
-                delay,
-                topology.task_named.get(dispatch.task_name),
-                set_at(timeout, "timeout at"),
-            )
+    return _Timeout(
+        known.value or 0,
+        known,
+        None if is_sure else Severity.WARNING,
+        f"the broker delivers the message again after {say(known.value or 0)}",
+        "the broker's timeout"
+        if known.label == "ack-timeout"
+        else "`visibility_timeout` in `broker_transport_options`",
+    )
 
 
-def _redelivery(timeout: Known[float | None]) -> str:
-    return f"the broker delivers it again after {say(timeout.value or 0)}"
+def _while_running(
+    topology: Topology, task: Task, timeout: _Timeout
+) -> Iterator[tuple[Finding, Finding | None]]:
+    """The task's finding, and the cause that it would share with all that outlive the timeout."""
+    late = task.acks_late.options[0]
+    of_timeout = set_at(timeout.known, "timeout at")
+    reaching = [
+        longest(limit.options)
+        for limits in topology.limits(task)
+        for limit in limits
+        if limit.always(lambda seconds: (seconds or 0) >= timeout.seconds)
+    ]
+    if reaching:
+        limit = longest(reaching)
+        seconds = limit.value or 0
+        fault = f"may run for {say(seconds)}, but {timeout.redelivery}"
+        advice = f"Lower the limit, or raise {timeout.remedy} above it"
+        cause = cause_at(
+            limit,
+            f"By {limit.origin}, {TASKS} {fault}. With `acks_late`, the work then starts twice",
+            advice,
+            related=(*set_at(late, "`acks_late` at"), *of_timeout),
+            folds_from=2 if limit.is_own else HANDFUL if late.is_own else 1,
+        )
+        finding = about_task(
+            task,
+            f"is acked late and {fault}",
+            advice,
+            value="runs-over",
+            amount=seconds - timeout.seconds,
+            related=(*set_at(limit, "limit at"), *of_timeout),
+            severity=timeout.severity,
+            former=Former(task.name, "time-limit", seconds),
+            cause=cause,
+        )
+        yield (
+            finding,
+            Finding(
+                f"{TASKS} are acked late and may run for up to {say(seconds)}, but "
+                f"{timeout.redelivery}",
+                f"Raise {timeout.remedy} above that, or lower their limits",
+                timeout.known.location or AT_FIRST_SHARE,
+                "timeout",
+                str(timeout.seconds),
+                folds_from=HANDFUL,
+            ),
+        )
+    elif topology.unlimited_on(task) is not None:
+        fault = f"acked late with no hard limit, and {timeout.redelivery}"
+        below = f"below {say(timeout.seconds)}"
+        cause = cause_at(
+            late,
+            f"By {late.origin}, {TASKS} may run twice: {fault}",
+            f"Set {'`time_limit` here' if late.is_own else '`task_time_limit`'}, {below}",
+            value="no-limit",
+            related=of_timeout,
+            folds_from=2 if late.is_own else 1,
+        )
+        finding = about_task(
+            task,
+            f"is {fault}",
+            f"Give it a `time_limit` {below}",
+            value="no-limit",
+            related=(*set_at(late, "`acks_late` at"), *of_timeout),
+            severity=Severity.WARNING,
+            cause=cause,
+        )
+        yield finding, cause
 
 
-def _remedy(timeout: Known[float | None]) -> str:
-    if timeout.label == "ack-timeout":
-        return "the broker's timeout"
-    return "`visibility_timeout` in `broker_transport_options`"
+def _while_waiting(topology: Topology, dispatch: Dispatch, timeout: _Timeout) -> Iterator[Finding]:
+    delay = longest(dispatch.delay.options)
+    most, least = delay.value or 0, min(seconds or 0 for seconds in dispatch.delay.possible)
+    if most < timeout.seconds:
+        return
+    is_retry = dispatch.via is Via.RETRY
+    fault = (
+        f"has a worker hold the message for {'up to ' if least < most else ''}{say(most)}, but "
+        f"{timeout.redelivery}"
+    )
+    first = "Shorten the delay" if is_retry else "Store the due time and send the task from beat"
+    advice = f"{first}, or raise {timeout.remedy}"
+    subject = dispatch.task_name or dispatch.location.path
+    related = set_at(timeout.known, "timeout at")
+    yield Finding(
+        f"This {'retry' if is_retry else 'call'} {fault}",
+        advice,
+        dispatch.location,
+        subject,
+        "waits-over",
+        most - timeout.seconds,
+        topology.task_named.get(dispatch.task_name),
+        (*set_at(delay, "delay at"), *related),
+        severity=timeout.severity if least >= timeout.seconds else Severity.WARNING,
+        former=Former(subject, "countdown", least),
+        cause=cause_at(delay, f"For {TASKS}, this delay {fault}", advice, related=related),
+    )
 
 
 RULE = Rule(
@@ -97,5 +205,5 @@ RULE = Rule(
     "outlives-ack-timeout",
     Severity.ERROR,
     check,
-    needs=("acks_late", "time_limit", "broker", "calls"),
+    needs=("acks_late", "time_limit", "broker", "delays"),
 )

@@ -32,16 +32,17 @@ from celery_queue_lint.model.findings import Finding, Severity
 from celery_queue_lint.model.tasks import Task
 from celery_queue_lint.model.topology import Topology
 from celery_queue_lint.model.values import Location
-from celery_queue_lint.rules.rule import Rule
+from celery_queue_lint.rules.rule import Rule, shared_by
 
 
 def check(topology: Topology) -> Iterator[Finding]:
-    seen: set[Location] = set()
+    marked: dict[tuple[Location, str, str, str], list[Task]] = {}
     for task in sorted(topology.tasks, key=lambda each: each.name):
-        for location, value, problem, advice in _faults(task, topology.config.require_reason):
-            if location not in seen:
-                seen.add(location)
-                yield Finding(problem, advice, location, task.name, value, task=task)
+        for fault in _faults(task, topology.config.require_reason):
+            marked.setdefault(fault, []).append(task)
+    for (location, value, problem, advice), tasks in marked.items():
+        cause = Finding(problem, advice, location, tasks[0].name, value, task=tasks[0])
+        yield from shared_by(cause, tasks, f"marker:{value}")
 
 
 def _faults(task: Task, needs_reason: bool) -> Iterator[tuple[Location, str, str, str]]:

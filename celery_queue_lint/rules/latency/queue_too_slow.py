@@ -27,6 +27,7 @@ app.conf.task_routes = {"shop.tasks.send_invoices": {"queue": "within_10_minutes
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from celery_queue_lint.model.findings import Finding, Severity
 from celery_queue_lint.model.topology import Topology
@@ -41,13 +42,14 @@ def check(topology: Topology) -> Iterator[Finding]:
         queue = topology.queue(placement.queue.value)
         if tolerance and tolerance.seconds is not None and (queue.latency or 0) > tolerance.seconds:
             tier = topology.tier_for(tolerance.seconds)
-            yield about_placement(
+            finding = about_placement(
                 placement,
                 f"`{queue.name}`",
                 how_to_move(placement, f"`{name_for(tier)}`" if tier else "a faster queue"),
                 f": it may wait {say(queue.latency or 0)} there, and tolerates "
                 f"{say(tolerance.seconds)}",
             )
+            yield replace(finding, amount=(queue.latency or 0) - tolerance.seconds)
 
 
 RULE = Rule("CQL203", "queue-too-slow", Severity.WARNING, check, needs=("queue", "calls"))

@@ -34,9 +34,9 @@ def view():
 
 from collections.abc import Iterator
 
-from celery_queue_lint.model.findings import Finding, Related, Severity
+from celery_queue_lint.model.findings import TASKS, Finding, Related, Severity
 from celery_queue_lint.model.topology import Topology
-from celery_queue_lint.rules.rule import Rule, about_task, set_at
+from celery_queue_lint.rules.rule import Rule, about_task, cause_at, set_at
 from celery_queue_lint.text.spelling import one_edit_apart
 
 _NEAR_MISSES = {
@@ -68,8 +68,15 @@ def check(topology: Topology) -> Iterator[Finding]:
     for task in topology.tasks:
         for option in task.unread_options:
             if advice := _advice(option.value):
-                problem = f"is given `{option.value}=`, which Celery accepts and ignores"
-                yield about_task(task, problem, advice, value=option.value, related=set_at(option))
+                given = f"given `{option.value}=`, which Celery accepts and ignores"
+                yield about_task(
+                    task,
+                    f"is {given}",
+                    advice,
+                    value=option.value,
+                    related=set_at(option),
+                    cause=cause_at(option, f"{TASKS} are {given}", advice, value=option.value),
+                )
     yield from _rejections(topology)
     for dispatch in topology.project.dispatches:
         sent = topology.task_named.get(dispatch.task_name)
@@ -109,9 +116,14 @@ def _rejections(topology: Topology) -> Iterator[Finding]:
         if task.reject_on_worker_lost.always(bool) and task.acks_late.never(bool):
             known = task.reject_on_worker_lost.options[0]
             if known.is_own:
-                problem = "has `reject_on_worker_lost`, which does nothing without `acks_late`"
+                idle = "`reject_on_worker_lost`, which does nothing without `acks_late`"
                 yield about_task(
-                    task, problem, advice, value="reject_on_worker_lost", related=set_at(known)
+                    task,
+                    f"has {idle}",
+                    advice,
+                    value="reject_on_worker_lost",
+                    related=set_at(known),
+                    cause=cause_at(known, f"{TASKS} have {idle}", advice),
                 )
             elif none_late and known.location:
                 problem = f"{known.origin} does nothing, since no task has `acks_late`"

@@ -2,7 +2,8 @@
 
 Celery does not check routes. When a task is renamed or moved, its route goes dead and the task
 falls to the default queue. The first pattern that matches wins, not the most specific one, and a
-task's own `queue=` wins over every route. Names from other packages are not judged.
+task's own `queue=` wins over every route. A route holds only for its own app's tasks. Names from
+other packages are not judged.
 
 ## Example
 
@@ -54,13 +55,10 @@ def check(topology: Topology) -> Iterator[Finding]:
                 related=(Related("nearest task at", nearest.location),) if nearest else (),
             )
         elif route.points_inside and (winner := route.beaten_by):
-            is_route = winner.source is Source.ROUTE
             yield Finding(
                 f"The route `{route.pattern}` never decides: {winner.origin} sends its tasks to "
                 f"`{winner.value}`",
-                "Move it above that route, or remove it"
-                if is_route
-                else "Remove the task's own `queue`, or the route",
+                _advice(winner.source),
                 route.location,
                 route.pattern,
                 "beaten",
@@ -68,4 +66,15 @@ def check(topology: Topology) -> Iterator[Finding]:
             )
 
 
-RULE = Rule("CQL104", "dead-route", Severity.WARNING, check, needs=("queue",), spans_tasks=True)
+def _advice(winner: Source) -> str:
+    if winner in (Source.ROUTE, Source.SETTING, Source.DEFAULT):
+        return (
+            "If the tasks belong to another app, move it to that app's routes; if an earlier "
+            "route matches them, move it above that one. Or remove it"
+        )
+    return f"Remove the {winner}'s `queue`, or the route"
+
+
+RULE = Rule(
+    "CQL104", "dead-route", Severity.WARNING, check, needs=("name", "queue"), spans_tasks=True
+)

@@ -2,7 +2,7 @@
 
 A few long tasks at once take every slot, and the short ones wait behind them. A task is heavy if
 a limit of its own is at least `heavy-time-limit`. A queue that is heavy itself, or that declares
-a latency, is judged by other rules.
+a latency, is judged by other rules. Five or more heavy tasks on one queue are one finding.
 
 ## Example
 
@@ -30,9 +30,9 @@ app.conf.task_routes = {"shop.tasks.export": {"queue": "within_1_day"}}
 
 from collections.abc import Iterator
 
-from celery_queue_lint.model.findings import Finding, Related, Severity
+from celery_queue_lint.model.findings import AT_FIRST_SHARE, TASKS, Finding, Related, Severity
 from celery_queue_lint.model.topology import Topology
-from celery_queue_lint.rules.rule import Rule, about_task, how_to_move
+from celery_queue_lint.rules.rule import HANDFUL, Rule, about_task, how_to_move
 from celery_queue_lint.text.durations import count, say
 
 
@@ -55,13 +55,23 @@ def check(topology: Topology) -> Iterator[Finding]:
         for placement in first_of_task.values():
             light = beside[placement.task.codebase] if placement.task else []
             if light and placement.task and (limit := topology.heavy_limit(placement.task)):
+                shorter = count(len(light), "shorter task")
+                waiting = (Related(f"`{light[0].name}` waits behind it at", light[0].location),)
                 yield about_task(
                     placement.task,
-                    f"may run for {say(limit.value or 0)} on `{name}`, in front of "
-                    f"{count(len(light), 'shorter task')}",
+                    f"may run for {say(limit.value or 0)} on `{name}`, in front of {shorter}",
                     how_to_move(placement, "a slow queue with workers of its own"),
                     value=name,
-                    related=(Related(f"`{light[0].name}` waits behind it at", light[0].location),),
+                    related=waiting,
+                    cause=Finding(
+                        f"On `{name}`, {TASKS} are heavy, and run in front of {shorter}",
+                        "Split the queue: route the heavy tasks, or the short ones, to a queue "
+                        "with workers of its own",
+                        AT_FIRST_SHARE,
+                        name,
+                        related=waiting,
+                        folds_from=HANDFUL,
+                    ),
                 )
 
 

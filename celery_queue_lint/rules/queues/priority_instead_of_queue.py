@@ -28,12 +28,13 @@ def notify(): ...
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from celery_queue_lint.model.findings import Finding, Severity
 from celery_queue_lint.model.tasks import Task
 from celery_queue_lint.model.topology import Topology
 from celery_queue_lint.model.values import Location
-from celery_queue_lint.rules.rule import Rule
+from celery_queue_lint.rules.rule import Rule, shared_by
 from celery_queue_lint.text.durations import count
 
 
@@ -44,7 +45,7 @@ def check(topology: Topology) -> Iterator[Finding]:
     for name, found in uses.items():
         location, task = min(found, key=lambda use: use[0])
         places = count(len({use[0] for use in found}), "place")
-        yield Finding(
+        cause = Finding(
             f"Priorities are used on the queue `{name}` ({places}), but a running task is never "
             "pre-empted",
             "Give the urgent tasks a faster queue with workers of its own",
@@ -52,6 +53,8 @@ def check(topology: Topology) -> Iterator[Finding]:
             name,
             task=task if task and task.location == location else None,
         )
+        for at, user in found:
+            yield replace(shared_by(cause, [user])[0], location=at)
 
 
 def _uses(topology: Topology) -> Iterator[tuple[str, Location, Task | None]]:
@@ -60,7 +63,8 @@ def _uses(topology: Topology) -> Iterator[tuple[str, Location, Task | None]]:
             yield from ((name, task.location, task) for name in topology.queues_of(task))
     for dispatch in topology.project.dispatches:
         if dispatch.priority and dispatch.is_ours:
-            yield from ((name, dispatch.priority, None) for name in dispatch.queue.possible)
+            sent = topology.task_named.get(dispatch.task_name)
+            yield from ((name, dispatch.priority, sent) for name in dispatch.queue.possible)
     for route in topology.project.routes:
         if route.priority and route.matches:
             yield from ((name, route.location, None) for name in route.queue.possible)

@@ -3,9 +3,9 @@
 Celery creates the queue and accepts every message, and the tasks never run. A worker without
 `-Q` consumes only `task_queues`, or else the default queue: not the queues that routes name.
 
-Each deployment is judged alone. The rule is silent where a worker's queues are unresolved. If a
-queue's workers live in another repository, set `queues.NAME.external`; if several files make one
-deployment, list them under `deployments`.
+Each deployment is judged alone. The rule is silent on the tasks of a worker whose queues are
+unresolved. If a queue's workers live in another repository, set `queues.NAME.external`; if
+several files make one deployment, list them under `deployments`.
 
 ## Example
 
@@ -33,33 +33,28 @@ worker: celery -A shop worker -Q within_1_day
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from celery_queue_lint.model.findings import Finding, Related, Severity
+from celery_queue_lint.model.findings import TASKS, Finding, Related, Severity
 from celery_queue_lint.model.topology import Topology
 from celery_queue_lint.model.workers import Worker
-from celery_queue_lint.rules.rule import Rule
-from celery_queue_lint.text.durations import count
+from celery_queue_lint.rules.rule import Rule, shared_by
 
 
 def check(topology: Topology) -> Iterator[Finding]:
-    for deployment, workers in topology.deployments.items():
+    for deployment, workers in topology.seen_deployments.items():
         for name, placements in topology.unconsumed(workers).items():
-            first, *others = dict.fromkeys(each.subject for each in placements)
-            sent = f"`{first}`" if placements[0].task else "a task"
-            sent += f" and {count(len(others), 'other')}" if others else ""
-            yield Finding(
-                f"No worker in `{deployment}` consumes the queue `{name}`, so {sent} would never "
+            cause = Finding(
+                f"No worker in `{deployment}` consumes the queue `{name}`, so {TASKS} would never "
                 "run",
                 _fix(name, workers),
                 workers[0].location,
                 name,
                 deployment,
-                related=(
-                    Related(
-                        "sent there at", placements[0].queue.location or placements[0].location
-                    ),
-                ),
             )
+            for each in placements:
+                sent = Related("sent there at", each.queue.location or each.location)
+                yield from shared_by(replace(cause, related=(sent,)), [each.task])
 
 
 def _fix(queue: str, workers: list[Worker]) -> str:

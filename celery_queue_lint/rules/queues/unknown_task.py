@@ -52,4 +52,4 @@ def check(topology: Topology) -> Iterator[Finding]:
             )
 
 
-RULE = Rule("CQL105", "unknown-task", Severity.ERROR, check)
+RULE = Rule("CQL105", "unknown-task", Severity.ERROR, check, needs=("name",))

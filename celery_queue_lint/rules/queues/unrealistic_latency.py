@@ -28,17 +28,23 @@ def notify(): ...
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from celery_queue_lint.model.findings import Finding, Severity
+from celery_queue_lint.model.findings import TASKS, Finding, Severity
 from celery_queue_lint.model.topology import Topology
-from celery_queue_lint.rules.rule import Rule, about_placement, how_to_move
+from celery_queue_lint.rules.rule import Rule, about_placement, cause_at, how_to_move
 from celery_queue_lint.text.durations import say
 
 
 def check(topology: Topology) -> Iterator[Finding]:
     for placement in topology.placements:
         if fault := _fault(topology, placement.queue.value):
-            yield about_placement(placement, fault[0], how_to_move(placement, fault[1]))
+            known = placement.queue
+            problem = f"{TASKS} land on {fault[0]}, by {known.origin}"
+            yield replace(
+                about_placement(placement, fault[0], how_to_move(placement, fault[1])),
+                cause=cause_at(known, problem, f"Point it at {fault[1]}", value=known.value),
+            )
     for route in topology.project.routes:
         for name in route.queue.possible if route.matches == 0 else ():
             if fault := _fault(topology, name):

@@ -1,8 +1,12 @@
-"""An app's settings or routes are unresolved, so the core rules cannot judge its tasks.
+"""A value that rules need is unresolved, so they cannot judge some tasks.
 
 Without this finding, a change that hid the config from the linter would turn CI green. It is
-reported once for each cause, where the cause stands. If the config really lives in another
-package, baseline or suppress the finding: the options on the tasks themselves are still checked.
+reported once for each cause, where the cause stands, and names the rules that it silences. It
+also fires if the project runs Celery and no task was found.
+
+The ways out are settings: `env` for a variable, the `celery` table for config that cannot be
+followed, `task-decorators` for another package's decorator, and `ack-timeout` for an unknown
+broker. For a value that exists only at run time, suppress the finding on the reported line.
 
 ## Example
 
@@ -27,30 +31,137 @@ TASK_LIMIT = "300"
 ```
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
-from celery_queue_lint.model.findings import Finding, Severity
-from celery_queue_lint.model.topology import Topology
-from celery_queue_lint.rules.rule import Rule
-from celery_queue_lint.text.durations import count
+from celery_queue_lint.model.findings import AT_FIRST_SHARE, TASKS, Finding, Former, Severity
+from celery_queue_lint.model.topology import Gap, Topology
+from celery_queue_lint.model.values import Unresolved
+from celery_queue_lint.rules.doubts import Doubt, doubts
+from celery_queue_lint.rules.rule import HANDFUL, Rule, shared_by
 
-_CORE = {"queue": "queue", "time_limit": "time limit", "acks_late": "`acks_late`"}
+_SAID = {
+    "acks_late": "`acks_late`",
+    "broker": "broker's timeout",
+    "calls": "queue",
+    "workers": "worker's queues",
+    "prefetch_multiplier": "worker's prefetch",
+    "pool": "worker's pool",
+    "concurrency": "worker's concurrency",
+}
+_FORMER_KEYS = ("queue", "time_limit", "acks_late")
+_ACCEPT = "accept it with `# cql: ignore[blind-spot]`"
 
 
 def check(topology: Topology) -> Iterator[Finding]:
-    gaps = [g for g in topology.gaps if g.task and g.cause.in_config and g.key in _CORE]
-    for cause in dict.fromkeys(gap.cause for gap in gaps):
-        hidden = [gap for gap in gaps if gap.cause == cause]
-        keys = [key for key in _CORE if any(gap.key == key for gap in hidden)]
-        tasks = count(len({gap.subject for gap in hidden}), "task")
+    if not topology.tasks:
+        yield from _no_task(topology)
+        return
+    by_cause: dict[object, list[Doubt]] = defaultdict(list)
+    for doubt in doubts(topology):
+        gap, why = doubt.gap, doubt.gap.cause
+        # What a launcher itself hides is CQL005. A delay is data, and only the summary counts it.
+        if doubt.need in ("deployments", "delays") or (gap.worker and not why.in_config):
+            continue
+        is_local = not why.remedy and (why.in_config or doubt.need == "calls")
+        by_cause[why.reason, why.remedy, is_local and why.location].append(doubt)
+    nameless = [key for key, group in by_cause.items() if _is_one_name(group)]
+    if len(nameless) >= HANDFUL:
+        yield from _names([doubt for key in nameless for doubt in by_cause.pop(key)])
+    for group in by_cause.values():
+        yield from _shares(group)
+
+
+def _is_one_name(group: list[Doubt]) -> bool:
+    first = group[0]
+    is_alone = all(each.gap.task is first.gap.task for each in group)
+    return first.need == "name" and is_alone and not first.gap.cause.remedy
+
+
+def _names(group: list[Doubt]) -> Iterator[Finding]:
+    """Many names that are each unresolved come from one habit."""
+    shares = list(_shares(group))
+    cause = replace(
+        shares[0].cause or shares[0],
+        advice="Give the tasks constant names, or list CQL004 for their files in "
+        "`per-file-ignores`",
+        location=AT_FIRST_SHARE,
+    )
+    yield from (replace(share, cause=cause) for share in shares)
+
+
+def _shares(group: list[Doubt]) -> Iterator[Finding]:
+    why = min((each.gap.cause for each in group), key=lambda each: each.location)
+    of_tasks = [each for each in group if not each.gap.worker]
+    needs = dict.fromkeys(each.need for each in of_tasks or group)
+    *others, last = dict.fromkeys(_SAID.get(need, need.replace("_", " ")) for need in needs)
+    what = f"{', '.join(others)} and {last}" if others else last
+    whose = f" to which a call sends {TASKS}" if list(needs) == ["calls"] else f" of {TASKS}"
+    cause = Finding(
+        f"The {what}{whose if of_tasks else ''} cannot be checked: {why.reason}",
+        _way_out(why, list(needs)),
+        why.location,
+        why.location.path,
+        why.setting or ",".join(needs),
+        hides=tuple(each.need for each in group),
+    )
+    formers = _former_keys([each.gap for each in group])
+    for gap, need in of_tasks or group:
+        (share,) = shared_by(cause, [gap.task], f"{gap.cause.location.path}:{need}")
+        yield replace(
+            share,
+            location=gap.cause.location,
+            subject=gap.subject,
+            former=formers.get(gap.cause),
+        )
+
+
+def _former_keys(gaps: list[Gap]) -> dict[Unresolved, Former]:
+    """Earlier baselines hold one entry for a cause in the config."""
+    hidden: dict[Unresolved, set[str]] = defaultdict(set)
+    for gap in gaps:
+        if gap.task and gap.cause.in_config and gap.key in _FORMER_KEYS:
+            hidden[gap.cause].add(gap.key)
+    return {
+        why: Former(
+            why.location.path, why.setting or ",".join(k for k in _FORMER_KEYS if k in keys)
+        )
+        for why, keys in hidden.items()
+    }
+
+
+def _way_out(why: Unresolved, needs: list[str]) -> str:
+    if why.remedy:
+        return why.remedy[0].upper() + why.remedy[1:]
+    if needs == ["broker"]:
+        return "Set `ack-timeout` to how long the broker waits for an acknowledgement"
+    if why.in_config:
+        return "Give what this sets in `[tool.celery-queue-lint.celery]`, or leave that table empty"
+    if "name" in needs:
+        return f"Give the task a constant `name=`, or {_ACCEPT}"
+    return f"Write the value so that it can be read here, or {_ACCEPT}"
+
+
+def _no_task(topology: Topology) -> Iterator[Finding]:
+    """A bare app proves nothing, nor does one that only sends another service's tasks."""
+    project = topology.project
+    is_run = project.fleet.workers or any(e.is_ours or e.names_no_task for e in project.dispatches)
+    is_set_up = not project.dispatches and (
+        project.routes
+        or project.django_settings
+        or project.version_source not in ("", "settings")
+        or any(app.broker.kind.options for app in project.apps)
+    )
+    if project.apps and (is_run or is_set_up) and not project.unreadable:
+        at = project.apps[0].location
         yield Finding(
-            f"The {', '.join(_CORE[key] for key in keys)} of {tasks} cannot be checked: "
-            f"{cause.reason}",
-            cause.remedy[:1].upper() + cause.remedy[1:]
-            or "Write the config where it can be read, or baseline this finding",
-            cause.location,
-            cause.location.path,
-            cause.setting or ",".join(keys),
+            "This app is in use, and no task was found, so no rule on tasks can judge",
+            "Name the decorators that make its tasks in `task-decorators`, and see that `exclude` "
+            f"leaves their files in; if they are all in other packages, {_ACCEPT}",
+            at,
+            at.path,
+            "no-task",
         )
 
 

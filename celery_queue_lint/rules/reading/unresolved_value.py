@@ -1,7 +1,7 @@
 """A value cannot be worked out from the source. Off by default.
 
-No other rule judges an unresolved value. The summary always counts them; select this rule to
-list each one with its cause.
+No other rule judges an unresolved value. CQL004 reports each cause once; select this rule to
+list each value.
 
 ## Example
 
@@ -33,7 +33,7 @@ _SAID = {"acks_late": "`acks_late`"}
 
 
 def check(topology: Topology) -> Iterator[Finding]:
-    for subject, key, location, cause, task in topology.gaps:
+    for subject, key, location, cause, task, _ in topology.gaps:
         yield Finding(
             f"Unresolved {_SAID.get(key, key.replace('_', ' '))} of `{subject}`: {cause.reason}",
             cause.remedy[:1].upper() + cause.remedy[1:]

@@ -35,20 +35,7 @@ from celery_queue_lint.rules.rule import Rule, about_task
 
 def check(topology: Topology) -> Iterator[Finding]:
     for task in topology.tasks:
-        if not task.time_limit.never(bool):
-            continue
-        queues = topology.queues_of(task)
-        exposed = [
-            w
-            for name in queues
-            for w in topology.consumers(name)
-            if w.time_limit.never(bool) and name in w.certain_queues and w.may_run(task)
-        ]
-        uncovered = any(
-            all(each.hard.never(bool) for each in topology.limits(task, name))
-            for name in queues or [""]
-        )
-        if exposed or uncovered:
+        if (exposed := topology.unlimited_on(task)) is not None:
             is_soft = task.soft_time_limit.always(bool)
             others_limit = exposed and any(w.time_limit.always(bool) for w in topology.workers)
             yield about_task(

@@ -28,18 +28,18 @@ def export(): ...
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from celery_queue_lint.model.findings import Finding, Severity
+from celery_queue_lint.model.findings import TASKS, Finding, Severity
 from celery_queue_lint.model.topology import Topology
 from celery_queue_lint.model.values import Source
-from celery_queue_lint.rules.rule import Rule, about_task, longest, set_at
+from celery_queue_lint.rules.rule import Rule, about_task, cause_at, longest, set_at, shared_by
 from celery_queue_lint.text.durations import say
 
 _FIX = "Put the hard limit above the soft one, by as long as cleaning up takes"
 
 
 def check(topology: Topology) -> Iterator[Finding]:
-    seen: set[object] = set()
     for task in topology.tasks:
         for limits in topology.limits(task):
             if not (limits.hard.always(bool) and limits.soft.always(bool)):
@@ -55,22 +55,22 @@ def check(topology: Topology) -> Iterator[Finding]:
                 f"{say(hard.value or 0)}"
             )
             related = (*set_at(soft, "soft limit at"), *set_at(hard, "hard limit at"))
-            if soft.is_own or hard.is_own:
-                excess = (soft.value or 0) - (hard.value or 0)
-                yield about_task(task, f"has a {problem}", _FIX, amount=excess, related=related)
-                break
+            excess = (soft.value or 0) - (hard.value or 0)
             at_worker = hard.source in (Source.FLAG, Source.ENVIRONMENT)
-            where = hard if at_worker and soft.source is Source.SETTING else soft
-            if where.location and where.location not in seen:
-                seen.add(where.location)
+            is_hard_nearer = hard.is_own or (at_worker and soft.source is Source.SETTING)
+            where = hard if is_hard_nearer and not soft.is_own else soft
+            cause = cause_at(
+                where, f"There is a {problem}, for {TASKS}", _FIX, amount=excess, related=related
+            )
+            if soft.is_own or hard.is_own:
+                yield about_task(
+                    task, f"has a {problem}", _FIX, amount=excess, related=related, cause=cause
+                )
+                break
+            if cause:
                 subject = where.label or str(where.source)
-                yield Finding(
-                    f"Tasks get a {problem}",
-                    _FIX,
-                    where.location,
-                    subject,
-                    where.location.path,
-                    related=related,
+                yield from shared_by(
+                    replace(cause, subject=subject, value=cause.location.path), [task]
                 )
 
 

@@ -1,7 +1,7 @@
 """A time limit is above the latency of the queue.
 
 A task that may run longer than its queue's promise can make the tasks behind it late, however
-soon it started itself. A project-wide or worker limit is reported once a queue, where it is set.
+soon it started itself. A limit that tasks share is reported once a queue, where it is set.
 
 ## Example
 
@@ -27,46 +27,60 @@ app.conf.task_routes = {"shop.tasks.export": {"queue": "within_1_hour"}}
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from celery_queue_lint.model.findings import Finding, Severity
+from celery_queue_lint.model.findings import TASKS, Finding, Former, Severity
+from celery_queue_lint.model.tasks import Task
 from celery_queue_lint.model.topology import Topology
-from celery_queue_lint.model.values import Known, Location
-from celery_queue_lint.rules.rule import Rule, about_task, longest, set_at
+from celery_queue_lint.model.values import Known
+from celery_queue_lint.rules.rule import Rule, about_task, cause_at, longest, set_at, shared_by
 from celery_queue_lint.text.durations import say
 
 
 def check(topology: Topology) -> Iterator[Finding]:
     for name in topology.placed_on:
-        latency = topology.queue(name).latency
-        shared: dict[Location, Known[float | None]] = {}
-        for task in topology.tasks_on(name) if latency else ():
-            for hard, _ in topology.limits(task, name):
-                if not latency or min((k.value or 0 for k in hard.options), default=0) <= latency:
-                    continue
-                limit = longest(hard.options)
-                if limit.is_own:
-                    yield about_task(
-                        task,
-                        f"may run for {say(limit.value or 0)} on `{name}`, which promises "
-                        f"{say(latency)}",
-                        "Lower the limit, split the task, or route it to a slower queue",
-                        value=name,
-                        amount=limit.value,
-                        related=set_at(limit),
-                    )
-                    break
-                if limit.location:
-                    shared[limit.location] = limit
-        for location, limit in sorted(shared.items())[:1]:
-            yield Finding(
-                f"{limit.origin} lets tasks on `{name}` run for {say(limit.value or 0)}, and the "
-                f"queue promises {say(latency or 0)}",
-                "Give that queue's tasks limits of their own",
-                location,
-                name,
-                limit.label or str(limit.source),
-                limit.value,
-            )
+        latency = topology.queue(name).latency or 0
+        above = [
+            (task, longest(hard.options))
+            for task in (topology.tasks_on(name) if latency else ())
+            for hard, _ in topology.limits(task, name)
+            if min((seconds or 0 for seconds in hard.possible), default=0) > latency
+        ]
+        wide = [limit for _, limit in above if not limit.is_own]
+        # Earlier baselines hold one entry a queue, under the first of its limits.
+        first = min(wide, key=lambda limit: limit.location or (), default=None)
+        for task, limit in above:
+            for each in _findings(task, limit, name, latency):
+                if first and not limit.is_own:
+                    former = Former(name, first.label or str(first.source), first.value)
+                    each = replace(each, former=former)
+                yield each
+
+
+def _findings(task: Task, limit: Known[float | None], queue: str, latency: float) -> list[Finding]:
+    seconds = limit.value or 0
+    fault = f"may run for {say(seconds)} on `{queue}`, which promises {say(latency)}"
+    cause = cause_at(
+        limit,
+        f"By {limit.origin}, {TASKS} {fault}",
+        "Lower the limit, or give that queue's tasks limits of their own",
+        value=queue,
+        amount=seconds - latency,
+    )
+    if cause and not limit.is_own:
+        return shared_by(cause, [task])
+    return [
+        about_task(
+            task,
+            fault,
+            "Lower the limit, split the task, or route it to a slower queue",
+            value=f"over:{queue}",
+            amount=seconds - latency,
+            related=set_at(limit),
+            former=Former(task.name, queue, seconds),
+            cause=cause,
+        )
+    ]
 
 
 RULE = Rule(

@@ -89,6 +89,6 @@ RULE = Rule(
     "heavy-worker-prefetch",
     Severity.WARNING,
     check,
-    needs=("queue", "time_limit", "workers"),
+    needs=("queue", "time_limit", "workers", "prefetch_multiplier"),
     spans_tasks=True,
 )

@@ -55,6 +55,7 @@ def check(topology: Topology) -> Iterator[Finding]:
                     serving[0][0].location,
                     queue.name,
                     deployment,
+                    min(map(_latency, slower)),
                 )
 
 

@@ -81,5 +81,10 @@ def _fault(worker: Worker) -> str:
 
 
 RULE = Rule(
-    "CQL503", "singleton-not-single", Severity.ERROR, check, needs=("workers",), spans_tasks=True
+    "CQL503",
+    "singleton-not-single",
+    Severity.ERROR,
+    check,
+    needs=("workers", "concurrency"),
+    spans_tasks=True,
 )

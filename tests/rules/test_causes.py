@@ -1,0 +1,142 @@
+"""One cause is one finding, and whatever silences a rule is said."""
+
+import pytest
+
+from tests.project import APP
+
+CLASH = APP + "app.conf.broker_url = 'redis://'\napp.conf.task_acks_late = True\n"
+LIMIT = "app.conf.task_time_limit = 7200"
+TASK = "@app.task\ndef {}(): ...\n"
+
+
+@pytest.fixture
+def clash(project):
+    project.write({"shop/celery.py": CLASH + LIMIT}).configure("select = ['CQL402', 'CQL002']")
+    project.write({"shop/jobs.py": "from shop.celery import app\n" + TASK.format("c")})
+    return project.with_tasks(TASK.format("a") + TASK.format("b"))
+
+
+def functions(project, *words):
+    (finding,) = project.json("check", *words)["findings"]
+    assert (finding["path"], finding["line"]) == ("shop/celery.py", 6)
+    return [name[-1] for name in finding["tasks"]]
+
+
+def test_the_finding_counts_its_tasks(clash):
+    assert functions(clash) == ["c", "a", "b"]
+    assert "3 tasks" in clash.run().out
+    assert functions(clash, "shop/jobs.py") == ["c"]
+
+
+@pytest.mark.parametrize(
+    "silenced", ["# cql: ignore[CQL402]\n" + TASK, "@app.task\ndef {}(): ...  # noqa: CQL402\n"]
+)
+def test_a_suppression_on_a_task_silences_its_share(clash, silenced):
+    assert functions(clash.with_tasks(silenced.format("a") + TASK.format("b"))) == ["c", "b"]
+
+
+def test_an_ignored_file_takes_its_shares_out(clash):
+    clash.configure("select = ['CQL402']\nper-file-ignores = {'shop/tasks.py' = ['CQL4']}")
+    assert functions(clash) == ["c"]
+
+
+def test_a_word_at_the_cause_silences_every_share(clash):
+    assert clash.write({"shop/celery.py": f"{CLASH}{LIMIT}  # cql: ignore[CQL402]"}).codes() == []
+    clash.write({"shop/celery.py": CLASH + LIMIT})
+    clash.configure("select = ['CQL402']\nper-file-ignores = {'shop/celery.py' = ['CQL4']}")
+    assert clash.codes() == []
+
+
+def test_a_route_for_another_apps_task_is_to_be_moved(project):
+    project.with_tasks("app.conf.task_routes = {'shop.other.a': 'mail'}\n" + TASK.format("b"))
+    project.write({"shop/other.py": APP + TASK.format("a")})
+    (finding,) = project.json("check", "--select", "CQL104")["findings"]
+    assert "move it to that app's routes" in finding["message"]
+    assert "`queue`" not in finding["message"]
+
+
+def blind_spots(project):
+    return [each for each in project.json("check")["findings"] if each["code"] == "CQL004"]
+
+
+@pytest.mark.parametrize(
+    ("source", "silenced", "advice", "table"),
+    [
+        (
+            "import os\n@app.task(queue=os.environ['Q'])\ndef a(): ...\n"
+            "@app.task(queue=os.environ['Q'])\ndef b(): ...",
+            "CQL103",
+            "`env.Q`",
+            "env.Q = 'mail'",
+        ),
+        (
+            "import os\napp.conf.task_soft_time_limit = int(os.environ['S'])\n" + TASK.format("a"),
+            "CQL302",
+            "`env.S`",
+            "env.S = 5",
+        ),
+        (
+            "@app.task(acks_late=True, time_limit=7200)\ndef a(): ...",
+            "CQL402",
+            "`ack-timeout`",
+            "ack-timeout = '3h'",
+        ),
+        (
+            "from kit import job\napp.send_task('a')\n@job\ndef a(): ...",
+            "no task was found",
+            "`task-decorators`",
+            "task-decorators.'kit.job' = {}",
+        ),
+    ],
+)
+def test_a_blind_spot_is_one_finding_whose_way_out_works(project, source, silenced, advice, table):
+    project.with_tasks(source).write({"Procfile": "w: celery -A shop worker"})
+    (finding,) = blind_spots(project)
+    assert silenced in finding["message"]
+    assert advice in finding["message"]
+    assert blind_spots(project.configure(table)) == []
+
+
+def test_a_queue_given_at_run_time_is_accepted_by_a_suppression(project):
+    source = TASK.format("a") + "def send(queue):\n    a.apply_async(queue=queue)"
+    (finding,) = blind_spots(project.with_tasks(source))
+    assert (finding["line"], "cql: ignore[blind-spot]" in finding["message"]) == (5, True)
+    project.with_tasks(f"{source}  # cql: ignore[blind-spot]")
+    assert project.codes("--select", "CQL002,CQL004") == []
+
+
+def test_many_unresolved_names_are_one_finding(project):
+    tasks = "".join(f"@app.task(name=names.N{n})\ndef t{n}(): ...\n" for n in range(6))
+    (finding,) = blind_spots(project.with_tasks("from kit import names\n" + tasks))
+    assert len(finding["tasks"]) == 6
+
+
+@pytest.mark.parametrize(("queue", "number"), [("mail", 0), ("mail_singleton", 1)])
+def test_a_value_that_no_rule_would_look_at_is_no_blind_spot(project, queue, number):
+    hidden = "import os\napp.conf.worker_concurrency = int(os.environ['N'])\n"
+    project.with_tasks(hidden + TASK.format("a"))
+    project.write({"Procfile": f"w: celery -A shop worker -Q {queue}"})
+    assert len(blind_spots(project)) == number
+
+
+def test_the_summary_says_what_was_judged(project):
+    hidden = "import os\n@app.task(acks_late=os.environ['L'])\ndef a(): ...\n"
+    result = project.with_tasks(hidden + TASK.format("b")).run()
+    assert "Fully resolved: 1 of 2 tasks." in result.out
+    assert "no worker command was found" in result.err
+    coverage = project.json("check", "--select", "CQL103,CQL401")["summary"]["coverage"]
+    assert (coverage["tasks"], coverage["resolved_tasks"], coverage["workers"]) == (2, 1, 0)
+    silent = [(each["rules"], each["tasks"], each["line"]) for each in coverage["silent"]]
+    assert silent == [(["CQL401"], 1, 3), (["CQL103"], 0, None)]
+
+
+@pytest.mark.parametrize(("more", "codes"), [("", ["CQL004"]), ("app.send_task('far.a')", [])])
+def test_a_configured_app_with_no_task_is_not_green_unless_it_only_sends(project, more, codes):
+    assert project.write({"shop/celery.py": CLASH + more}).codes() == codes
+
+
+def test_workers_are_judged_and_baselined_though_there_is_no_task(project):
+    project.write({"Procfile": "w: celery -A shop worker -Q a_singleton -c 2"})
+    assert "CQL503" in project.codes()
+    project.run("baseline", "create")
+    assert project.run("--strict-baseline").status == 0
