@@ -41,6 +41,8 @@ def test_writing_tightens_a_released_baseline_and_loses_nothing(released, words)
     assert "Tightened" in released.run("baseline", *words).out
     assert of_released_rules(released)[::2] == (0, "")
     tight = text_of(released)
+    assert "CQL501 run.sh:exports#2 prefetch <=4\n" in tight
+    assert "CQL301 shop.tasks.sync#2\n" in tight
     released.run("baseline", "prune")
     assert text_of(released) == tight
     assert append(released, "shop/tasks.py", NEW_MAIL).codes("--select", "CQL103") == ["CQL103"]
