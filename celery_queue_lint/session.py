@@ -1,11 +1,14 @@
 """One run's project: its root, its settings, and its model."""
 
 import os
+import re
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib.util import decode_source
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from celery_queue_lint.errors import LintError
 from celery_queue_lint.model.config import Config
@@ -13,13 +16,22 @@ from celery_queue_lint.model.findings import Severity
 from celery_queue_lint.model.project import CeleryVersion, Project
 from celery_queue_lint.model.topology import Topology
 from celery_queue_lint.model.values import Location
+from celery_queue_lint.text.secrets import redact
+from celery_queue_lint.text.spelling import nearest
+from celery_queue_lint.workspace import git
 from celery_queue_lint.workspace import settings as settings_table
 from celery_queue_lint.workspace.cache import Cache
+from celery_queue_lint.workspace.disk import Disk
 from celery_queue_lint.workspace.files import Files
-from celery_queue_lint.workspace.listing import git_root
-from celery_queue_lint.workspace.root import find_root
+from celery_queue_lint.workspace.listing import SAMPLE_FOLDER
+from celery_queue_lint.workspace.root import Root, RootFinder
+from celery_queue_lint.workspace.sources import Source, Unsaved
+
+if TYPE_CHECKING:
+    from celery_queue_lint.workspace.changes import Changes
 
 Step = tuple[str, int, int]
+OnProgress = Callable[[Step | None], None]
 
 
 @dataclass(frozen=True)
@@ -41,44 +53,71 @@ class Options:
 
 
 class Session:
-    """`on_progress` is told the current step now and then, and None at the end."""
+    """`on_progress` is told the current step now and then, and None at the end.
+
+    Without a `root`, the options must ask for one project. `sessions` takes several.
+    """
 
     def __init__(
-        self, options: Options, on_progress: Callable[[Step | None], None] = lambda step: None
+        self,
+        options: Options,
+        on_progress: OnProgress = lambda step: None,
+        root: Root | None = None,
+        source: Source | None = None,
     ) -> None:
-        for path in options.paths:
-            if not os.path.exists(path):
-                raise LintError(f"{path}: no such file or folder")
         self.options = options
         self.on_progress = on_progress
         self.directory = Path.cwd().resolve()
-        self.root = find_root(options.paths[0].resolve() if options.paths else self.directory)
-        for path in options.paths[1:]:
-            if (
-                not path.resolve().is_relative_to(self.root)
-                and find_root(path.resolve()) != self.root
-            ):
-                raise LintError(
-                    f"{path}: not in the project of {options.paths[0]}; check each alone"
-                )
+        self.source = source or _source(options)
+        self._root = root or _only_root(options, self.source)
+        self.root = self._root.folder
         self._shown: dict[str, str] = {}
-        file = options.config or self.root / "pyproject.toml"
-        self.config_name = self.show(str(file.absolute()))
-        has_file = options.config or file.exists()
-        config = settings_table.load(file, self.config_name) if has_file else Config()
-        self.config = replace(
+        self._config_path = (options.config or self.root / "pyproject.toml").absolute()
+        self.config_name = self.show(str(self._config_path))
+        self.config = self._settings()
+        self.baseline_path = (options.baseline or self.root / self.config.baseline).absolute()
+        self.baseline_name = self.show(str(self.baseline_path))
+
+    def _settings(self) -> Config:
+        options, file, name = self.options, self._config_path, self.config_name
+        has_file = options.config or self.source.exists(file)
+        inside = Path(self.inside(file.parent), file.name).as_posix()
+        config = settings_table.load(file, name, self.source, inside) if has_file else Config()
+        for each in config.source_roots:
+            if not self.source.is_folder(self.root / each):
+                raise LintError(f"{name}: `source-roots` names `{each}`, which is no folder")
+        for key in config.celery or ():
+            if meant := _spelling_of(key):
+                raise LintError(
+                    f"{name}: `celery.{redact(key)}` must be written `{meant}`: the table takes "
+                    "Celery's lower-case names"
+                )
+        others = (re.sub(r"[\[*?\\]", r"\\\g<0>", self.inside(each)) for each in self._root.others)
+        return replace(
             config,
+            extend_exclude=(*config.extend_exclude, *(f"/{each}/" for each in others)),
             settings=options.settings or config.settings,
             celery_version=options.celery_version or config.celery_version,
             fail_on=options.fail_on or config.fail_on,
         )
-        for each in config.source_roots:
-            if not (self.root / each).is_dir():
-                raise LintError(
-                    f"{self.config_name}: `source-roots` names `{each}`, which is no folder"
-                )
-        self.baseline_path = (options.baseline or self.root / config.baseline).absolute()
-        self.baseline_name = self.show(str(self.baseline_path))
+
+    def merge_base(self, ref: str) -> str:
+        """The commit at which the checkout parted from a ref. A `LintError` gives the cure."""
+        return git.merge_base(self.root, ref)
+
+    def at(self, commit: str) -> "Session":
+        """The same project at a commit. Where it did not exist yet, it has no tasks."""
+        return _Earlier(self, commit)
+
+    def changes_since(self, earlier: "Session") -> "Changes":
+        from celery_queue_lint.workspace.changes import Changes
+
+        return Changes(earlier.files, self.files)
+
+    @property
+    def notices(self) -> list[str]:
+        """What the run could not look at, where that is no finding."""
+        return self.files.notices
 
     def show(self, path: str) -> str:
         """A path of the model, as it is printed: relative to the working directory."""
@@ -88,14 +127,15 @@ class Session:
 
     def from_top(self, path: str) -> str:
         """A path of the model, as code hosts want it: relative to the git root."""
-        return Path(os.path.relpath(self.root / path, git_root(self.root) or self.root)).as_posix()
+        top = git.git_root(self.root) or self.root
+        return Path(os.path.relpath(self.root / path, top)).as_posix()
 
     def baseline_content(self) -> bytes | None:
         """None if the project has no baseline. One that `--baseline` names must be there."""
-        if not self.options.baseline and not self.baseline_path.exists():
+        if not self.options.baseline and not self.source.exists(self.baseline_path):
             return None
         try:
-            return self.baseline_path.read_bytes()
+            return self.source.read(self.baseline_path, sys.maxsize)
         except OSError as error:
             raise LintError(f"{self.baseline_name}: {error.strerror}") from error
 
@@ -111,7 +151,7 @@ class Session:
         return path.endswith(".py") and all(each.location.path != path for each in unreadable)
 
     def inside(self, path: Path) -> str:
-        return Path(os.path.relpath(path.resolve(), self.root)).as_posix()
+        return Path(os.path.relpath(os.path.realpath(path), self.root)).as_posix()
 
     @cached_property
     def _wanted(self) -> tuple[str, ...]:
@@ -130,12 +170,16 @@ class Session:
 
     @cached_property
     def files(self) -> Files:
-        overlay = {self.inside(path): text for path, text in self.options.overlay.items()}
-        return Files(self.root, self.config, overlay)
+        named = [self.inside(p) for p in self.options.paths or [self.directory] if p.is_dir()]
+        samples = [p for p in named if any(map(SAMPLE_FOLDER.fullmatch, p.split("/")))]
+        return Files(self.root, self.config, self.source, samples)
 
     @cached_property
     def topology(self) -> Topology:
-        cache = Cache(self.files, self.config, enabled=not self.options.no_cache)
+        of_commit = isinstance(self, _Earlier)
+        cache = Cache(
+            self.files, self.config, enabled=not self.options.no_cache, of_commit=of_commit
+        )
         return Topology(cache.project() or self._read(cache), self.config)
 
     def _read(self, cache: Cache) -> Project:
@@ -157,6 +201,89 @@ class Session:
             self.on_progress(None)
 
 
-def sessions(options: Options, on_progress: Callable[[Step | None], None]) -> list[Session]:
+class _Earlier(Session):
+    """A commit cannot be mended, so its faults must not stop the change that mends them."""
+
+    def __init__(self, now: Session, commit: str) -> None:
+        from celery_queue_lint.workspace.git_tree import GitTree
+
+        self._now = now
+        self._notices: list[str] = []
+        tree = GitTree(git.repository_of(now.root), commit, Disk())
+        super().__init__(replace(now.options, overlay={}), now.on_progress, now._root, tree)
+
+    def _settings(self) -> Config:
+        try:
+            return super()._settings()
+        except LintError as error:
+            if self.source.exists(self._config_path):
+                self._notices.append(f"the earlier commit is read with today's settings ({error})")
+            return self._now.config
+
+    def baseline_content(self) -> bytes | None:
+        return super().baseline_content() if self.source.exists(self.baseline_path) else None
+
+    @property
+    def notices(self) -> list[str]:
+        return self._notices
+
+    def _read(self, cache: Cache) -> Project:
+        try:
+            return super()._read(cache)
+        except LintError as error:
+            if not self.config.settings:
+                raise
+            if self.files.python:
+                self._notices.append(f"the earlier commit is read without `settings` ({error})")
+            self.config = replace(self.config, settings="")
+            return super()._read(Cache(self.files, self.config, enabled=False))
+
+
+def sessions(options: Options, on_progress: OnProgress = lambda step: None) -> list[Session]:
     """One session for each project that the command line asks for."""
-    return [Session(options, on_progress)]
+    source = _source(options)
+    return [
+        Session(replace(options, paths=paths), on_progress, root, source)
+        for root, paths in _projects(options, source).items()
+    ]
+
+
+def _source(options: Options) -> Source:
+    texts = {path.resolve(): text for path, text in options.overlay.items()}
+    return Unsaved(texts, Disk()) if texts else Disk()
+
+
+def _projects(options: Options, source: Source) -> dict[Root, tuple[Path, ...]]:
+    """Each project that is asked for, with the PATHs that ask for it."""
+    for path in options.paths:
+        if not source.exists(source.resolve(path.absolute())):
+            raise LintError(f"{path}: no such file or folder")
+    finder = RootFinder(source)
+    found: dict[Root, tuple[Path, ...]] = {}
+    for path in options.paths or (Path(),):
+        for root in finder.roots(path.resolve()):
+            if not finder.is_configured(root.folder) and not git.git_root(root.folder):
+                # Nothing marks this as a project of its own, so an earlier PATH's may hold it.
+                root = next((r for r in found if root.folder.is_relative_to(r.folder)), root)
+            found[root] = (*found.get(root, ()), path) if options.paths else ()
+    return dict(sorted(found.items()))
+
+
+def _only_root(options: Options, source: Source) -> Root:
+    first, *others = _projects(options, source)
+    if others:
+        one, other = (os.path.relpath(each.folder) for each in (first, others[0]))
+        raise LintError(f"{other}: not in the project of {one}; give one of them as the PATH")
+    return first
+
+
+def _spelling_of(key: str) -> str:
+    """Celery's name for a setting that is spelt in another way; nothing if the key will do."""
+    from celery_queue_lint.semantics.settings.names import NEW_NAMES, OLD_NAMES
+
+    lower = key.lower().replace("-", "_")
+    bare = lower.removeprefix("celery_")
+    known = NEW_NAMES.get(lower.upper()) or NEW_NAMES.get(bare.upper())
+    # Extensions such as RedBeat have settings of their own.
+    meant = bare if bare in OLD_NAMES else known or nearest(bare, OLD_NAMES, 0.94) or bare
+    return "" if meant == key else meant

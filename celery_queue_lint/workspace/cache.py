@@ -2,7 +2,8 @@
 
 There are two stores. Summaries and search results are keyed by a file's content. The finished
 model is reused only if the settings, the list of files and every byte that it read are the same.
-So the cache can change how long a run takes, and never what it finds.
+That of a commit is kept beside it, by the hash of its tree. So the cache can change how long a run
+takes, and never what it finds.
 """
 
 import json
@@ -39,7 +40,11 @@ def _checksum(body: bytes) -> bytes:
 
 
 class Cache:
-    def __init__(self, files: Files, config: Config, *, enabled: bool) -> None:
+    def __init__(
+        self, files: Files, config: Config, *, enabled: bool, of_commit: bool = False
+    ) -> None:
+        self._of_commit = of_commit
+        self._model = "model-of-commit" if of_commit else "model"
         self.files = files
         self.config = config
         self._folder = files.root / FOLDER if enabled else None
@@ -100,34 +105,45 @@ class Cache:
         self._searches[name] = [keys[path] for path in found]
         return found
 
-    @cached_property
-    def _setting(self) -> str:
+    def _setting(self, seal: str | None) -> str:
         """Everything that the model depends on, other than the content of files."""
-        described = repr((self.config, str(self.files.root), self.files.paths))
+        files = self.files
+        described = repr((self.config, str(files.root), files.asked, seal or self._listed()))
         return sha256(described.encode()).hexdigest()
 
+    def _listed(self) -> object:
+        found = self.files.inventory
+        return found.paths, sorted(found.borrowed), found.twins, sorted(found.denied.items())
+
     def project(self) -> Project | None:
-        stored = self._load("model")
-        is_current = stored.get("setting") == self._setting and all(
+        stored = self._load(self._model)
+        if not stored:
+            return None
+        seal = self.files.source.seal if stored["is_sealed"] else None
+        is_current = stored["setting"] == self._setting(seal) and all(
             self.files.digest(path, size) == digest for path, size, digest in stored["reads"]
         )
         return codec.decode(stored["project"]) if is_current else None
 
     def save(self, project: Project) -> None:
+        # A commit borrows the working tree's summaries, and must not push them out.
+        if not self._of_commit:
+            self._store(
+                "summaries",
+                lambda: {
+                    "summaries": self._summaries,
+                    "keys": self._keys,
+                    "searches": self._searches,
+                    "searched": sorted(self._searched),
+                },
+            )
+        seal = self.files.source.seal
         self._store(
-            "summaries",
+            self._model,
             lambda: {
-                "summaries": self._summaries,
-                "keys": self._keys,
-                "searches": self._searches,
-                "searched": sorted(self._searched),
-            },
-        )
-        self._store(
-            "model",
-            lambda: {
-                "setting": self._setting,
-                "reads": self.files.reads(),
+                "is_sealed": bool(seal),
+                "setting": self._setting(seal),
+                "reads": [] if seal else self.files.reads(),
                 "project": codec.encode(project),
             },
         )

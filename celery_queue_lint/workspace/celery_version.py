@@ -1,66 +1,78 @@
-"""Reads the project's Celery version from its lock and requirements files."""
+"""Works out which Celery is installed, from the project's lock and requirements files."""
 
+import posixpath
 import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from celery_queue_lint.model.project import CeleryVersion
 from celery_queue_lint.workspace.files import Files
+from celery_queue_lint.workspace.requirements import Demand, demands
+
+if TYPE_CHECKING:
+    from packaging.version import Version
 
 NEWEST: CeleryVersion = (5, 7, 0)
 _RELEASES = [(4, 4, 7), (5, 0, 5), (5, 1, 2), (5, 2, 7), (5, 3, 6), (5, 4, 0), (5, 5, 3), (5, 6, 3)]
 
-_LOCK_FILE = re.compile(r"(?:^|/)(?:(?:uv|poetry|pdm|Pipfile)\.lock|pylock[^/]*\.toml)$")
-_REQUIREMENTS = re.compile(
-    r"(?:requirements|constraints|dependencies).*\.(?:txt|in)$"
-    r"|(?:^|/)(?:pyproject\.toml|setup\.cfg|setup\.py|Pipfile)$"
-)
-_LOCKED = re.compile(
-    r'name = "celery"\nversion = "([\d.]+)|"celery": \{[^{}]*"version": "==([\d.]+)', re.IGNORECASE
-)
-_REQUIRED = re.compile(
-    r"""(?im)^(?:[^#\n]*["'=]|)\s*celery\s*(?:\[[^\]]*\])?\s*"""
-    r"""(?:=\s*(?:\{[^}\n]*version\s*=\s*)?["']|\()?((?:[<>=~^!]*\s*\d[\w.*]*\s*,?\s*)+)"""
-)
-_CLAUSE = re.compile(r"([<>=~^!]*)\s*(\d{1,3}(?:\.\d{1,3}){0,2})")
-
 
 def detect(files: Files) -> tuple[CeleryVersion, str]:
-    """The version and the file that gives it. Locks come first, then pins, then ranges."""
-    paths = sorted(
-        (
-            p
-            for p in files.paths
-            if p.endswith((".lock", ".toml", ".txt", ".in", ".cfg", "setup.py", "Pipfile"))
-            and files.is_checked(p)
-        ),
-        key=lambda path: (path.startswith("../"), path.count("/"), "dev" in path or "test" in path),
+    """The version and the file that gives it; no file if the version is only assumed.
+
+    Production's demands come before development's, and the root's before those of other folders.
+    Among them a lock wins, then a pin. A range gives the newest release within it.
+    """
+    found = sorted(demands(files), key=_rank)
+    if not found:
+        return NEWEST, ""
+    peers = [each for each in found if _rank(each)[:2] == _rank(found[0])[:2]]
+    # A workspace keeps its lock or its constraints above its members.
+    above = [each for each in found if not each.is_dev and not each.home.strip("./")]
+    for each in (*peers, *above):
+        version = _newest([each])
+        if version and each.is_exact and (each in peers or _newest([*peers, each])):
+            return _numbers(version), each.path
+    # Ranges that exclude each other are for different environments.
+    peers = peers if _newest(peers) else peers[:1]
+    version = _newest(peers)
+    if version is None or (_numbers(version) == NEWEST and _allowed(peers)[0].release < NEWEST[:2]):
+        return NEWEST, ""
+    return _numbers(version), min(peers, key=lambda each: _newest([each]) or version).path
+
+
+def _rank(demand: Demand) -> tuple[object, ...]:
+    is_below = bool(demand.home.strip("./"))
+    distance = len(demand.home.split("/")) if demand.home else 0
+    place = (is_below, distance, demand.home)
+    return demand.is_dev, place, not demand.is_lock, posixpath.dirname(demand.path), demand.path
+
+
+def _newest(together: list[Demand]) -> "Version | None":
+    return max(_allowed(together), default=None)
+
+
+def _allowed(together: list[Demand]) -> list["Version"]:
+    return sorted(
+        version
+        for version in _candidates(together)
+        if all(any(s.contains(version, prereleases=True) for s in d.choices) for d in together)
     )
-    for path in filter(_LOCK_FILE.search, paths):
-        if locked := _LOCKED.search(files.text(path)):
-            return _padded(_numbers(locked[1] or locked[2])), path
-    ranged = None
-    for path in filter(_REQUIREMENTS.search, paths):
-        for required in _REQUIRED.finditer(files.text(path)):
-            clauses = [(sign, _numbers(text)) for sign, text in _CLAUSE.findall(required[1])]
-            for sign, numbers in clauses:
-                if sign in ("", "==", "===") and len(numbers) == 3:
-                    return _padded(numbers), path
-            allowed = [v for v in (*_RELEASES, NEWEST) if all(_allows(c, v) for c in clauses)]
-            ranged = ranged or (allowed and (allowed[-1], path))
-    return ranged or (NEWEST, "")
 
 
-def _numbers(text: str) -> tuple[int, ...]:
-    return tuple(int(part) for part in text.split(".")[:3] if part)
+def _candidates(together: list[Demand]) -> Iterator["Version"]:
+    """The releases that we know, and any that a demand names as allowed."""
+    from packaging.version import Version
+
+    for major, minor, last in (*_RELEASES, NEWEST):
+        yield from (Version(f"{major}.{minor}.{patch}") for patch in range(last + 1))
+    for clause in (clause for each in together for choice in each.choices for clause in choice):
+        named = clause.version.removesuffix(".*")
+        is_number = re.fullmatch(
+            r"\d{1,3}(?:\.\d{1,3})*(?:(?:a|b|rc|\.post|\.dev)\d+)?(?:\+\w+)?", named
+        )
+        if is_number and clause.operator in ("==", "===", ">=", "~="):
+            yield Version(named)
 
 
-def _padded(numbers: tuple[int, ...]) -> CeleryVersion:
-    major, minor, patch, *_ = (*numbers, 0, 0, 0)
-    return major, minor, patch
-
-
-def _allows(clause: tuple[str, tuple[int, ...]], version: CeleryVersion) -> bool:
-    sign, numbers = clause
-    if sign in ("<", "<="):
-        return version < _padded(numbers) or (sign == "<=" and version == _padded(numbers))
-    fixed = {"": 3, "==": 3, "~=": len(numbers) - 1, "~": 2, "^": 1}.get(sign, 0)
-    return version[: min(fixed, len(numbers))] == numbers[:fixed]
+def _numbers(version: "Version") -> CeleryVersion:
+    return version.major, version.minor, version.micro

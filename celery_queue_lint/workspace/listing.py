@@ -1,73 +1,154 @@
-"""Lists the files below a folder, leaving out what git ignores and what is installed there."""
+"""Lists a project's files: in submodules and behind links too, without what is installed there."""
 
-import os
+import posixpath
 import re
-import subprocess
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
+from celery_queue_lint.workspace.git import git_root
+from celery_queue_lint.workspace.sources import Source
 
-_INSTALLED = re.compile(
-    r"(?:^|/)(?:\.git|\.hg|\.?venv|\.[nt]ox|\.eggs|\.\w[\w-]*[_-]cache|__pycache__|__pypackages__"
-    r"|node_modules|site-packages|dist-packages|build/lib[^/]*)/"
+PROJECT_FILES = ("pyproject.toml", "manage.py", "setup.py")
+SAMPLE_FOLDER = re.compile(r"examples?|samples?|demos?|docs?")
+INSTALLED = re.compile(
+    r"""(?:^|/)
+    (?: \.git | \.hg
+      | \.?venv | \.[nt]ox | \.eggs | __pypackages__ | node_modules | (?:site|dist)-packages
+      | \.\w[\w-]*[_-]cache | __pycache__ | build/lib[^/]*
+    )/""",
+    re.VERBOSE,
 )
 
 
-def git_root(folder: Path) -> Path | None:
-    return next((each for each in (folder, *folder.parents) if (each / ".git").exists()), None)
+@dataclass
+class Inventory:
+    """Paths are relative to the root; those above it, up to the git root, start with `../`.
+
+    `borrowed` are the submodules and links. `twins` gives the real path of a file behind a link.
+    """
+
+    paths: list[str] = field(default_factory=list)
+    borrowed: set[str] = field(default_factory=set)
+    twins: dict[str, str] = field(default_factory=dict)
+    denied: dict[str, str] = field(default_factory=dict)
+    notices: list[str] = field(default_factory=list)
 
 
-def list_files(top: Path, must_reach: Path) -> list[str]:
-    """Sorted paths relative to `top`. A project that git ignores whole is still listed."""
-    prefix = "" if must_reach == top else must_reach.relative_to(top).as_posix() + "/"
-    paths = _ask_git(top) if (top / ".git").exists() else []
-    if not any(path.startswith(prefix) for path in paths):
-        paths += [prefix + path for path in _walk(must_reach)]
+def without_installed(paths: list[str]) -> list[str]:
     environments = tuple(p.removesuffix("pyvenv.cfg") for p in paths if p.endswith("/pyvenv.cfg"))
     installed = {
         folder
         for folder in {path.rpartition("/")[0] + "/" for path in paths}
-        if _INSTALLED.search(folder) or folder.startswith(environments)
+        if INSTALLED.search(folder) or folder.startswith(environments)
     }
-    return sorted({path for path in paths if path.rpartition("/")[0] + "/" not in installed})
+    return [p for p in paths if p.rpartition("/")[0] + "/" not in installed] if installed else paths
 
 
-def _ask_git(top: Path) -> list[str]:
-    # core.fsmonitor names a program, and a checked repository must not choose what we run.
-    command = ["git", "-c", "core.fsmonitor=false", "ls-files", "-z", "-co", "--exclude-standard"]
-    try:
-        listed = subprocess.run(command, cwd=top, capture_output=True, check=True).stdout
-    except (OSError, subprocess.CalledProcessError):
-        return []
-    return os.fsdecode(listed).split("\0")[:-1]
+def take_inventory(source: Source, root: Path) -> Inventory:
+    top = git_root(root) or root
+    lister = _Lister(source, root, top)
+    lister.add(top)
+    # A project that git ignores whole is still listed.
+    if top != root and all(path.startswith("../") for path in lister.found.paths):
+        lister.add(root)
+    lister.follow_links()
+    paths = lister.found.paths
+    if top != root:
+        # A folder beside ours that is a Python project of its own has its own workers.
+        markers = tuple(f"/{name}" for name in PROJECT_FILES)
+        homes = {posixpath.dirname(path) + "/" for path in paths if path.endswith(markers)}
+        others = tuple(home for home in homes if home.startswith("../") and home.strip("./"))
+        paths = [path for path in paths if not path.startswith(others)]
+    lister.found.paths = sorted(set(paths))
+    return lister.found
 
 
-def _walk(top: Path) -> list[str]:
-    paths = []
-    pending: list[tuple[str, list[tuple[str, GitIgnoreSpec]]]] = [("", [])]
-    while pending:
-        folder, ignores = pending.pop()
-        try:
-            entries = {e.name: e.is_dir(follow_symlinks=False) for e in os.scandir(top / folder)}
-            if ".gitignore" in entries:
-                lines = (top / folder / ".gitignore").read_text("utf-8-sig", "replace").splitlines()
-                ignores = [*ignores, (folder, _ignore_file(lines))]
-        except OSError:
-            continue
-        for name, is_folder in entries.items() if not (folder and "pyvenv.cfg" in entries) else ():
-            path = folder + name + ("/" if is_folder else "")
-            if ignores and any(spec.match_file(path[len(base) :]) for base, spec in ignores):
+class _Lister:
+    def __init__(self, source: Source, root: Path, top: Path) -> None:
+        self.source = source
+        self.root = root
+        self.top = top
+        self.found = Inventory()
+        self.links: list[str] = []
+
+    def _named(self, folder: Path, names: list[str]) -> list[str]:
+        """Paths below a folder, as paths from the root."""
+        start = posixpath.relpath(folder.as_posix(), self.root.as_posix())
+        if start == "." or not self.root.is_relative_to(folder):
+            return names if start == "." else [posixpath.normpath(f"{start}/{n}") for n in names]
+        ours = self.root.relative_to(folder).as_posix() + "/"
+        return [n[len(ours) :] if n.startswith(ours) else posixpath.relpath(n, ours) for n in names]
+
+    def add(self, folder: Path) -> None:
+        listing, found = self.source.listing(folder), self.found
+        found.paths += self._named(folder, without_installed(listing.paths))
+        self.links += self._named(folder, listing.links)
+        denied = self._named(folder, list(listing.denied))
+        found.denied.update(zip(denied, listing.denied.values(), strict=True))
+        found.notices += listing.notices
+        for name in self._named(folder, listing.submodules):
+            if not name.startswith("../") and not INSTALLED.search(f"{name}/"):
+                found.borrowed.add(name)
+                before = len(found.paths), len(found.denied)
+                self.add(self.root / name)
+                if before == (len(found.paths), len(found.denied)):
+                    found.notices.append(
+                        f"the submodule {name} is not checked out, so it was not read: "
+                        "`git submodule update --init` brings it"
+                    )
+
+    def follow_links(self) -> None:
+        """A link to a folder gives way to the Python files behind it."""
+        found, listed = self.found, set(self.found.paths) if self.links else set()
+        pending: list[tuple[str, tuple[Path, ...]]]
+        pending = [(link, (self.root,)) for link in sorted(listed.intersection(self.links))]
+        folders = set()
+        for link, way in pending:
+            real = self.source.resolve(self.root / link)
+            name = posixpath.relpath(real.as_posix(), self.root.as_posix())
+            if not self.source.is_folder(real):
+                if link.endswith(".py") and name != link and name in listed and name[:3] != "../":
+                    found.borrowed.add(link)
+                    found.twins[link] = name
                 continue
-            if not is_folder:
-                paths.append(path)
-            elif not _INSTALLED.search(path):
-                pending.append((path, ignores))
-    return paths
+            folders.add(link)
+            here = self.source.resolve((self.root / link).parent)
+            if any(each.is_relative_to(real) for each in (*way, here)) or not self._adds(
+                link, name
+            ):
+                continue
+            found.borrowed.add(link)
+            paths, links = self._behind(link, real)
+            pending += [(f"{link}/{each}", (*way, here, real)) for each in links]
+            found.twins.update({f"{link}/{p}": f"{name}/{p}" for p in paths if p.endswith(".py")})
+            found.paths += [f"{link}/{p}" for p in paths if p.endswith(".py")]
+        if folders:
+            found.paths = [path for path in found.paths if path not in folders]
 
+    def _adds(self, link: str, real: str) -> bool:
+        """Whether a link gives its modules a name that they do not have already."""
+        folder, name = posixpath.split(link)
+        if link.startswith("../") or not name.isidentifier() or INSTALLED.search(f"{real}/"):
+            return False
+        homes = (self.root / folder, (self.root / real).parent)
+        return (
+            real.startswith("../")
+            or name != posixpath.basename(real)
+            or any(self.source.exists(home / "__init__.py") for home in homes)
+        )
 
-def _ignore_file(lines: list[str]) -> "GitIgnoreSpec":
-    from pathspec import GitIgnoreSpec
-
-    return GitIgnoreSpec.from_lines(line for line in lines if line.strip("!/") and line[-1] != "\\")
+    def _behind(self, link: str, real: Path) -> tuple[list[str], list[str]]:
+        """The files and the links in a linked folder. Outside the repository, only in a package."""
+        if real.is_relative_to(self.top):
+            folder = git_root(real) or self.top
+        elif self.source.exists(real / "__init__.py"):
+            folder = real
+        else:
+            return [], []
+        listing = self.source.listing(folder)
+        start = "" if folder == real else real.relative_to(folder).as_posix() + "/"
+        for path, cause in listing.denied.items():
+            if path.startswith(start):
+                self.found.denied[posixpath.normpath(f"{link}/{path[len(start) :]}")] = cause
+        paths = without_installed([p[len(start) :] for p in listing.paths if p.startswith(start)])
+        return paths, [p[len(start) :] for p in listing.links if p.startswith(start)]

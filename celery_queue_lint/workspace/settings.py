@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
+from io import BytesIO, TextIOWrapper
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +13,18 @@ from celery_queue_lint.errors import LintError
 from celery_queue_lint.model.config import Config, DeclaredWorker, QueueSettings
 from celery_queue_lint.model.findings import Severity
 from celery_queue_lint.model.project import CeleryVersion
+from celery_queue_lint.model.values import Location
 from celery_queue_lint.text.durations import parse_duration
+from celery_queue_lint.text.secrets import redact
 from celery_queue_lint.text.spelling import nearest, suggestion
+from celery_queue_lint.workspace.disk import Disk
+from celery_queue_lint.workspace.sources import Source
 
 TABLE = "celery-queue-lint"
 _QUOTE_IT = "; a name with a dot in it needs quotes"
+_MAY_HOLD_SECRETS = ("celery", "workers", "env", "tool", "task-decorators")
+_KINDS = {str: "a string", list: "a list", dict: "a table", int: "a number", float: "a number"}
+_COMMAND_KEY = re.compile(r"""(?<![\w-])(["']?)command\1(?=[ \t]*=)""")
 
 
 class _RefusedError(Exception):
@@ -28,7 +36,10 @@ Reader = Callable[[Any, str], Any]
 
 def _expect(value: object, key: str, holds: object, wanted: str) -> None:
     if not holds:
-        shown = repr(value) if "env" not in key and "://" not in repr(value) else "this value"
+        is_plain = not isinstance(value, list | dict) and "://" not in repr(value)
+        is_safe = is_plain and key.partition(".")[0] not in _MAY_HOLD_SECRETS
+        kind = _KINDS.get(type(value), "a date or a time")
+        shown = repr(value) if is_safe or isinstance(value, bool) or value == "" else kind
         raise _RefusedError(f"`{key}` must be {wanted}, not {shown}")
 
 
@@ -89,7 +100,8 @@ def _fields(value: Any, prefix: str, readers: Mapping[str, Reader]) -> dict[str,
     for key in value:
         if key not in readers:
             hint = suggestion(key, readers) or f"; the keys are {', '.join(readers)}"
-            hint = _QUOTE_IT if prefix and isinstance(value[key], dict) else hint
+            is_dotted = prefix.startswith("queues.") and isinstance(value[key], dict)
+            hint = _QUOTE_IT if is_dotted else hint
             raise _RefusedError(f"unknown key `{prefix}{key}`{hint}")
     return {key.replace("-", "_"): readers[key](value[key], prefix + key) for key in value}
 
@@ -130,7 +142,7 @@ def _severity(value: Any, key: str) -> object:
 
 
 def _count(value: object, key: str) -> object:
-    _expect(value, key, type(value) is int and value >= 0, "a whole number")
+    _expect(value, key, type(value) is int and value >= 0, "a whole number, 0 or more")
     return value
 
 
@@ -140,6 +152,26 @@ def _worker(value: object, key: str) -> object:
     if missing := [name for name in ("name", "command") if name not in given]:
         raise _RefusedError(f"each of `{key}` needs a `{missing[0]}`")
     return DeclaredWorker(**given)
+
+
+def _workers(value: object, key: str) -> object:
+    _expect(value, key, isinstance(value, list), f"a list, written as [[tool.{TABLE}.workers]]")
+    workers = _list_of(_worker)(value, key)
+    seen = set()
+    for each in workers:
+        if (each.name, each.deployment) in seen:
+            where = f" of the deployment `{each.deployment}`" if each.deployment else ""
+            raise _RefusedError(
+                f"two `{key}`{where} are named `{each.name}`; rename one, or use `replicas`"
+            )
+        seen.add((each.name, each.deployment))
+    return workers
+
+
+def _data(value: object, key: str) -> object:
+    if isinstance(value, dict):
+        return {name: _data(each, f"{key}.{name}") for name, each in value.items()}
+    return [_data(each, key) for each in value] if isinstance(value, list) else _scalar(value, key)
 
 
 _TEXTS = _list_of(_text)
@@ -158,8 +190,8 @@ _READERS: dict[str, Reader] = {
     "task-decorators": _table_of(_task_options),
     "deployments": _table_of(_TEXTS),
     "ack-timeout": _duration,
-    "celery": _table_of(lambda value, key: value),
-    "workers": _list_of(_worker),
+    "celery": _table_of(_data),
+    "workers": _workers,
     "fail-on": _severity,
     "severity": _table_of(_severity),
 }
@@ -169,19 +201,45 @@ def keys() -> Iterable[str]:
     return _READERS
 
 
-def load(path: Path, shown_as: str) -> Config:
-    """Read our table from a pyproject.toml, or from a file that holds its keys at the top."""
+def load(
+    path: Path, shown_as: str, source: Source | None = None, inside: str = "pyproject.toml"
+) -> Config:
+    """Read our table from a pyproject.toml, or from a file that holds its keys at the top.
+
+    `inside` is the file's path from the project's root.
+    """
     try:
-        document = tomli.loads(path.read_text(encoding="utf-8-sig"))
-        tool = document.get("tool")
-        bare = tool is None and path.name != "pyproject.toml"
-        tables = tool if isinstance(tool, dict) else {}
-        if TABLE not in tables and TABLE.replace("-", "_") in tables:
-            raise _RefusedError(f"the table is spelt [tool.{TABLE}], with hyphens")
-        return Config(**_fields(document if bare else tables.get(TABLE, {}), "", _READERS))
+        text = TextIOWrapper(BytesIO((source or Disk()).read(path)), "utf-8-sig").read()
+        config = Config(**_fields(_table(text, path.name), "", _READERS))
+        places = _commands(text, path.name, inside) if config.workers else []
+        workers = (replace(w, location=at) for w, at in zip(config.workers, places, strict=True))
+        return replace(config, workers=tuple(workers))
     except OSError as error:
         raise LintError(f"{shown_as}: {error.strerror}") from error
     except UnicodeError as error:
         raise LintError(f"{shown_as}: not UTF-8, which TOML requires; save it as UTF-8") from error
     except (tomli.TOMLDecodeError, RecursionError, _RefusedError) as error:
-        raise LintError(f"{shown_as}: {error}") from error
+        raise LintError(f"{shown_as}: {redact(str(error))}") from error
+
+
+def _table(text: str, file_name: str) -> Any:
+    document = tomli.loads(text)
+    tool = document.get("tool")
+    tables = tool if isinstance(tool, dict) else {}
+    if TABLE not in tables and TABLE.replace("-", "_") in tables:
+        raise _RefusedError(f"the table is spelt [tool.{TABLE}], with hyphens")
+    return document if tool is None and file_name != "pyproject.toml" else tables.get(TABLE, {})
+
+
+def _commands(text: str, file_name: str, inside: str) -> list[Location]:
+    """Where each worker's `command` stands.
+
+    The parser gives no positions. So each such key gets its offset added to its name, and the
+    parser says which of them are the workers'.
+    """
+    marked = _COMMAND_KEY.sub(lambda key: f"{key[1]}command-{key.start()}{key[1]}", text)
+    places = []
+    for worker in _table(marked, file_name)["workers"]:
+        at = next((int(key[8:]) for key in worker if key.startswith("command-")), 0)
+        places.append(Location(inside, text.count("\n", 0, at) + 1, at - text.rfind("\n", 0, at)))
+    return places

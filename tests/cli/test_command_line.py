@@ -175,11 +175,12 @@ def test_the_summary_names_the_setting_that_resolves_most(project):
     assert "Django settings not found: set `settings`" in said
 
 
-def test_a_path_in_another_project_is_refused(project):
+def test_only_check_takes_several_projects(project):
     project.write({f"{name}/pyproject.toml": "[tool.celery-queue-lint]\n" for name in "ab"})
-    result = project.run("check", "a", "b")
+    assert project.run("check", "a", "b").out.count("Project ") == 2
+    result = project.run("tasks", "a", "b")
     assert result.status == 2
-    assert "b: not in the project of a" in result.err
+    assert "works on one project" in result.err
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 from flake8.api.legacy import get_style_guide
 from flake8.main.options import JobsArgument
 
-from celery_queue_lint.workspace import listing
+from celery_queue_lint.workspace import disk
 from tests.project import APP
 
 EXPORT = "@app.task(time_limit=900)\ndef export(): ...\n"
@@ -82,8 +82,19 @@ def test_git_is_not_asked_again_for_each_folder(project, monkeypatch):
     project.with_tasks("@app.task\ndef ping(): ...\n")
     project.write({f"part{number}/views.py": "" for number in range(10)})
     asked = []
-    real = listing._ask_git
-    monkeypatch.setattr(listing, "_ask_git", lambda top: asked.append(top) or real(top))
+    real = disk._ask_git
+    monkeypatch.setattr(disk, "_ask_git", lambda top: asked.append(top) or real(top))
     report = get_style_guide(select=["CQL201"], jobs=JobsArgument("1")).check_files(["."])
     assert report.total_errors == 1
     assert len(asked) < 5
+
+
+def test_each_file_is_checked_by_its_own_project(project):
+    subprocess.run(["git", "init", "-q"], check=True)
+    task = "from celery import shared_task\n@shared_task\ndef sync(): ...\n"
+    project.write({f"{name}/jobs.py": task for name in "abcd"})
+    tables = {"a": "select = ['CQL201']", "b": "select = ['CQL004']", "c": "selct = []"}
+    project.write({f"{n}/pyproject.toml": f"[tool.celery-queue-lint]\n{tables[n]}" for n in "abc"})
+    found = [(line[0], line.split()[1]) for line in flake8("-j2")]
+    assert found[:3] == [("a", "CQL201"), ("b", "CQL004"), ("c", "CQL000")]
+    assert ("d", "CQL201") in found

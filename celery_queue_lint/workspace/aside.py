@@ -1,0 +1,117 @@
+"""The files that are set aside until production code reaches them, and the names that do."""
+
+import posixpath
+import re
+from codecs import BOM_UTF8
+from collections import defaultdict
+from collections.abc import Iterator, Set
+
+from celery_queue_lint.workspace.listing import SAMPLE_FOLDER
+from celery_queue_lint.workspace.references import WORD, Reference, Use, like_imports, like_names
+
+Parts = tuple[str, ...]
+
+TEST_FOLDER = re.compile(r"tests?|\w+_tests|__tests__")
+_TEST_FILE = re.compile(r"(?:test_.*|.*_tests?|tests?|conftest)\.py")
+# The first line of an import, or one that holds only names, as its further lines do.
+_MAY_BE_IMPORT = re.compile(
+    rb"(?:.*[:;])?[\s\xef\xbb\xbf]*(?:from|import)\b|[\w\s,.()\\\x80-\xff]*(?:#|$)"
+)
+
+
+class Aside:
+    """`gates` gives each such Python file the folder that sets it aside, or else its own path.
+
+    `opened` are folders that are production code, but for the tests and samples within them.
+    """
+
+    def __init__(
+        self, root_name: str, python: list[str], borrowed: Set[str], opened: Set[str], by_name: bool
+    ) -> None:
+        self._root_name = root_name
+        self._borrowed = borrowed
+        self._by_name = by_name
+        self._of_folder = dict.fromkeys(("", "/", *opened), "")
+        self.packages = {p.rpartition("/")[0] for p in python if p.endswith("/__init__.py")}
+        self.gates: dict[str, str] = {}
+        folders: dict[str, str] = {}
+        for path in python:
+            folder, _, name = path.rpartition("/")
+            gate = self.gate(folder)
+            if gate or path in borrowed or (by_name and _TEST_FILE.fullmatch(name)):
+                self.gates[path] = gate or path
+            while gate and len(folder) >= len(gate) and folder not in folders:
+                folders[folder] = gate
+                folder = posixpath.dirname(folder)
+        self._by_last_name: dict[str, list[tuple[Parts, int, str]]] = defaultdict(list)
+        self._words: set[bytes] = set()
+        for path, gate in (*self.gates.items(), *folders.items()):
+            parts = (root_name, *path.removesuffix(".py").split("/"))
+            start = gate.count("/") + 1
+            if gate in borrowed:
+                # A submodule is imported by the names of the packages in it.
+                ends = range(start, len(parts))
+                start = next((n for n in ends if self._is_package(parts[: n + 1])), start)
+            self._by_last_name[parts[-1]].append((parts, start, path))
+            self._words.add(parts[start].encode(errors="replace"))
+        # Every name of a test holds this word, and one search is quicker than hundreds.
+        self._needles = {b"test" if b"test" in word else word for word in self._words}
+
+    def gate(self, folder: str) -> str:
+        """The outermost folder that sets this one aside, below the last that was opened."""
+        if folder not in self._of_folder:
+            parent, name = posixpath.split(folder)
+            is_named = TEST_FOLDER.fullmatch(name) or SAMPLE_FOLDER.fullmatch(name)
+            own = folder if folder in self._borrowed or (self._by_name and is_named) else ""
+            self._of_folder[folder] = self.gate(parent) or own
+        return self._of_folder[folder]
+
+    def _is_package(self, parts: Parts) -> bool:
+        return "/".join(parts[1:]) in self.packages
+
+    def named(self, name: str, importer: str, level: int = 0) -> list[str]:
+        """The files and folders with a dotted name, which must spell what sets them aside."""
+        wanted, here = tuple(name.split(".")), (self._root_name, *importer.split("/"))
+        near: list[str] = []
+        far: list[str] = []
+        for parts, start, path in self._by_last_name.get(wanted[-1], ()):
+            base = parts[: -len(wanted)]
+            if parts[len(base) :] != wanted:
+                continue
+            if level:
+                near += [path] if base == here[:-level] else []
+            elif len(base) < start or (len(base) == start and not self._is_package(base)):
+                (near if here[: len(base)] == base else far).append(path)
+        return near or far
+
+    def reached(self, reference: Reference, importer: str) -> Iterator[tuple[str, bool]]:
+        """Each file and folder on the way along a name, and whether the name is meant for it."""
+        parts, is_text = reference.name.split("."), reference.use is not Use.IMPORTED
+        # A script that runs the tests names their settings.
+        if is_text and "settings" in reference.name and "test" in parts[-1]:
+            return
+        found = [
+            self.named(".".join(parts[:end]), importer, reference.level)
+            for end in range(1, len(parts) + 1)
+        ]
+        # A string may go on to a class in the module, but `example.com` names no module.
+        if not is_text or found[-1] or any(found[1:][-2:]):
+            app = parts.index("apps", 1) if "apps" in parts[1:-1] else 0
+            for end, paths in enumerate(found, 1):
+                yield from ((path, end in (app, len(parts))) for path in paths)
+
+    def search(self, content: bytes) -> Iterator[Reference]:
+        """What may name a module that is aside. It errs towards too many, and a parser decides."""
+        lines = list(self._lines_with_names(content))
+        yield from like_names(b"\n".join(lines), content)
+        if any(map(_MAY_BE_IMPORT.match, lines)):
+            yield from like_imports(content, self._words)
+
+    def _lines_with_names(self, content: bytes) -> Iterator[bytes]:
+        for needle in self._needles:
+            end = 0
+            while (at := content.find(needle, end)) >= 0:
+                end = content.find(b"\n", at) + 1 or len(content)
+                for line in content[content.rfind(b"\n", 0, at) + 1 : end].splitlines():
+                    if not self._words.isdisjoint(WORD.findall(line.removeprefix(BOM_UTF8))):
+                        yield line

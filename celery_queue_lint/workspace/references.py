@@ -1,0 +1,127 @@
+"""The modules that a Python file imports or names, and those that a launcher starts."""
+
+import ast
+import re
+import warnings
+from collections.abc import Iterator, Set
+from enum import Enum, auto
+from functools import lru_cache
+from typing import NamedTuple
+
+WORD = re.compile(rb"[\w\x80-\xff]+")
+_DOTTED = re.compile(r"(\w+(?:\.\w+)*)(?::[\w.]+)?")
+_LOADS_MODULES = re.compile(
+    r"(?i)\w*(?:apps|imports|include|modules)|autodiscover_tasks|import_module|config_from_object"
+)
+_LIKE_IMPORT = re.compile(
+    rb"""from (?<!\wfrom) [ \t]* [\w.\x80-\xff]+ (?: [ \t] | \\\r?\n )* import [ \t]*
+         (?: \( (?: [^()\#] | \#.*\n )* \) | (?: [\w \t,*\x80-\xff] | \\\r?\n )+ )
+       | import [ \t] (?: [\w. \t,\x80-\xff] | \\\r?\n )+""",
+    re.VERBOSE,
+)
+_LIKE_NAME = re.compile(rb"""["']([\w.\x80-\xff]+)(?=["':])""")
+_MAY_LOAD = (b"apps", b"imports", b"include", b"module", b"autodiscover", b"config_from")
+_LAUNCHED = re.compile(
+    r"""(?<![\w-])
+    (?: (?P<celery> -A | --app | -I | --include | --config ) | -m | python[\d.]* | (?:ba)?sh )
+    (?: [\s"',=\\] | -\s )+
+    (?=(?P<word> [\w./] [\w./,]* ))""",
+    re.VERBOSE,
+)
+
+
+class Use(Enum):
+    IMPORTED = auto()
+    NAMED = auto()  # by a string, which may go on past the module's name
+    LOADED = auto()  # as Django loads an app, and Celery its tasks
+
+
+class Reference(NamedTuple):
+    """`level` counts the dots of a relative import."""
+
+    name: str
+    use: Use
+    level: int = 0
+
+
+def in_python(content: bytes) -> list[Reference]:
+    """For a file that this Python cannot parse, whatever looks like a reference."""
+    tree = _parsed(content)
+    return list(_references(tree) if tree else seeming(content))
+
+
+def seeming(content: bytes) -> list[Reference]:
+    return [*like_imports(content), *like_names(content, content)]
+
+
+def like_imports(content: bytes, words: Set[bytes] = frozenset()) -> Iterator[Reference]:
+    """What looks like an import, even in a comment; with `words`, only if it holds one of them."""
+    for piece in _LIKE_IMPORT.findall(content):
+        if not words or not words.isdisjoint(WORD.findall(piece)):
+            tree = _parsed(piece.rstrip(b", \t"))
+            yield from _references(tree) if tree else ()
+
+
+def like_names(part: bytes, content: bytes) -> Iterator[Reference]:
+    """The strings in a part of a file that may name modules, taken in their widest sense."""
+    for text in _LIKE_NAME.findall(part):
+        if b"." in text or _may_load(content):
+            is_loaded = _may_load(content)
+            yield Reference(text.decode(errors="replace"), Use.LOADED if is_loaded else Use.NAMED)
+
+
+@lru_cache(maxsize=1)
+def _may_load(content: bytes) -> bool:
+    return any(map(content.lower().__contains__, _MAY_LOAD))
+
+
+def in_launcher(text: str) -> Iterator[tuple[str, bool]]:
+    """Each word that may be a module or a script, and whether it is Celery that is given it."""
+    for found in _LAUNCHED.finditer(re.sub(r"(?m)^\s*#.*", "", text)):
+        for word in filter(None, found["word"].split(",")):
+            yield word, bool(found["celery"])
+
+
+def _parsed(content: bytes) -> ast.AST | None:
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            return ast.parse(content)
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            return None
+
+
+def _references(tree: ast.AST) -> Iterator[Reference]:
+    pending = [(tree, Use.NAMED)]
+    for node, use in pending:
+        match node:
+            case ast.Import(names):
+                yield from (Reference(each.name, Use.IMPORTED) for each in names)
+            case ast.ImportFrom(module, names, level):
+                for each in names:
+                    name = f"{module}.{each.name}" if module else each.name
+                    yield Reference(name, Use.IMPORTED, level)
+            case ast.Constant(str(text)):
+                found = _DOTTED.fullmatch(text)
+                if found and (use is Use.LOADED or "." in found[1]):
+                    yield Reference(found[1], Use.LOADED if ".apps." in text else use)
+            case ast.If(test, _, otherwise) if _label(test) == "TYPE_CHECKING":
+                pending += [(each, use) for each in otherwise]
+            case _ if not (label := _label(node)).startswith("TEST_"):
+                use = Use.LOADED if label and _LOADS_MODULES.fullmatch(label) else use
+                pending += [(each, use) for each in ast.iter_child_nodes(node)]
+
+
+def _label(node: ast.AST) -> str:
+    """The name that a node assigns, calls or passes its strings as."""
+    match node:
+        case ast.Name(name) | ast.Attribute(_, name) | ast.keyword(str(name)):
+            return name
+        case ast.Subscript(_, ast.Constant(str(name))):
+            return name
+        case ast.Call(ast.Attribute(inner, "append" | "extend" | "insert")):
+            return _label(inner)
+        case ast.Assign([inner, *_]) | ast.AugAssign(inner) | ast.AnnAssign(inner):
+            return _label(inner)
+        case ast.Call(inner):
+            return _label(inner)
+    return ""
