@@ -1,24 +1,32 @@
 """Groups launches into deployments, and tells which are for development."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from celery_queue_lint.deploy import variants
 from celery_queue_lint.deploy.launch import Launch
+from celery_queue_lint.deploy.purpose import is_for_development, is_sample
 from celery_queue_lint.model.values import HOLE
 from celery_queue_lint.model.workers import Unseen
-from celery_queue_lint.text.queue_names import words_of
 from celery_queue_lint.workspace.globs import matcher
 
 LOOSE = "scripts"
-_DEVELOPMENT = re.compile(r"dev(elop(ment|er)?|container)?|local|test(s|ing)?|debug|ci")
 
 
 def group(launches: Sequence[Launch], configured: Mapping[str, Sequence[str]]) -> list[Launch]:
-    """Set each service's final `group`: empty if it is no whole deployment's."""
+    """Set each service's final `group`: empty if it is no whole deployment's.
+
+    Samples are left out unless the settings name them, and so is what is scaled to nothing.
+    """
     matchers = {name: matcher(globs) for name, globs in configured.items()}
     placed = []
-    for launch in _without_repeats(launches):
+    wanted = [
+        each
+        for each in launches
+        for paths in [(each.service.location.path, each.service.group)]
+        if not any(map(is_sample, paths)) or any(m(p) for m in matchers.values() for p in paths)
+    ]
+    for launch in _without_repeats(wanted):
         service = launch.service
         if not service.group and service.command[-1:] == (HOLE,):
             # An entrypoint without a command says nothing of the worker; its script does.
@@ -26,11 +34,12 @@ def group(launches: Sequence[Launch], configured: Mapping[str, Sequence[str]]) -
         paths = (service.location.path, service.group)
         names = [n for n, matches in matchers.items() if any(map(matches, paths))]
         for name in names:
-            placed.append(replace(launch, service=replace(service, group=name, partial=False)))
+            named = replace(service, group=name, partial=False, bases=())
+            placed.append(replace(launch, service=named))
         if not names:
-            words = words_of(" ".join(paths))
-            development = service.development or any(map(_DEVELOPMENT.fullmatch, words))
+            development = service.development or any(map(is_for_development, paths))
             placed.append(replace(launch, service=replace(service, development=development)))
+    placed = [each for each in variants.distinct(placed) if each.service.replicas != 0]
     services = [each.service for each in placed]
     has_production = any(e.words and e.service.group and not e.service.development for e in placed)
     loose = "" if has_production else LOOSE
@@ -67,6 +76,8 @@ def _without_repeats(launches: Sequence[Launch]) -> list[Launch]:
     }
     by_image = {key for e in seen if e.service.group for key in (e.words, e.service.command)}
 
+    started = {e.service.command for e in seen if e.service.group}
+
     def is_repeat(launch: Launch) -> bool:
         service = launch.service
         if service.group:
@@ -78,6 +89,13 @@ def _without_repeats(launches: Sequence[Launch]) -> list[Launch]:
             (service.location.path, launch.origin) in reached
             or launch.origin in deployed
             or (is_image and not by_image.isdisjoint((launch.words, service.command)))
+            # The service gives the arguments that an image's entrypoint leaves open.
+            or (
+                service.command[-1:] == (HOLE,)
+                and any(
+                    each[: len(service.command) - 1] == service.command[:-1] for each in started
+                )
+            )
         )
 
     return [each for each in launches if not is_repeat(each)]

@@ -2,12 +2,14 @@
 
 import posixpath
 import re
-from collections import defaultdict
+from collections import ChainMap, defaultdict
 from collections.abc import Callable, Mapping
 from functools import cached_property
+from io import StringIO
 from typing import Any, TypeVar
 
 from celery_queue_lint import limits
+from celery_queue_lint.deploy.interpolation import interpolate
 from celery_queue_lint.deploy.launch import is_known
 from celery_queue_lint.deploy.service import MalformedError
 from celery_queue_lint.model.values import HOLE
@@ -15,19 +17,23 @@ from celery_queue_lint.workspace.files import Files
 
 T = TypeVar("T")
 TEMPLATE_ENDING = re.compile(r"\.(?:j2|jinja2?|tmpl|template)$")
-_JINJA = re.compile(r"(\{\{[^{}\n]*\}\})|\{[%#][^{}\n]*\}")
-_HANDS_OVER = re.compile(rb"\$\{?[@*1]")
-_MAY_HIDE_WORKER = re.compile(rb"(?i)worker|supervisord")
-_ASSIGNMENT = re.compile(
-    r"""(?m)^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*"""
-    r"""(?:"([^"]*)"|'([^']*)'|(.*?)[ \t]*(?:[ \t]#.*)?$)"""
+DATA_ENDINGS = (".yml", ".yaml", ".json")
+_JINJA = re.compile(
+    r"""(?mx)
+    (?P<in_command> (?<=\\\n) [ \t]* \{%-?\s*(?:if|for)\b (?s:.*?) \{%-?\s*end\w+\s*-?%\} $ )
+    | (?P<silent> \{\#.*?\#\} | ^[ \t]*\{%[^{}\n]*%\}[ \t]*$ )
+    | \{\{[^{}\n]*\}\} | \{%.*%\}
+    """
 )
+_HANDS_OVER = re.compile(rb"\$\{?[@*1]")
+_MAY_HIDE_WORKER = re.compile(rb"(?i)worker|beat|supervisord")
 
 
 class LauncherFiles:
     """`env` is the `env` setting: production's value for what a launcher leaves unset.
 
     `candidates` are the files that may be launchers, and `relevant` those that lead to a worker.
+    `faults` are those of files that a reader needed and went on without.
     """
 
     def __init__(self, files: Files, env: Mapping[str, str]) -> None:
@@ -35,6 +41,8 @@ class LauncherFiles:
         self.env = env
         self.candidates: list[str] = []
         self.relevant: set[str] = set()
+        self.faults: list[MalformedError] = []
+        self.environment_files: set[str] = set()
         self._kept: dict[tuple[object, ...], Any] = {}
 
     def once(self, read: Callable[[str, "LauncherFiles"], T], path: str) -> T:
@@ -43,6 +51,14 @@ class LauncherFiles:
             self._kept[read, path] = read(path, self)
         result: T = self._kept[read, path]
         return result
+
+    def if_sound(self, read: Callable[[str, "LauncherFiles"], T], path: str) -> T | None:
+        """For a look at a neighbour. A broken one is a fault if it has to do with a worker."""
+        try:
+            return self.once(read, path)
+        except MalformedError as error:
+            self.faults += [error] * (error.path in self.relevant)
+            return None
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
@@ -53,9 +69,9 @@ class LauncherFiles:
 
     def text(self, path: str) -> str:
         if len(self.files.read(path)) > limits.FILE_BYTES:
-            raise MalformedError(f"it is past the limit of {limits.FILE_BYTES:,} bytes")
+            raise MalformedError(f"it is past the limit of {limits.FILE_BYTES:,} bytes", 1, path)
         if TEMPLATE_ENDING.search(path):
-            return _JINJA.sub(lambda found: HOLE if found[1] else "", self.files.text(path))
+            return _JINJA.sub(_without_jinja, self.files.text(path))
         return self.files.text(path)
 
     def join(self, folder: str, relative: str) -> str:
@@ -73,7 +89,10 @@ class LauncherFiles:
         return path if path in self._by_name.get(posixpath.basename(path), ()) else None
 
     def by_ending(self, wanted: str, near: str) -> str | None:
-        """The file whose path ends most like `wanted`; among equals, the one nearest to `near`."""
+        """The file whose path ends most like `wanted`.
+
+        Among equals it is the one nearest to `near`, and then the one that has to do with Celery.
+        """
         parts = posixpath.normpath(wanted).split("/")
         if not is_known(parts[-1]):
             return None
@@ -82,6 +101,7 @@ class LauncherFiles:
                 (
                     -shared_start(path.split("/")[::-1], parts[::-1]),
                     -shared_start(path.split("/"), near.split("/")),
+                    b"celery" not in self.files.read(path),
                     path.count("/"),
                 ),
                 path,
@@ -113,9 +133,39 @@ class LauncherFiles:
             for path in inside
         )
 
-    def variables_in(self, path: str) -> dict[str, str]:
-        """The assignments of an environment file."""
-        return {name: "".join(value) for name, *value in _ASSIGNMENT.findall(self.text(path))}
+    def variables_in(self, path: str, known: Mapping[str, str] | None = None) -> dict[str, str]:
+        """The assignments of an environment file. With `known`, `$NAME` is substituted too."""
+        from dotenv.parser import parse_stream
+
+        self.environment_files.add(path)
+        found: dict[str, str] = {}
+        for name, value, (written, _), _ in parse_stream(StringIO(self.text(path))):
+            if name and value is not None:
+                is_literal = written.partition("=")[2].lstrip().startswith("'")
+                found[name] = (
+                    value
+                    if known is None or is_literal
+                    else interpolate(value.replace("\\$", "$$"), ChainMap({**known}, found))
+                )
+        return found
+
+
+Finder = Callable[[str, LauncherFiles], list[str]]
+"""Given a file, the files to hand to a format's reader for it: none if it is not of that format."""
+
+
+def matching(pattern: re.Pattern[str]) -> Finder:
+    return lambda path, launchers: [path] if pattern.search(launchers.files.text(path)) else []
+
+
+def line_at(text: str, offset: int) -> int:
+    return text.count("\n", 0, max(offset, 0)) + 1
+
+
+def _without_jinja(found: re.Match[str]) -> str:
+    """What a block adds to a continued line is unknown. Lines keep their numbers."""
+    goes_on = " \\" * bool(re.search(r"\\\n.*\Z", found[0]))
+    return "" if found["silent"] else HOLE + " \\\n" * found[0].count("\n") + goes_on
 
 
 def shared_start(first: list[str], second: list[str]) -> int:

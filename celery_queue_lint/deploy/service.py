@@ -7,9 +7,12 @@ from celery_queue_lint.model.values import Location
 
 
 class MalformedError(Exception):
-    def __init__(self, reason: str, line: int = 1) -> None:
+    """`path` is set where the fault may lie in another file than the one that was asked for."""
+
+    def __init__(self, reason: str, line: int = 1, path: str = "") -> None:
         super().__init__(reason)
         self.line = line
+        self.path = path
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,8 @@ class Service:
     `home` is the folder that its image is built from. Services of one file whose `profiles` have
     nothing in common do not run together. `unread` says why a service that seems to start a worker
     could not be read. `is_first_process` is set where the command gets the platform's SIGTERM.
+    `bases` are the deployments that its own is a variant of; with `replaces_bases`, they do not run
+    as they stand.
     """
 
     command: str | tuple[str, ...]
@@ -41,3 +46,5 @@ class Service:
     profiles: frozenset[str] = frozenset()
     unread: str = ""
     is_first_process: bool = False
+    bases: tuple[str, ...] = ()
+    replaces_bases: bool = False

@@ -2,12 +2,8 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 
-from celery_queue_lint.deploy.formats import dockerfile
-from celery_queue_lint.deploy.launcher_files import LauncherFiles
-from celery_queue_lint.deploy.service import Service
 from celery_queue_lint.text.queue_names import words_of
 
 _MANAGERS = ("supervisord", "honcho", "foreman", "circusd", "runsvdir")
@@ -32,25 +28,3 @@ def may_start_worker(words: Sequence[str], service_name: str) -> bool:
         return True
     is_own = any(map(_RUNS_OWN_CODE.fullmatch, names)) or any("/" in word for word in plain[:1])
     return is_own and suggests_worker(service_name, *names)
-
-
-def by_image(service: Service, reference: str, launchers: LauncherFiles) -> Iterator[Service]:
-    """A service with no command runs its image's. That is ours if the service is for a worker."""
-    image = dockerfile.presumed_image(launchers, reference)
-    command = (*image.entrypoint, *image.command)
-    is_named = suggests_worker(service.name, posixpath.basename(reference))
-    is_set_up = any(re.search("QUEUE|^CELERY_WORKER_", name) for name in service.env)
-    if is_named or (is_set_up and _is_for_nothing_else(service.name, reference)):
-        yield replace(
-            service,
-            command=command,
-            env={**image.env, **service.env},
-            copies=image.copies,
-            is_surely_worker=is_named,
-        )
-
-
-def _is_for_nothing_else(name: str, reference: str) -> bool:
-    return suggests_worker("worker", name, posixpath.basename(reference)) and not re.search(
-        "web|api|app|server|nginx|front", name
-    )

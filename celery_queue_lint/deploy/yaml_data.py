@@ -1,36 +1,91 @@
-"""Reads YAML (and JSON) into dicts, lists and texts that know their line. Tags build nothing."""
+"""Reads YAML (and JSON) into dicts, lists and texts that know their place. Tags build nothing."""
 
+import re
 import shlex
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import yaml
 
 from celery_queue_lint import limits
+from celery_queue_lint.deploy.launcher_files import DATA_ENDINGS, Finder, LauncherFiles
 from celery_queue_lint.deploy.service import MalformedError
 from celery_queue_lint.model.values import HOLE, Location
 
 _LOADER = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader
 RESET = "!reset"
-"""Stands for a scalar with this tag, by which a Compose override removes a value."""
+"""Stands for a value with this tag, by which a Compose override removes a key."""
+_FIRST_LINE = re.compile(r"(?m)^( *)(?P<sign>[^\s#%-])")
 _KEEP_THEIR_VALUE = ("!override", "!")
 
 
-class Text(str):
-    line = 1
-    column = 1
+class Placed:
+    """`overrides` is Compose's `!override`: the value replaces an earlier one, unmerged."""
+
+    at: Location
+    overrides = False
+
+
+class Text(Placed, str):
     is_plain = False
 
 
-class Items(list[Any]):
-    line = 1
-    column = 1
+class Items(Placed, list[Any]):
+    pass
 
 
-def load_all(text: str) -> list[Any]:
+class Table(Placed, dict[str, Any]):
+    pass
+
+
+def documents(path: str, launchers: LauncherFiles) -> list[Any]:
+    return launchers.once(_load_file, path)
+
+
+def document(path: str, launchers: LauncherFiles) -> dict[str, Any]:
+    return as_mapping(next(iter(documents(path, launchers)), None))
+
+
+def _load_file(path: str, launchers: LauncherFiles) -> list[Any]:
+    text = launchers.text(path)
+    # YAML reads JSON and gives line numbers, but refuses tabs as indentation.
+    return load_all(text.replace("\t", " ") if text.lstrip().startswith(("{", "[")) else text, path)
+
+
+def holding(keys: str, test: Callable[[Any], object], *, at_top: bool = False) -> Finder:
+    """Finds the files with a document that passes `test`, which needs one of `keys`.
+
+    A broken YAML or JSON file is found by its keys alone, so that its reader reports it.
+    """
+    needles = keys.encode().split(b"|")
+    key = rf"""(?:{keys})["']?\s*:"""
+
+    def is_worth_parsing(path: str, launchers: LauncherFiles) -> bool:
+        if not any(needle in launchers.files.read(path) for needle in needles):
+            return False
+        text = launchers.files.text(path)
+        first = _FIRST_LINE.search(text)
+        is_block = at_top and first and first["sign"] != "{"
+        return bool(
+            re.search(rf"""(?m)^{first[1]}["']?{key}""" if first and is_block else key, text)
+        )
+
+    def find(path: str, launchers: LauncherFiles) -> list[str]:
+        if not is_worth_parsing(path, launchers):
+            return []
+        try:
+            return [path] * any(map(test, documents(path, launchers)))
+        except MalformedError:
+            is_template = re.search(r"\{[{%]", launchers.files.text(path))
+            return [path] * (path.endswith(DATA_ENDINGS) and not is_template)
+
+    return find
+
+
+def load_all(text: str, path: str = "") -> list[Any]:
     """Built from the parser's events, so that neither depth nor aliases can run away."""
-    documents = Items()
     anchors: dict[str, tuple[Any, int]] = {}
-    stack: list[tuple[Items, Any, int]] = [(documents, None, 0)]
+    stack: list[tuple[list[Any], Any, int]] = [([], None, 0)]
     size = 0
     try:
         for event in yaml.parse(text, Loader=_LOADER):
@@ -38,52 +93,53 @@ def load_all(text: str) -> list[Any]:
             before = size
             if isinstance(event, yaml.CollectionStartEvent):
                 if len(stack) > limits.YAML_DEPTH:
-                    raise MalformedError(
-                        f"it is nested past the limit of {limits.YAML_DEPTH}", line
-                    )
-                stack.append((_placed(Items(), event), event, size))
+                    reason = f"it is nested past the limit of {limits.YAML_DEPTH}"
+                    raise MalformedError(reason, line, path)
+                stack.append(([], event, size))
                 continue
             if isinstance(event, yaml.AliasEvent):
                 if event.anchor not in anchors:
-                    raise MalformedError("an alias is undefined or refers to itself", line)
+                    raise MalformedError("an alias is undefined or refers to itself", line, path)
                 value, weight = anchors[event.anchor]
                 size += weight
             elif isinstance(event, yaml.ScalarEvent | yaml.CollectionEndEvent):
                 size += 1
-                if isinstance(event, yaml.ScalarEvent):
-                    value = _scalar(event)
-                else:
+                items: list[Any] = []
+                if isinstance(event, yaml.CollectionEndEvent):
                     items, event, before = stack.pop()
-                    value = _mapping(items) if isinstance(event, yaml.MappingStartEvent) else items
+                value = _value(event, items, path)
                 if event.anchor:
                     anchors[event.anchor] = value, size - before
             else:
                 continue
             if size > limits.YAML_NODES:
-                raise MalformedError(f"it is past the limit of {limits.YAML_NODES:,} values", line)
+                reason = f"it is past the limit of {limits.YAML_NODES:,} values"
+                raise MalformedError(reason, line, path)
             stack[-1][0].append(value)
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or getattr(error, "reason", "")
-        raise MalformedError(f"invalid YAML: {problem}", mark.line + 1 if mark else 1) from error
-    return documents
+        line = mark.line + 1 if mark else 1
+        raise MalformedError(f"invalid YAML: {problem}", line, path) from error
+    return stack[0][0]
 
 
-def _placed(value: Any, event: Any) -> Any:
-    value.line, value.column = event.start_mark.line + 1, event.start_mark.column + 1
-    return value
-
-
-def _scalar(event: Any) -> Text | None:
-    is_plain = not event.style
-    if event.tag == RESET:
-        return Text(RESET)
-    if is_plain and event.value in ("", "~", "null"):
+def _value(event: Any, items: list[Any], path: str) -> Placed | None:
+    value: Placed
+    if event.tag and event.tag.startswith("!") and event.tag not in _KEEP_THEIR_VALUE:
+        value = Text(RESET if event.tag == RESET else HOLE)
+    elif isinstance(event, yaml.MappingStartEvent):
+        value = Table(_mapping(items))
+    elif isinstance(event, yaml.SequenceStartEvent):
+        value = Items(items)
+    elif not event.style and event.value in ("", "~", "null", "Null", "NULL"):
         return None
-    is_computed = event.tag and event.tag.startswith("!") and event.tag not in _KEEP_THEIR_VALUE
-    text: Text = _placed(Text(HOLE if is_computed else event.value), event)
-    text.is_plain = is_plain
-    return text
+    else:
+        value = Text(event.value)
+        value.is_plain = not event.style
+    value.at = Location(path, event.start_mark.line + 1, event.start_mark.column + 1)
+    value.overrides = event.tag == "!override"
+    return value
 
 
 def _mapping(items: list[Any]) -> dict[str, Any]:
@@ -118,19 +174,25 @@ def as_text(value: object) -> str:
     return value if isinstance(value, str) else "" if value is None else HOLE
 
 
-def as_words(value: object) -> tuple[str, ...]:
+def as_words(value: object, at: Location) -> tuple[str, ...]:
     """A command that is a list of words, or one text that is split like a shell's."""
     if not isinstance(value, str):
         return tuple(map(as_text, as_list(value)))
     try:
         return tuple(word for word in shlex.split(value) if word != "\n")
     except ValueError as error:
-        raise MalformedError(
-            "a command's quotes are not closed", getattr(value, "line", 1)
-        ) from error
+        raise MalformedError("a command's quotes are not closed", at.line, at.path) from error
+
+
+def tables_in(value: object) -> Iterator[dict[str, Any]]:
+    """Every mapping at any depth, outermost first."""
+    if isinstance(value, dict):
+        yield value
+    if isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from tables_in(each)
 
 
 def place_of(value: object, path: str) -> Location:
-    if isinstance(value, Text | Items):
-        return Location(path, value.line, value.column)
-    return Location(path, 1)
+    """Where a value is written; `path` stands in for one that was computed."""
+    return value.at if isinstance(value, Placed) else Location(path, 1)

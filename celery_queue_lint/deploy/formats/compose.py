@@ -1,18 +1,17 @@
-"""Compose files, with their overrides, `extends`, `include` and environment files."""
+"""The services of a Compose file, with what it is laid over and what is laid over it."""
 
 import posixpath
-import re
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
-from celery_queue_lint import limits
-from celery_queue_lint.deploy import unseen
-from celery_queue_lint.deploy.formats import dockerfile
+from celery_queue_lint.deploy import images, unseen
+from celery_queue_lint.deploy.formats import compose_files as files
+from celery_queue_lint.deploy.formats.compose_files import Services
 from celery_queue_lint.deploy.interpolation import interpolate
 from celery_queue_lint.deploy.launch import UNSET, count_in
 from celery_queue_lint.deploy.launcher_files import LauncherFiles
-from celery_queue_lint.deploy.service import MalformedError, Service
+from celery_queue_lint.deploy.service import Service
 from celery_queue_lint.deploy.yaml_data import (
     RESET,
     as_list,
@@ -20,242 +19,221 @@ from celery_queue_lint.deploy.yaml_data import (
     as_text,
     as_words,
     dig,
-    load_all,
     place_of,
 )
 from celery_queue_lint.model.values import HOLE
+from celery_queue_lint.text.queue_names import words_of
 
-_BASES = ("compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml")
+Definition = dict[str, Any]
 
-Definition = dict[str, tuple[Any, str]]
-"""Each key of a service, with its value and the file that gives it."""
+
+def find(path: str, launchers: LauncherFiles) -> list[str]:
+    if not files.is_compose(path, launchers):
+        return []
+    near = (files.default_beside(path, launchers), path.replace(".override.", "."))
+    bases = [each for each in near if each and each in launchers.candidates]
+    base = next((each for each in bases if files.override_of(each, launchers) == path), path)
+    users = launchers.once(files.every_project, "")
+    return [
+        base,
+        *(
+            other
+            for other, found in users.items()
+            if path in found.parts and other != files.override_of(base, launchers)
+        ),
+    ]
 
 
 def read(path: str, launchers: LauncherFiles) -> Iterator[Service]:
-    base = next(filter(None, (launchers.beside(path, name) for name in _BASES)), None)
-    if base and _override_of(base, launchers) == path:
+    services, _, missing = launchers.once(files.project, path)
+    everything = launchers.once(files.every_project, "")
+    if "build" in words_of(posixpath.basename(path)) and all(map(_only_builds, services.values())):
         return
-    services = launchers.once(_services, path)
-    lacking = {name for name, each in services.items() if not _stands_alone(each)}
-    lacking |= _needed(services) - services.keys()
-    base = base or _completing(path, lacking, launchers)
-    if base and base != path and lacking:
-        services = _overlay(launchers.once(_services, base), services)
-    elif override := _override_of(path, launchers):
-        services = _overlay(services, launchers.once(_services, override))
-    dotenv = launchers.beside(path, ".env")
-    variables = {**(launchers.variables_in(dotenv) if dotenv else {}), **launchers.env}
-    partial = _is_included(path, launchers) or (not base and "override" in posixpath.basename(path))
+    if base := _base(path, services, launchers):
+        services = files.merged(everything[base].services, services)
+    elif override := files.override_of(path, launchers):
+        services = files.merged(services, launchers.once(files.project, override).services)
+    is_part = any(path in other.parts for other in everything.values())
+    is_part = is_part or (not base and "override" in posixpath.basename(path))
+    for name in missing:
+        reason = f"it includes `{name}`, which is not in the project"
+        yield Service("", place_of(name, path), group=path, partial=is_part, unread=reason)
     for name, definition in services.items():
-        if RESET not in definition and not _is_another_product(definition, launchers):
-            yield from _service(name, definition, path, variables, launchers, partial)
+        if isinstance(definition, dict):
+            given = {key: value for key, value in definition.items() if value not in (None, RESET)}
+            for service in _Reader(name, given, services, path, launchers).services():
+                yield replace(service, partial=is_part, bases=(base,) if base else ())
 
 
-def _needed(services: dict[str, Definition]) -> set[str]:
-    """A file whose services depend on some that it lacks is an addition to another file."""
-    given = [each.get("depends_on", (None,))[0] for each in services.values()]
-    return {as_text(name) for each in given if isinstance(each, dict | list) for name in each}
+def _only_builds(definition: object) -> bool:
+    return as_mapping(definition).keys() <= {"image", "build", "platform", "profiles"}
 
 
-def _compose_files(folder: str, launchers: LauncherFiles) -> list[str]:
-    return [
-        path
-        for path in launchers.candidates
-        if path.startswith(folder) and path.endswith((".yml", ".yaml"))
-        if re.search(rb"\n(?:services|include):", b"\n" + launchers.files.read(path))
+def _lacking(services: Services) -> set[str]:
+    """The services that a file only amends, or depends on without having them."""
+    needed = {as_text(n) for each in services.values() for n in _names(dig(each, "depends_on"))}
+    whole = {name for name, each in services.items() if dig(each, "image") or dig(each, "build")}
+    extending = {name for name, each in services.items() if dig(each, files.MISSING)}
+    return (needed | services.keys()) - whole - extending
+
+
+def _names(value: object) -> list[Any]:
+    return list(value) if isinstance(value, dict | list) else []
+
+
+def _base(path: str, services: Services, launchers: LauncherFiles) -> str | None:
+    """The file that an overlay is for: the default one, else the one that completes it best."""
+    everything = launchers.once(files.every_project, "")
+    lacking, default = _lacking(services), files.default_beside(path, launchers)
+    if not lacking or default:
+        return default if lacking and default != path and default in everything else None
+    ranked = [
+        (-len(given), len(_lacking(found.services)), -len(found.services), other)
+        for other, found in everything.items()
+        if other != path and posixpath.dirname(other) == posixpath.dirname(path)
+        if (given := lacking & (found.services.keys() - _lacking(found.services)))
+        if not (len(given) < len(lacking) and _lacking(found.services))
     ]
+    return min(ranked)[-1] if ranked else None
 
 
-def _every_file(launchers: LauncherFiles) -> Iterator[tuple[str, dict[str, Definition]]]:
-    for path in launchers.once(_compose_files, ""):
-        with suppress(MalformedError):
-            yield path, launchers.once(_services, path)
+def _vendor(reference: str) -> str:
+    return "".join(reference.split("/")[-2:-1])
 
 
-def _completing(path: str, lacking: set[str], launchers: LauncherFiles) -> str | None:
-    """The file beside an overlay that gives an image to each service that it only amends."""
-    for other, services in _every_file(launchers) if lacking else ():
-        is_beside = posixpath.dirname(other) == posixpath.dirname(path)
-        if is_beside and all(_stands_alone(services.get(name, {})) for name in lacking):
-            return other
-    return None
+class _Reader:
+    def __init__(
+        self, name: str, given: Definition, siblings: Services, path: str, launchers: LauncherFiles
+    ) -> None:
+        self.name = name
+        self.given = given
+        self.siblings = siblings
+        self.path = path
+        self.launchers = launchers
+        # An included file has a `.env` of its own, which yields to that of the including one.
+        self.variables: Mapping[str, str] = {
+            **launchers.once(files.variables_for, place_of(name, path).path),
+            **launchers.once(files.variables_for, path),
+        }
+        self.reference = self._text(given.get("image"))
 
+    def _text(self, value: object, unset: str = UNSET) -> str:
+        return interpolate(as_text(value), self.variables, unset)
 
-def _is_another_product(definition: Definition, launchers: LauncherFiles) -> bool:
-    """Whether a vendor's image runs a script that only shares its name with one of ours."""
-    image, command = (as_text(definition.get(key, ("",))[0]) for key in ("image", "command"))
-    if "build" in definition or "/" not in image or not re.fullmatch(r"\S+\.sh", command):
-        return False
-    built = [
-        as_text(each["image"][0])
-        for _, services in _every_file(launchers)
-        for each in services.values()
-        if "build" in each and "image" in each
-    ]
-    return bool(built) and _vendor(image) not in map(_vendor, built)
+    def _path(self, value: object) -> str:
+        """A relative path starts at the file in which it is written."""
+        folder = posixpath.dirname(place_of(value, self.path).path)
+        return self.launchers.join(folder, self._text(value))
 
+    def services(self) -> Iterator[Service]:
+        given, launchers = self.given, self.launchers
+        env, hidden = self._environment()
+        entrypoint, command = (self._words(key, hidden) for key in ("entrypoint", "command"))
+        words = (*(entrypoint or ()), *(command or ()))
+        is_foreign = self._is_foreign()
+        if is_foreign and not any("celery" in word for word in words):
+            return
+        is_entrypoint = command is None or any("celery" in word for word in entrypoint or ())
+        written = given.get("entrypoint" if is_entrypoint else "command", self.name)
+        build = self._build()
+        home = self._path(build.get("context", ".")) if build is not None else None
+        scale = given.get("scale") or dig(given, "deploy", "replicas") or "1"
+        service = Service(
+            command=(),
+            location=place_of(written, self.path),
+            name=str(self.name),
+            group=self.path,
+            env=env,
+            sealed=True,
+            hidden_env=hidden,
+            development=self._mounts_source(),
+            replicas=count_in(self._text(scale)),
+            copies={
+                word: found
+                for word in words
+                if home and (found := launchers.beside(f"{home}/", word))
+            },
+            fallback=command or (),
+            home=home,
+            profiles=frozenset(str(as_text(each)) for each in as_list(given.get("profiles"))),
+            is_first_process=self._text(given.get("init")).lower() != "true",
+        )
+        if files.MISSING in given and not words:
+            if unseen.suggests_worker(self.name):
+                reason = f"it extends `{given[files.MISSING]}`, which is not in the project"
+                yield replace(service, unread=reason)
+        elif is_foreign:
+            yield images.run(service, images.Image(), entrypoint, command)
+        elif build is not None:
+            yield images.run(service, self._image(build, home), entrypoint, command)
+        else:
+            yield from images.run_named(service, self.reference, entrypoint, command, launchers)
 
-def _vendor(image: str) -> str:
-    return "".join(image.split("/")[-2:-1])
+    def _environment(self) -> tuple[dict[str, str], bool]:
+        """The variables, and whether a file that is not in the project gives more."""
+        env: dict[str, str] = {}
+        hidden = files.MISSING in self.given
+        entries = as_list(self.given.get("env_file"))
+        for path in dict.fromkeys(self._path(dig(each, "path") or each) for each in entries):
+            found = self.launchers.beside("", path)
+            env |= self.launchers.variables_in(found, {**env, **self.variables}) if found else {}
+            hidden = hidden or not found
+        for key, value in as_mapping(self.given.get("environment")).items():
+            if value is None and key not in self.variables:
+                env.pop(key, None)
+            elif value != RESET:
+                env[key] = self.variables[key] if value is None else self._text(value)
+        return env, hidden
 
-
-def _override_of(path: str, launchers: LauncherFiles) -> str | None:
-    stem = posixpath.basename(path).rpartition(".")[0]
-    found = (launchers.beside(path, f"{stem}.override.{end}") for end in ("yaml", "yml"))
-    return next(filter(None, found), None)
-
-
-def _is_included(path: str, launchers: LauncherFiles) -> bool:
-    """A file that another includes or extends is only a part of a deployment."""
-    mention = re.compile(rf"(?m)^\s*(?:-|file:|- path:)\s*\S*{re.escape(posixpath.basename(path))}")
-    return any(
-        other != path and mention.search(launchers.files.text(other))
-        for other in launchers.once(_compose_files, "")
-    )
-
-
-def _stands_alone(definition: Definition) -> bool:
-    return "image" in definition or "build" in definition
-
-
-def _services(
-    path: str, launchers: LauncherFiles, seen: tuple[str, ...] = ()
-) -> dict[str, Definition]:
-    if path in seen or len(seen) > limits.SCRIPT_DEPTH:
-        return {}
-    document = as_mapping(next(iter(load_all(launchers.text(path))), None))
-    own = {
-        name: {RESET: (None, path)}
-        if body == RESET
-        else {k: (None if v == RESET else v, path) for k, v in as_mapping(body).items()}
-        for name, body in as_mapping(document.get("services")).items()
-    }
-
-    def elsewhere(name: object) -> dict[str, Definition]:
-        other = launchers.beside(path, as_text(name))
-        return _services(other, launchers, (*seen, path)) if other else {}
-
-    def extended(definition: Definition, depth: int = 0) -> Definition:
-        parent, _ = definition.get("extends", (None, ""))
-        if parent is None or depth > limits.SCRIPT_DEPTH:
-            return definition
-        name = as_text(dig(parent, "service") or parent)
-        if dig(parent, "file") and launchers.beside(path, as_text(parent["file"])) != path:
-            return _merged(elsewhere(parent["file"]).get(name, {}), definition)
-        return _merged(extended(own.get(name, {}), depth + 1), definition)
-
-    services: dict[str, Definition] = {}
-    for entry in as_list(document.get("include")):
-        for name in as_list(dig(entry, "path") or entry):
-            services = _overlay(services, elsewhere(name))
-    return services | {name: extended(definition) for name, definition in own.items()}
-
-
-def _overlay(base: dict[str, Definition], over: dict[str, Definition]) -> dict[str, Definition]:
-    return base | {name: _merged(base.get(name, {}), each) for name, each in over.items()}
-
-
-def _merged(base: Definition, over: Definition) -> Definition:
-    merged = base | over
-    for key in base.keys() & over.keys():
-        (old, _), (new, path) = base[key], over[key]
-        if key == "environment":
-            merged[key] = _environment(old) | _environment(new), path
-        elif key in ("env_file", "volumes"):
-            merged[key] = as_list(old) + as_list(new), path
-    return merged
-
-
-def _environment(value: object) -> dict[str, Any]:
-    if isinstance(value, dict):
-        return value
-    pairs = (as_text(each).partition("=") for each in as_list(value))
-    return {name: text if equals else None for name, equals, text in pairs}
-
-
-def _image(definition: Definition, path: str, launchers: LauncherFiles) -> dockerfile.Image:
-    build, home = definition.get("build", (None, path))
-    if build is not None:
-        context = as_text(dig(build, "context")) if isinstance(build, dict) else as_text(build)
-        name = as_text(dig(build, "dockerfile")) or "Dockerfile"
-        if found := launchers.beside(home, posixpath.join(context, name)):
-            return dockerfile.final_image(found, launchers, as_text(dig(build, "target")))
-    return dockerfile.presumed_image(launchers, as_text(definition.get("image", ("",))[0]))
-
-
-def _service(
-    name: str,
-    definition: Definition,
-    path: str,
-    variables: Mapping[str, str],
-    launchers: LauncherFiles,
-    partial: bool,
-) -> Iterator[Service]:
-    given = {key: value for key, (value, _) in definition.items() if value is not None}
-    image = _image(definition, path, launchers)
-    env, hidden = dict(image.env if "build" in given else {}), False
-    for entry in as_list(given.get("env_file")):
-        wanted = interpolate(as_text(dig(entry, "path") or entry), variables)
-        found = launchers.beside(definition["env_file"][1], wanted)
-        env |= launchers.variables_in(found) if found else {}
-        hidden = hidden or not found
-    unset = HOLE if hidden else UNSET
-    for key, value in _environment(given.get("environment")).items():
-        if value == RESET:
-            env.pop(key, None)
-        elif value is not None or key in variables:
-            env[key] = variables[key] if value is None else interpolate(as_text(value), variables)
-
-    def words(key: str) -> tuple[str, ...]:
-        value = given[key]
+    def _words(self, key: str, hidden: bool) -> tuple[str, ...] | None:
+        value, unset = self.given.get(key), HOLE if hidden else UNSET
         if isinstance(value, str):
-            return as_words(interpolate(value, variables, unset))
-        return tuple(interpolate(word, variables, unset) for word in as_words(value))
+            return as_words(self._text(value, unset), place_of(value, self.path))
+        return None if value is None else tuple(self._text(word, unset) for word in as_list(value))
 
-    written = next((key for key in ("command", "entrypoint") if key in given), None)
-    entrypoint = words("entrypoint") if "entrypoint" in given else image.entrypoint
-    command = words("command") if "command" in given else () if written else image.command
-    if "entrypoint" in given and any("celery" in word for word in entrypoint):
-        written = "entrypoint"
-    replicas = given.get("scale") or dig(given, "deploy", "replicas") or "1"
-    service = Service(
-        command=(*entrypoint, *command),
-        location=place_of(given[written], definition[written][1])
-        if written
-        else place_of(name, definition.get("build", (None, path))[1]),
-        name=str(name),
-        group=path,
-        env=env,
-        sealed=True,
-        hidden_env=hidden,
-        development=_mounts_source(given.get("volumes"), path, variables, launchers),
-        replicas=count_in(interpolate(as_text(replicas), variables)),
-        copies=image.copies,
-        fallback=command,
-        home=_home(definition, launchers),
-        profiles=frozenset(str(as_text(each)) for each in as_list(given.get("profiles"))),
-        partial=partial,
-    )
-    if written or "build" in given:
-        yield service
-    else:
-        yield from unseen.by_image(service, as_text(given.get("image")), launchers)
+    def _build(self) -> Definition | None:
+        """Its own build, or that of the service beside it that builds its image."""
+        twins = (
+            each
+            for each in self.siblings.values()
+            if self.reference and dig(each, "image") == self.given["image"]
+        )
+        builds = (dig(each, "build") for each in (self.given, *twins))
+        return next((each for each in builds if isinstance(each, dict)), None)
 
+    def _image(self, build: Definition, home: str | None) -> images.Image:
+        name = self._text(dig(build, "dockerfile")) or "Dockerfile"
+        found = home and self.launchers.beside(f"{home}/", name)
+        if not found:
+            return images.presumed(self.launchers, self.reference)
+        arguments = files.pairs_in(dig(build, "args"))
+        given = {key: self._text(value) for key, value in arguments.items() if value is not None}
+        return images.built(found, self.launchers, self._text(dig(build, "target")), given)
 
-def _home(definition: Definition, launchers: LauncherFiles) -> str | None:
-    build, path = definition.get("build", (None, ""))
-    context = dig(build, "context") if isinstance(build, dict) else build
-    return None if build is None else launchers.join(posixpath.dirname(path), as_text(context))
+    def _is_foreign(self) -> bool:
+        """Whether a file that builds the project's images pulls this one from another vendor."""
+        vendor, name = _vendor(self.reference), images.name_in(self.reference)
+        if self._build() is not None or not vendor:
+            return False
+        projects = self.launchers.once(files.every_project, "").values()
+        built = [
+            self._text(dig(each, "image"))
+            for project in projects
+            for each in project.services.values()
+            if dig(each, "build")
+        ]
+        is_ours = images.is_named_as_ours(self.reference, self.launchers) or any(
+            vendor == _vendor(each) or name == images.name_in(each) for each in built
+        )
+        return not is_ours and any(dig(each, "build") for each in self.siblings.values())
 
-
-def _mounts_source(
-    volumes: object, path: str, variables: Mapping[str, str], launchers: LauncherFiles
-) -> bool:
-    for volume in as_list(volumes):
-        written = as_text(dig(volume, "source") or volume)
-        source = interpolate(written, {**variables, "PWD": "."}).partition(":")[0]
-        if source.startswith(".") and launchers.holds_source(
-            launchers.join(posixpath.dirname(path), source)
-        ):
-            return True
-    return False
+    def _mounts_source(self) -> bool:
+        for volume in as_list(self.given.get("volumes")):
+            written = as_text(dig(volume, "source") or volume)
+            source = interpolate(written, {**self.variables, "PWD": "."}).partition(":")[0]
+            folder = posixpath.dirname(self.path)
+            if source.startswith(".") and self.launchers.holds_source(
+                self.launchers.join(folder, source)
+            ):
+                return True
+        return False

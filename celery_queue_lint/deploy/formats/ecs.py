@@ -5,25 +5,40 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from celery_queue_lint.deploy.formats import dockerfile
+from celery_queue_lint.deploy import images
 from celery_queue_lint.deploy.launcher_files import LauncherFiles
 from celery_queue_lint.deploy.service import Service
-from celery_queue_lint.deploy.yaml_data import as_list, as_text, load_all, mappings, place_of
+from celery_queue_lint.deploy.yaml_data import (
+    as_list,
+    as_text,
+    documents,
+    holding,
+    mappings,
+    place_of,
+    tables_in,
+)
 from celery_queue_lint.model.values import HOLE
 
 
+def _containers(document: object) -> list[dict[str, Any]]:
+    """Terraform keeps the bare list of containers in a file."""
+    listed = mappings(document) if isinstance(document, list) else []
+    for table in tables_in(document):
+        listed += mappings(_lower(table).get("containerdefinitions"))
+    return [each for each in map(_lower, listed) if "image" in each]
+
+
+def _lower(table: dict[str, Any]) -> dict[str, Any]:
+    return {key.lower(): value for key, value in table.items()}
+
+
+find = holding(r'ontainerDefinitions|"image', _containers)
+
+
 def read(path: str, launchers: LauncherFiles) -> Iterator[Service]:
-    # YAML reads JSON and gives line numbers, but refuses tabs as indentation.
-    pending: list[Any] = load_all(launchers.text(path).replace("\t", " "))
-    while pending:
-        value = pending.pop()
-        keys = {k.lower(): v for k, v in value.items()} if isinstance(value, dict) else {}
-        if "image" in keys and ("command" in keys or "entrypoint" in keys):
-            yield _service(keys, path, launchers)
-        else:
-            pending += reversed(
-                [*keys.values()] if keys else value if isinstance(value, list) else []
-            )
+    for document in documents(path, launchers):
+        for container in _containers(document):
+            yield from _services(container, path, launchers)
 
 
 def _text(value: object) -> str:
@@ -31,24 +46,28 @@ def _text(value: object) -> str:
     return re.sub(r"\$\{[a-z_.]+\}", HOLE, as_text(value))
 
 
-def _service(container: dict[str, Any], path: str, launchers: LauncherFiles) -> Service:
-    env = {}
-    for key in ("environment", "secrets"):
-        for each in mappings(container.get(key)):
-            value = each.get("value", each.get("Value", HOLE))
-            env[as_text(each.get("name") or each.get("Name"))] = _text(value)
-    image = dockerfile.presumed_image(launchers, as_text(container.get("image")))
+def _services(container: dict[str, Any], path: str, launchers: LauncherFiles) -> Iterator[Service]:
+    env = {
+        as_text(each.get("name")): _text(each.get("value", HOLE))
+        for key in ("environment", "secrets")
+        for each in map(_lower, mappings(container.get(key)))
+    }
     entrypoint, command = (
         tuple(map(_text, as_list(container.get(k)))) for k in ("entrypoint", "command")
     )
-    return Service(
-        command=(*(entrypoint or image.entrypoint), *command),
-        location=place_of(container.get("command") or container.get("entrypoint"), path),
+    reference = as_text(container["image"])
+    linux = (_lower(each) for each in mappings(container.get("linuxparameters")))
+    service = Service(
+        command=(),
+        location=place_of(
+            container.get("command") or container.get("entrypoint") or reference, path
+        ),
         name=_text(container.get("name")).replace(HOLE, ""),
         group=posixpath.dirname(path) or ".",
         env=env,
         sealed=True,
-        hidden_env="environmentfiles" in container,
-        copies=image.copies,
+        hidden_env="environmentfiles" in container or isinstance(container.get("environment"), str),
         fallback=command,
+        is_first_process=all(each.get("initprocessenabled") != "true" for each in linux),
     )
+    yield from images.run_named(service, reference, entrypoint or None, command, launchers)

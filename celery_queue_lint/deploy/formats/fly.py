@@ -1,27 +1,29 @@
-"""fly.toml."""
+"""fly.toml. A process's command goes to the image's entrypoint, with no shell between."""
 
 import re
 from collections.abc import Iterator
 
-import tomli
+from celery_queue_lint.deploy import images, sections
+from celery_queue_lint.deploy.launcher_files import LauncherFiles, matching
+from celery_queue_lint.deploy.service import Service
+from celery_queue_lint.deploy.yaml_data import as_mapping, as_text, as_words, dig
 
-from celery_queue_lint.deploy.formats import dockerfile
-from celery_queue_lint.deploy.launcher_files import LauncherFiles
-from celery_queue_lint.deploy.service import MalformedError, Service
-from celery_queue_lint.deploy.yaml_data import as_mapping
-from celery_queue_lint.model.values import Location
+find = matching(re.compile(r"(?m)^[ \t]*(?:\[processes\]|processes(?:\.\S+ *=| *= *\{))"))
 
 
 def read(path: str, launchers: LauncherFiles) -> Iterator[Service]:
-    text = launchers.text(path)
-    try:
-        document = tomli.loads(text)
-    except tomli.TOMLDecodeError as error:
-        raise MalformedError(f"invalid TOML: {error.msg}", error.lineno) from error
+    document = sections.toml(path, launchers)
     env = {name: str(value) for name, value in as_mapping(document.get("env")).items()}
-    copies = dockerfile.presumed_image(launchers).copies
-    start = max(text.find("[processes]"), 0)
+    dockerfile = launchers.beside(
+        path, as_text(dig(document, "build", "dockerfile") or "Dockerfile")
+    )
+    image = (
+        images.built(dockerfile, launchers, as_text(dig(document, "build", "build-target")))
+        if dockerfile
+        else images.presumed(launchers)
+    )
     for name, command in as_mapping(document.get("processes")).items():
-        key = re.compile(rf"""(?m)^[ \t]*["']?{re.escape(name)}["']?\s*=""").search(text, start)
-        at = Location(path, text.count("\n", 0, key.start() if key else start) + 1)
-        yield Service(str(command), at, name, path, env, copies=copies)
+        at = sections.place_of_key(path, launchers, "[processes]", name)
+        words = as_words(command, at)
+        service = Service((), at, name, path, env, fallback=words, is_first_process=True)
+        yield images.run(service, image, None, words)

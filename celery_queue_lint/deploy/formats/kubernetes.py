@@ -3,85 +3,65 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
 from celery_queue_lint import limits
-from celery_queue_lint.deploy import unseen
-from celery_queue_lint.deploy.formats import dockerfile
+from celery_queue_lint.deploy import images, unseen
 from celery_queue_lint.deploy.launch import count_in
-from celery_queue_lint.deploy.launcher_files import LauncherFiles
-from celery_queue_lint.deploy.service import MalformedError, Service
+from celery_queue_lint.deploy.launcher_files import DATA_ENDINGS, LauncherFiles
+from celery_queue_lint.deploy.service import Service
 from celery_queue_lint.deploy.yaml_data import (
     as_list,
     as_mapping,
     as_text,
     dig,
-    load_all,
+    documents,
+    holding,
     mappings,
     place_of,
 )
 from celery_queue_lint.model.values import HOLE
 
 Manifest = dict[str, Any]
-SUPPORTING = re.compile(r"kind:\s*[\"']?(?:ConfigMap|Secret|HorizontalPodAutoscaler|ScaledObject)")
+SUPPORTING = re.compile(r"ConfigMap|Secret|scaleTargetRef")
+_REFERENCE = re.compile(r"\$(?:(?P<dollar>\$)|\((?P<name>[A-Za-z_][\w.-]*)\))")
+find = holding("containers", lambda each: any(map(containers_of, manifests_in(each))))
 
 
 def read(path: str, launchers: LauncherFiles) -> Iterator[Service]:
     folder = posixpath.dirname(path)
     others = launchers.once(_supporting, folder)
-    is_overlay = "../" in _kustomization(folder, launchers)
-    for manifest in manifests_in(launchers.text(path)):
-        yield from services(
-            manifest, others, path, _whole(folder, launchers) or ".", launchers, is_overlay
-        )
+    for manifest in manifests_in(documents(path, launchers)):
+        yield from services(manifest, others, path, folder or ".", launchers)
 
 
 def _supporting(folder: str, launchers: LauncherFiles) -> list[Manifest]:
-    found: list[Manifest] = []
-    for path in launchers.candidates:
-        is_inside = posixpath.dirname(path) == folder and path.endswith((".yaml", ".yml"))
-        with suppress(MalformedError):
-            if is_inside and SUPPORTING.search(launchers.text(path)):
-                found += manifests_in(launchers.text(path))
-    return found
+    return [
+        manifest
+        for path in launchers.candidates
+        if posixpath.dirname(path) == folder and path.endswith(DATA_ENDINGS)
+        if SUPPORTING.search(launchers.files.text(path))
+        for manifest in manifests_in(launchers.if_sound(documents, path))
+    ]
 
 
-def _kustomization(folder: str, launchers: LauncherFiles) -> str:
-    paths = (
-        launchers.beside(posixpath.join(folder, "x"), f"kustomization.{e}") for e in ("yaml", "yml")
-    )
-    return "".join(launchers.text(path) for path in paths if path)
-
-
-def _whole(folder: str, launchers: LauncherFiles) -> str:
-    """The outermost folder whose kustomization lists this one as a resource."""
-    parent, name = posixpath.split(folder)
-    listed = re.search(
-        rf"(?m)^\s*- +(?:\./)?{re.escape(name)}(?:/|$)", _kustomization(parent, launchers)
-    )
-    return _whole(parent, launchers) if name and listed else folder
-
-
-def manifests_in(text: str) -> list[Manifest]:
-    documents = mappings(load_all(text))
+def manifests_in(loaded: object) -> list[Manifest]:
     return [
         each
-        for document in documents
+        for document in mappings(loaded)
         for each in mappings(document.get("items") or document.get("objects")) or [document]
     ]
 
 
-def services(
-    manifest: Manifest,
-    others: list[Manifest],
-    path: str,
-    group: str,
-    launchers: LauncherFiles,
-    partial: bool,
-) -> Iterator[Service]:
+def containers_of(manifest: Manifest) -> list[Manifest]:
     spec = dig(manifest, "spec", "jobTemplate", "spec") or manifest.get("spec")
-    containers = mappings(dig(dig(spec, "template", "spec") or spec, "containers"))
+    return mappings(dig(dig(spec, "template", "spec") or spec, "containers"))
+
+
+def services(
+    manifest: Manifest, others: list[Manifest], path: str, group: str, launchers: LauncherFiles
+) -> Iterator[Service]:
+    containers = containers_of(manifest)
     name = as_text(dig(manifest, "metadata", "name"))
     for container in containers:
         env, hidden = _environment(container, others)
@@ -90,33 +70,34 @@ def services(
             for key in ("command", "args")
         )
         own, reference = as_text(container.get("name")), as_text(container.get("image"))
-        image = dockerfile.presumed_image(launchers, reference)
         label = name if len(containers) == 1 and name else f"{name}/{own}"
         fallback = (HOLE, *arguments) if "".join(arguments).startswith("-") else arguments
         service = Service(
-            command=(*(command or image.entrypoint), *arguments),
+            command=(),
             location=place_of(container.get("command") or container.get("args") or own, path),
             name=label.replace(HOLE, "").strip("-/"),
             group=group,
             env=env,
             sealed=True,
             hidden_env=hidden,
-            replicas=_replicas(manifest, name, others),
-            copies=image.copies,
+            replicas=_replicas(manifest, name, others, launchers),
             fallback=() if command else fallback,
-            partial=partial,
+            # A hook may stop the worker before the signal is sent.
+            is_first_process=not dig(container, "lifecycle", "preStop"),
         )
-        if command or arguments:
-            yield service
-        elif container is containers[0] or unseen.suggests_worker(own):
-            yield from unseen.by_image(service, reference, launchers)
+        if command or arguments or container is containers[0] or unseen.suggests_worker(own):
+            yield from images.run_named(service, reference, command or None, arguments, launchers)
 
 
 def _substitute(word: str, env: dict[str, str]) -> str:
-    """`$(NAME)` is Kubernetes' own; `$(command ...)` is left for the shell."""
-    return re.sub(r"\$\(([A-Z_][A-Z\d_]*)\)", lambda found: env.get(found[1], HOLE), word)[
-        : limits.TEXT_LENGTH
-    ]
+    """`$(NAME)` is Kubernetes' own; `$(command)` is left for the shell."""
+
+    def substitute(found: re.Match[str]) -> str:
+        name = found["name"]
+        return found["dollar"] or env.get(name, HOLE if name.isupper() else found[0])
+
+    result = _REFERENCE.sub(substitute, word)
+    return result if len(result) <= limits.TEXT_LENGTH else HOLE
 
 
 def _data(reference: object, kind: str, others: list[Manifest]) -> dict[str, str] | None:
@@ -132,7 +113,7 @@ def _data(reference: object, kind: str, others: list[Manifest]) -> dict[str, str
 
 def _environment(container: Manifest, others: list[Manifest]) -> tuple[dict[str, str], bool]:
     env: dict[str, str] = {}
-    hidden = False
+    hidden = HOLE in (*as_list(container.get("env")), *as_list(container.get("envFrom")))
     for source in mappings(container.get("envFrom")):
         kind, key = (
             ("ConfigMap", "configMapRef") if "configMapRef" in source else ("Secret", "secretRef")
@@ -150,10 +131,17 @@ def _environment(container: Manifest, others: list[Manifest]) -> tuple[dict[str,
     return env, hidden
 
 
-def _replicas(manifest: Manifest, name: str, others: list[Manifest]) -> int | None:
+def _replicas(
+    manifest: Manifest, name: str, others: list[Manifest], launchers: LauncherFiles
+) -> int | None:
     for other in others:
         if name and dig(other, "spec", "scaleTargetRef", "name") == name:
             return count_in(
                 dig(other, "spec", "maxReplicas") or dig(other, "spec", "maxReplicaCount")
             )
-    return count_in(dig(manifest, "spec", "replicas") or "1")
+    replicas = count_in(dig(manifest, "spec", "replicas") or "1")
+    # An autoscaler that is kept in another folder may raise it from nothing.
+    elsewhere = (launchers.files.text(path) for path in launchers.candidates)
+    if replicas == 0 and any("scaleTargetRef" in text and name in text for text in elsewhere):
+        return None
+    return replicas

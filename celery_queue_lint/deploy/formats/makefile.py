@@ -12,7 +12,12 @@ from celery_queue_lint.model.values import HOLE, Location
 _LINE = re.compile(r"(?m)^(?:.*\\\n)*.*")
 _ASSIGNMENT = re.compile(r"(export +)?([\w.-]+)\s*([:?+!]*)=\s*([^#]*)")
 _FOR_DEVELOPMENT = re.compile(r"^dev(?!ice)|(?<![a-z])(?:dev|local|debug)(?![a-z])")
-_REFERENCE = re.compile(r"\$(?:(\$)|[({]([\w.-]+)[)}]|\((?:[^()]|\([^()]*\))*+\)|[@<^*])")
+_REFERENCE = re.compile(r"\$(?:(\$)|[({]([\w.-]+)[)}]|\((?:[^()]|\([^()]*\))*\)|[@<^*])")
+_NAME = re.compile(r"(?:^|/)(?:GNUm|M|m)akefile(?:\.[\w.]+)?$|\.(?:mk|make)$")
+
+
+def find(path: str, launchers: LauncherFiles) -> list[str]:
+    return [path] if _NAME.search(path) else []
 
 
 def read(path: str, launchers: LauncherFiles) -> Iterator[Service]:
@@ -47,7 +52,7 @@ def read(path: str, launchers: LauncherFiles) -> Iterator[Service]:
         callers = [each for each in specific if owner in needs.get(each, ())]
         for name in callers or [owner]:
             command = _expand(recipe, variables | specific.get(name, {}) | specific.get(owner, {}))
-            if re.search(r"celery|worker|\.sh\b|^\S*/", command):
+            if re.search(r"celery|worker|beat|\.sh\b|^\S*/", command):
                 yield Service(
                     command,
                     at,
@@ -60,11 +65,16 @@ def read(path: str, launchers: LauncherFiles) -> Iterator[Service]:
 
 
 def _expand(text: str, variables: Mapping[str, str], dollar: str = "$") -> str:
-    def substitute(found: re.Match[str]) -> str:
-        return "\0" if found[1] else variables.get(found[2], UNSET) if found[2] else HOLE
+    expanded: dict[str, str] = {}
 
-    for _ in range(limits.SCRIPT_DEPTH):
-        text = _REFERENCE.sub(substitute, text)
-        if len(text) > limits.TEXT_LENGTH // 10:
-            return HOLE
-    return text.replace("\0", dollar)
+    def substitute(found: re.Match[str]) -> str:
+        name = found[2]
+        if not name:
+            return dollar if found[1] else HOLE
+        if name not in expanded:
+            expanded[name] = HOLE  # what a variable that refers to itself comes to
+            value = _REFERENCE.sub(substitute, variables.get(name, UNSET))
+            expanded[name] = value if len(value) <= limits.TEXT_LENGTH else HOLE
+        return expanded[name]
+
+    return _REFERENCE.sub(substitute, text)

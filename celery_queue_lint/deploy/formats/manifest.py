@@ -6,21 +6,47 @@ What else runs beside such a worker is not known, so it belongs to no deployment
 from collections.abc import Iterator
 from typing import Any
 
+from celery_queue_lint.deploy.launch import count_in
 from celery_queue_lint.deploy.launcher_files import LauncherFiles
 from celery_queue_lint.deploy.service import Service
-from celery_queue_lint.deploy.yaml_data import as_list, as_text, load_all, mappings, place_of
+from celery_queue_lint.deploy.yaml_data import (
+    as_list,
+    as_mapping,
+    as_text,
+    dig,
+    documents,
+    holding,
+    mappings,
+    place_of,
+    tables_in,
+)
 from celery_queue_lint.model.values import HOLE
+
+_HOLDERS = ("applications", "podSpec", "workers")
+_COMMANDS = ("command", "run_command", "startCommand")
+find = holding(
+    "applications|podSpec|workers|startCommand",
+    lambda each: (
+        isinstance(dig(each, "deploy", "startCommand"), str)
+        or any(
+            not entry.keys().isdisjoint(_COMMANDS)
+            for table in tables_in(as_mapping(each))
+            for key in _HOLDERS
+            for entry in mappings(table.get(key))
+        )
+    ),
+)
 
 
 def read(path: str, launchers: LauncherFiles) -> Iterator[Service]:
-    pending: list[tuple[Any, str]] = [(load_all(launchers.text(path)), "")]
+    pending: list[tuple[Any, str]] = [(documents(path, launchers), "")]
     while pending:
         value, name = pending.pop()
         if isinstance(value, list):
             pending += [(each, name) for each in reversed(value)]
         elif isinstance(value, dict):
             name = value["name"] if isinstance(value.get("name"), str) else name
-            if command := value.get("command") or value.get("run_command"):
+            if command := next(filter(None, map(value.get, _COMMANDS)), None):
                 yield _service(command, value, name, path)
             else:
                 pending += [(each, name) for each in reversed(value.values())]
@@ -41,5 +67,6 @@ def _service(command: Any, holder: dict[str, Any], name: str, path: str) -> Serv
         group=path,
         env={as_text(key): as_text(value) for key, value in pairs},
         hidden_env=True,
+        replicas=count_in(holder.get("instances") or holder.get("instance_count") or "1"),
         partial=True,
     )

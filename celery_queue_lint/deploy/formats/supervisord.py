@@ -1,54 +1,43 @@
 """supervisord's configuration."""
 
-import configparser
 import posixpath
 import re
-import shlex
 from collections.abc import Iterator, Mapping
 from fnmatch import fnmatchcase
 
+from celery_queue_lint.deploy import sections
 from celery_queue_lint.deploy.launch import UNSET, count_in
-from celery_queue_lint.deploy.launcher_files import LauncherFiles
-from celery_queue_lint.deploy.service import MalformedError, Service
-from celery_queue_lint.model.values import HOLE, Location
+from celery_queue_lint.deploy.launcher_files import LauncherFiles, matching
+from celery_queue_lint.deploy.service import Service
+from celery_queue_lint.deploy.yaml_data import as_words
+from celery_queue_lint.model.values import HOLE
 
 _INCLUDE = re.compile(r"(?m)^\[include\][^\[]*?^files\s*[=:](.*)")
 _PAIR = re.compile(r"""(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^,\s]*))""")
+find = matching(re.compile(r"(?m)^[ \t]*\[program:"))
 
 
 def read(path: str, launchers: LauncherFiles) -> Iterator[Service]:
-    text = launchers.text(path)
-    parser = configparser.RawConfigParser(inline_comment_prefixes=(";", "#"), strict=False)
-    try:
-        parser.read_string(text)
-    except configparser.Error as error:
-        line = getattr(error, "lineno", None) or getattr(error, "errors", [(1,)])[0][0]
-        raise MalformedError("invalid INI syntax", line) from error
-    # Files without a [supervisord] section are included together, as conf.d is.
-    folder = posixpath.dirname(path) or "."
-    group = path if parser.has_section("supervisord") else _includer(path, launchers) or folder
-    shared = _environment(parser.get("supervisord", "environment", fallback=""), launchers.env)
-    for section in parser.sections():
+    config = sections.ini(path, launchers)
+    main = path if "supervisord" in config else _includer(path, launchers)
+    # Fragments whose main file is not in the project are included together, as conf.d is.
+    group = main or posixpath.dirname(path) or "."
+    daemon = sections.ini(main, launchers).get("supervisord", {}) if main else {}
+    shared = _environment(daemon.get("environment", ""), launchers.env)
+    for section, program in config.items():
         kind, _, name = section.partition(":")
-        program = parser[section]
-        if kind != "program" or "command" not in program:
-            continue
-        start = max(text.find(f"[{section}]"), 0)
-        key = re.compile(r"(?mi)^[ \t]*command\s*[=:]").search(text, start)
-        at = Location(path, text.count("\n", 0, key.start() if key else start) + 1)
-        env = shared | _environment(program.get("environment", ""), launchers.env)
-        try:
-            words = shlex.split(_expand(program["command"], {**launchers.env, **env}, name))
-        except ValueError as error:
-            raise MalformedError("a command's quotes are not closed", at.line) from error
-        replicas = count_in(program.get("numprocs", "1"))
-        yield Service(tuple(words), at, name, group, env, replicas=replicas)
+        if kind == "program" and "command" in program:
+            at = sections.place_of_key(path, launchers, f"[{section}]", "command")
+            env = shared | _environment(program.get("environment", ""), launchers.env)
+            words = as_words(_expand(program["command"], {**launchers.env, **env}, name), at)
+            replicas = count_in(program.get("numprocs", "1"))
+            yield Service(words, at, name, group, env, replicas=replicas)
 
 
 def _includer(path: str, launchers: LauncherFiles) -> str | None:
     """The main file whose `[include]` names this one. Its folders may be a container's."""
     for main in launchers.candidates:
-        if main.endswith((".conf", ".ini")) and (
+        if b"[include]" in launchers.files.read(main) and (
             found := _INCLUDE.search(launchers.files.text(main))
         ):
             depth = 1 if path.startswith(posixpath.dirname(main)) else 2

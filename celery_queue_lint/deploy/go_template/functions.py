@@ -1,6 +1,7 @@
 """The functions of Helm templates that shape a worker's command. Others give an unknown text."""
 
 import json
+import math
 import re
 from collections.abc import Callable
 from typing import Any
@@ -8,10 +9,14 @@ from typing import Any
 import yaml
 
 from celery_queue_lint import limits
+from celery_queue_lint.deploy.service import MalformedError
 from celery_queue_lint.deploy.yaml_data import Text, load_all
 from celery_queue_lint.model.values import HOLE
 
 _KINDS = {dict: "map", list: "slice", str: "string", bool: "bool", int: "float64", float: "float64"}
+_BOOLEANS = dict.fromkeys(("true", "yes", "y", "on"), True) | dict.fromkeys(
+    ("false", "no", "n", "off"), False
+)
 KEEP_UNKNOWN_PARTS = frozenset(
     "append cat concat default dict indent join list lower merge mergeOverwrite nindent prepend "  # noqa: SIM905
     "print printf quote replace required set squote toJson toString toYaml trim trimPrefix "
@@ -26,8 +31,8 @@ def typed(value: Any) -> Any:
     if isinstance(value, list):
         return [typed(each) for each in value]
     if isinstance(value, Text) and value.is_plain:
-        if value.lower() in ("true", "false", "yes", "no"):
-            return value.lower() in ("true", "yes")
+        if value.lower() in _BOOLEANS:
+            return _BOOLEANS[value.lower()]
         if re.fullmatch(r"-?(0|[1-9][0-9]{0,15})(\.[0-9]+)?", value):
             return json.loads(value)
     return value if value is None else str(value)
@@ -39,6 +44,10 @@ def show(value: object) -> str:
     return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
 
 
+def _quoted(value: object) -> str:
+    return json.dumps(show(value), ensure_ascii=False)
+
+
 def _bounded(value: object) -> object:
     """Refuse a value that sharing has made too large to write out."""
     pending, size = [value], 0
@@ -48,9 +57,26 @@ def _bounded(value: object) -> object:
         pending += (
             each.values() if isinstance(each, dict) else each if isinstance(each, list) else ()
         )
-        if size > limits.YAML_NODES // 10:
-            raise ValueError
+        _within(size, limits.COLLECTION_SIZE)
     return value
+
+
+def _within(size: int, limit: int) -> int:
+    if size > limit:
+        raise MalformedError(f"the size of a value is past the limit of {limit:,}")
+    return size
+
+
+def _replace(old: str, new: str, text: str) -> str:
+    _within(text.count(old) * len(new), limits.FILE_BYTES)
+    return text.replace(old, new)
+
+
+def _from_yaml(text: str) -> object:
+    try:
+        return typed(next(iter(load_all(text)), {}))
+    except MalformedError as error:
+        return {"Error": str(error)}  # as Helm does
 
 
 def _to_yaml(value: object) -> str:
@@ -61,8 +87,8 @@ def _to_yaml(value: object) -> str:
 
 
 def _indent(width: int, text: str) -> str:
-    padding = " " * min(width, 200)
-    return padding + text.replace("\n", "\n" + padding)
+    padding = " " * _within(width, limits.TEXT_LENGTH)
+    return padding + _replace("\n", "\n" + padding, text)
 
 
 def _printf(template: str, *values: object) -> str:
@@ -70,7 +96,7 @@ def _printf(template: str, *values: object) -> str:
 
     def fill(verb: re.Match[str]) -> str:
         text = "%" if verb[1] == "%" else show(next(remaining, HOLE))
-        return json.dumps(text) if verb[1] == "q" else text
+        return _quoted(text) if verb[1] == "q" else text
 
     return re.sub(r"%[-+#\d.]*([a-z%])", fill, template)
 
@@ -128,7 +154,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "fail": lambda message: "",
     "first": lambda items: items[0] if items else None,
     "float64": float,
-    "fromYaml": lambda text: typed(next(iter(load_all(text)), {})),
+    "fromYaml": _from_yaml,
     "ge": lambda a, b: a >= b,
     "get": lambda mapping, key: mapping.get(key, ""),
     "gt": lambda a, b: a > b,
@@ -151,17 +177,20 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "lt": lambda a, b: a < b,
     "merge": lambda target, *sources: _merge(target, sources, False),
     "mergeOverwrite": lambda target, *sources: _merge(target, sources, True),
-    "mul": lambda a, b: float(a) * float(b) // 1,
+    "mul": lambda *numbers: math.prod(map(_integer, numbers)),
     "ne": lambda a, b: a != b,
     "nindent": lambda width, text: "\n" + _indent(width, text),
     "not": lambda value: not value,
     "omit": lambda mapping, *keys: {k: v for k, v in mapping.items() if k not in keys},
     "pick": lambda mapping, *keys: {k: v for k, v in mapping.items() if k in keys},
     "prepend": lambda items, item: [item, *items],
-    "print": lambda *values: "".join(map(show, values)),
+    "print": lambda *values: "".join(
+        " " * (n > 0 and not any(isinstance(v, str) for v in values[n - 1 : n + 1])) + show(each)
+        for n, each in enumerate(values)
+    ),
     "printf": _printf,
-    "quote": lambda *values: " ".join(json.dumps(show(v)) for v in values if v is not None),
-    "replace": lambda old, new, text: text.replace(old, new, 1000),
+    "quote": lambda *values: " ".join(_quoted(v) for v in values if v is not None),
+    "replace": _replace,
     "required": lambda message, value: HOLE if value in (None, "") else value,
     "set": _set,
     "sortAlpha": sorted,
@@ -169,16 +198,16 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "squote": lambda value: f"'{show(value)}'",
     "sub": lambda a, b: _integer(a) - _integer(b),
     "ternary": lambda yes, no, condition: yes if condition else no,
-    "toJson": lambda value: json.dumps(_bounded(value)),
+    "toJson": lambda value: json.dumps(_bounded(value), separators=(",", ":"), sort_keys=True),
     "toString": show,
     "toYaml": _to_yaml,
     "trim": str.strip,
     "trimPrefix": lambda start, text: text.removeprefix(start),
     "trimSuffix": lambda end, text: text.removesuffix(end),
-    "trunc": lambda size, text: text[:size],
+    "trunc": lambda size, text: text[size:] if size < 0 else text[:size],
     "tuple": lambda *items: list(items),
     "typeIs": lambda kind, value: _KINDS.get(type(value)) == kind,
     "uniq": lambda items: list(dict.fromkeys(items)),
-    "until": lambda count: list(range(min(count, 1000))),
+    "until": lambda count: list(range(_within(count, limits.COLLECTION_SIZE))),
     "upper": str.upper,
 }

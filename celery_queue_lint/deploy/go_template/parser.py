@@ -10,11 +10,19 @@ from celery_queue_lint import limits
 from celery_queue_lint.deploy.service import MalformedError
 
 _ACTION = re.compile(
-    r"""\{\{(-\s)?\s*+(/\*.*?\*/|(?:"(?:[^"\\]|\\.)*+"|`[^`]*+`|[^}"`]|\}(?!\}))*+)\s*(-?)\}\}""",
-    re.DOTALL,
+    r"""(?sx) \{\{ (?P<trims_before> -\s )?
+    (?P<content>
+        \s* /\*.*?\*/ \s*
+        | (?: "(?:[^"\\]|\\.)*" | `[^`]*` | '"' | [^}"`'] | '(?!"') | \}(?!\}) )*?
+    )
+    (?P<trims_after> (?<=\s)- )? \}\}"""
 )
-_TOKEN = re.compile(r""""(?:[^"\\]|\\.)*"|`[^`]*`|:=|\)(?:\.\w+)*|[(|,=]|[^\s()|,=:"`]+""")
+_TOKEN = re.compile(
+    r"""(?x) "(?:[^"\\]|\\.)*" | `[^`]*` | := | \)(?:\.\w+)* | [(|,=]
+    | (?:if|with|range)(?=[.$]) | [^\s()|,=:"`]+"""
+)
 _OPENERS = ("if", "with", "range", "define", "block")
+JUMPS = ("break", "continue")
 
 Pipeline = list[list[Any]]
 """Commands, each a list of terms. A term is a token, a `Literal` or a `Group`."""
@@ -33,7 +41,7 @@ class Group:
 
 @dataclass
 class Part:
-    """`kind` is "text", "output", or the keyword that opens a block."""
+    """`kind` is "text", "output", a jump, or the keyword that opens a block."""
 
     kind: str
     line: int
@@ -65,6 +73,8 @@ def parse(template: str) -> list[Part]:
             if len(tokens) > 1:
                 block.otherwise.append(inner := _part(tokens[1], tokens[2:], line))
                 stack.append((inner, inner.body, True))
+        elif keyword in JUMPS:
+            parts.append(Part(keyword, line))
         elif keyword in _OPENERS:
             parts.append(inner := _part(keyword, tokens[1:], line))
             stack.append((inner, inner.body, False))
@@ -77,6 +87,16 @@ def parse(template: str) -> list[Part]:
     return top
 
 
+def definitions(parts: list[Part]) -> dict[str, list[Part]]:
+    return {
+        str(name.value): part.body
+        for part in parts
+        if part.kind in ("define", "block")
+        for name in part.pipeline[0][:1]
+        if isinstance(name, Literal)
+    }
+
+
 def _pieces(template: str) -> Iterator[tuple[int, bool, str]]:
     position, line, trim = 0, 1, False
     while True:
@@ -87,15 +107,15 @@ def _pieces(template: str) -> Iterator[tuple[int, bool, str]]:
         yield (
             line + text.count("\n") - kept.count("\n"),
             False,
-            kept.rstrip() if action and action[1] else kept,
+            kept.rstrip() if action and action["trims_before"] else kept,
         )
         line += text.count("\n")
         if start < 0:
             return
         if not action:
             raise MalformedError("`{{` is never closed", line)
-        trim = bool(action[3] or re.search(r"\s-\Z", action[2]))
-        yield line, True, action[2].removesuffix("-") if trim else action[2]
+        trim = bool(action["trims_after"])
+        yield line, True, action["content"].strip()
         position, line = action.end(), line + action[0].count("\n")
 
 

@@ -6,12 +6,12 @@ from typing import Any
 
 from celery_queue_lint import limits
 from celery_queue_lint.deploy.go_template.functions import FUNCTIONS, KEEP_UNKNOWN_PARTS, show
-from celery_queue_lint.deploy.go_template.parser import Group, Literal, Part, Pipeline, parse
+from celery_queue_lint.deploy.go_template.parser import JUMPS, Group, Literal, Part, Pipeline, parse
 from celery_queue_lint.deploy.service import MalformedError
 from celery_queue_lint.model.values import HOLE
 
 Variables = ChainMap[str, Any]
-_FAILURES = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError, MalformedError)
+_UNFIT_ARGUMENTS = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 
 
 class Renderer:
@@ -23,6 +23,7 @@ class Renderer:
         self.guessed = False
         self._steps = limits.TEMPLATE_STEPS
         self._depth = 0
+        self._jump = ""
 
     def render(self, parts: list[Part], context: object) -> tuple[str, list[int]]:
         """The text, and for each of its lines the template's line."""
@@ -47,9 +48,16 @@ class Renderer:
     ) -> Iterator[tuple[str, int, bool]]:
         for part in parts:
             self._spend(1 + len(part.text) // 100)
+            if self._jump:
+                return
             if part.kind == "text":
                 yield part.text, part.line, True
-            elif part.kind not in ("define", "block"):
+            elif part.kind in JUMPS:
+                self._jump = part.kind
+            elif part.kind == "block":
+                subject = self._pipeline([part.pipeline[0][1:], *part.pipeline[1:]], dot, variables)
+                yield from self._output(part.body, subject, ChainMap({"$": subject}))
+            elif part.kind != "define":
                 value = self._pipeline(part.pipeline, dot, variables)
                 if part.kind == "range":
                     yield from self._range(part, value, dot, variables)
@@ -83,12 +91,16 @@ class Renderer:
                 dict(zip(reversed(part.variables), reversed(pair), strict=False))
             )
             yield from self._output(part.body, pair[1], inner)
+            jump, self._jump = self._jump, ""
+            if jump == "break":
+                break
         if not pairs:
             yield from self._output(part.otherwise, dot, variables)
 
     def _holds(self, value: object) -> bool:
-        self.guessed = self.guessed or value == HOLE
-        return self.guess if value == HOLE else bool(value)
+        is_unknown = isinstance(value, str) and set(value) == {HOLE}
+        self.guessed = self.guessed or is_unknown
+        return self.guess if is_unknown else bool(value)
 
     def _pipeline(self, pipeline: Pipeline, dot: object, variables: Variables) -> Any:
         piped: list[Any] = []
@@ -121,8 +133,10 @@ class Renderer:
             return next(decisive, HOLE if HOLE in arguments else arguments[-1])
         if name in ("include", "template", "tpl") and arguments and isinstance(arguments[0], str):
             parts = parse(arguments[0]) if name == "tpl" else self.definitions.get(arguments[0])
-            if parts is None or self._depth > limits.CALL_DEPTH:
+            if parts is None:
                 return HOLE
+            if self._depth > limits.CALL_DEPTH:
+                raise MalformedError(f"includes are nested past the limit of {limits.CALL_DEPTH}")
             self._depth += 1
             text, _ = self.render(parts, arguments[1] if len(arguments) > 1 else None)
             self._depth -= 1
@@ -132,5 +146,5 @@ class Renderer:
             return HOLE
         try:
             return FUNCTIONS[name](*arguments)
-        except _FAILURES:
+        except _UNFIT_ARGUMENTS:
             return HOLE

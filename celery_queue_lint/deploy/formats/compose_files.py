@@ -1,0 +1,158 @@
+"""Puts Compose files together: overrides, `extends` and `include`."""
+
+import posixpath
+from typing import Any, NamedTuple
+
+from celery_queue_lint.deploy.interpolation import interpolate
+from celery_queue_lint.deploy.launcher_files import LauncherFiles
+from celery_queue_lint.deploy.service import MalformedError
+from celery_queue_lint.deploy.yaml_data import (
+    RESET,
+    Items,
+    Placed,
+    Table,
+    as_list,
+    as_mapping,
+    as_text,
+    dig,
+    document,
+    holding,
+    place_of,
+)
+from celery_queue_lint.model.values import HOLE
+
+Services = dict[str, Any]
+MISSING = "x-missing"
+"""The key under which a service has the name of a file that it extends and the project lacks."""
+_DEFAULT_NAMES = ("compose", "docker-compose")
+_APPENDED = ("env_file", "volumes", "profiles")
+
+is_compose = holding(
+    "services|include",
+    lambda each: (
+        any(isinstance(body, dict) or body == RESET for body in _own(each).values())
+        or ("include" in as_mapping(each) and each.keys() <= {"include", "name", "version"})
+    ),
+    at_top=True,
+)
+
+
+class Project(NamedTuple):
+    """One file's services. `parts` are the files it draws on, `missing` those it cannot find."""
+
+    services: Services
+    parts: list[str]
+    missing: list[str]
+
+
+def _own(loaded: object) -> Services:
+    return as_mapping(dig(loaded, "services"))
+
+
+def variables_for(path: str, launchers: LauncherFiles) -> dict[str, str]:
+    dotenv = launchers.beside(path, ".env")
+    return {**(launchers.variables_in(dotenv, launchers.env) if dotenv else {}), **launchers.env}
+
+
+def project(path: str, launchers: LauncherFiles, including: tuple[str, ...] = ()) -> Project:
+    if path in including:
+        raise MalformedError("it includes itself", 1, path)
+    found = Project({}, [], [])
+    loaded = document(path, launchers)
+    for entry in as_list(loaded.get("include")):
+        for name in map(as_text, as_list(dig(entry, "path") or entry)):
+            if other := _file(name, path, launchers):
+                inner = project(other, launchers, (*including, path))
+                found.services.update(merged(found.services, inner.services))
+                found.parts.extend([other, *inner.parts])
+                found.missing.extend(inner.missing)
+            else:
+                found.missing.append(name)
+    own = {name: _extended(name, path, launchers, found.parts) for name in _own(loaded)}
+    # A reset is kept for whatever this file is laid over.
+    found.services.update(own | merged(found.services, own))
+    return found
+
+
+def _file(name: str, path: str, launchers: LauncherFiles) -> str | None:
+    return launchers.beside(path, interpolate(name, launchers.once(variables_for, path)))
+
+
+def _extended(name: str, path: str, launchers: LauncherFiles, parts: list[str]) -> Any:
+    chain: dict[tuple[str, str], Any] = {}
+    while True:
+        body = _own(document(path, launchers)).get(name)
+        if (path, name) in chain:
+            raise MalformedError(f"`{name}` extends itself", place_of(body, path).line, path)
+        chain[path, name] = _in_long_form(body)
+        parent = dig(body, "extends")
+        if parent is None:
+            break
+        name, wanted = as_text(dig(parent, "service") or parent), dig(parent, "file")
+        other = _file(as_text(wanted), path, launchers) if wanted else path
+        if other is None:
+            chain[wanted, name] = {MISSING: wanted}
+            break
+        parts += [other] * (other != path)
+        path = other
+    result, *children = reversed(chain.values())
+    for child in children:
+        result = merged(result, child)
+    return result
+
+
+def _in_long_form(body: object) -> Any:
+    """A service with `environment` and `build` as mappings, which is how they are merged."""
+    if not isinstance(body, dict):
+        return body or {}
+    changed = Table(body)
+    changed.overrides = isinstance(body, Placed) and body.overrides
+    if isinstance(listed := body.get("environment"), Items):
+        changed["environment"] = table = Table(pairs_in(listed))
+        table.overrides = listed.overrides
+    if isinstance(context := body.get("build"), str) and context != RESET:
+        changed["build"] = table = Table(context=context)
+        table.overrides = isinstance(context, Placed) and context.overrides
+    return changed
+
+
+def pairs_in(value: object) -> dict[str, Any]:
+    if isinstance(value, dict):
+        return value
+    pairs = (as_text(each).partition("=") for each in as_list(value))
+    return {name: text if equals else None for name, equals, text in pairs}
+
+
+def merged(base: Any, over: Any, key: str = "") -> Any:
+    if isinstance(over, Placed) and over.overrides:
+        return over
+    if isinstance(base, dict) and isinstance(over, dict):
+        both = base | {k: merged(base[k], v, k) if k in base else v for k, v in over.items()}
+        if key == "environment" and not hasattr(base, "at"):
+            # Compose resets a variable reliably only in a mapping that was written as one.
+            both |= {name: HOLE for name in base if both[name] == RESET}
+        return {name: value for name, value in both.items() if value != RESET}
+    if key in _APPENDED and over != RESET:
+        return as_list(base) + as_list(over)
+    return over
+
+
+def override_of(path: str, launchers: LauncherFiles) -> str | None:
+    stem = posixpath.basename(path).rpartition(".")[0]
+    return _named(path, launchers, (stem, *_DEFAULT_NAMES * (stem in _DEFAULT_NAMES)), ".override")
+
+
+def default_beside(path: str, launchers: LauncherFiles) -> str | None:
+    return _named(path, launchers, _DEFAULT_NAMES)
+
+
+def _named(
+    path: str, launchers: LauncherFiles, stems: tuple[str, ...], tail: str = ""
+) -> str | None:
+    names = (f"{stem}{tail}.{ending}" for stem in stems for ending in ("yaml", "yml"))
+    return next(filter(None, (launchers.beside(path, name) for name in names)), None)
+
+
+def every_project(_: str, launchers: LauncherFiles) -> dict[str, Project]:
+    paths = (each for each in launchers.candidates if is_compose(each, launchers))
+    return {path: found for path in paths if (found := launchers.if_sound(project, path))}

@@ -1,0 +1,44 @@
+"""Tells where a file of a format that is not read seems to start a worker."""
+
+import re
+
+from celery_queue_lint.deploy.launcher_files import line_at
+
+_SAYS_NOTHING = re.compile(
+    r"""(?mix)
+      (?:^|(?<=\s)) (?: \#(?!\{) | //\s ) .* | ^[ \t]* (?: ; | rem\s | :: | // ) .*
+    | (?s: (?:^|(?<=\s)) /\*\s.*?\*/ | <!--.*?--> | \{\#.*?\#\} )
+    | ^(?P<indent>[ \t]*) (?:-[ ])? ["']? (?: description | summary | help | msg | runbook )\w*
+        ["']? [ \t]*[:=] .* (?: \n(?P=indent)[ \t]+(?![\w-]+:).* )*
+    | `celery[ ][^`$\n]*`(?![,;)]|$)
+    """
+)
+_PLACEHOLDER = re.compile(r"\{\{[^{}\n]*\}\}|[$#]\{[^{}\n]*\}|<%[^<>\n]*%>")
+_PROGRAM = re.compile(r"(?i)(?<![\w.-])(?:celery(?:\.exe|_?bin\w*|_?path)?)(?![\w./-])")
+# What parts the words of a command in a line of shell, or in a list of any language.
+_WORD = re.compile(r"""(?:[\s"',\[\]\\]|-\s|\bargs["']?\s*[:=])+(?P<word>[^\s"',\[\]\\]+)""")
+_GENERIC_INIT_SCRIPT = re.compile(r"(?m)^(?:export )?CELERYD_NODES=")
+
+
+def worker_in(text: str) -> int | None:
+    """The line of the first command. It needs an option, since "celery worker" is also prose."""
+    if not _PROGRAM.search(text) and "CELERYD_NODES" not in text:
+        return None
+    text = _SAYS_NOTHING.sub(lambda found: "\n" * found[0].count("\n"), text)
+    text = _PLACEHOLDER.sub(lambda found: "celery" if _PROGRAM.search(found[0]) else "X", text)
+    commands = (each for each in _PROGRAM.finditer(text) if _goes_on_as_worker(text, each.end()))
+    found = next(commands, None) or _GENERIC_INIT_SCRIPT.search(text)
+    return line_at(text, found.start()) if found else None
+
+
+def _goes_on_as_worker(text: str, position: int) -> bool:
+    previous = ""
+    while found := _WORD.match(text, position):
+        word, position = found["word"], found.end()
+        if word in ("worker", "multi") and previous not in ("-A", "--app"):
+            following = _WORD.match(text, position)
+            return bool(previous or (following and re.match(r"--?\w|start$", following["word"])))
+        if not word.startswith("-") and not (previous.startswith("-") and "=" not in previous):
+            return False
+        previous = word
+    return False
