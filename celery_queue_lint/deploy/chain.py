@@ -7,43 +7,50 @@ from dataclasses import replace
 
 from tree_sitter import Node
 
-from celery_queue_lint import limits
-from celery_queue_lint.deploy import unseen
+from celery_queue_lint.deploy import signals, unseen
 from celery_queue_lint.deploy.launch import UNSET, Launch, celery_arguments
 from celery_queue_lint.deploy.launcher_files import LauncherFiles
 from celery_queue_lint.deploy.service import MalformedError, Service
-from celery_queue_lint.deploy.shell import script as shell
-from celery_queue_lint.deploy.shell.words import State
+from celery_queue_lint.deploy.shell.script import Shell, parse
+from celery_queue_lint.deploy.shell.state import Budget, PastLimitError, State
+from celery_queue_lint.deploy.shell.words import source_of
 from celery_queue_lint.model.values import HOLE, Location
+from celery_queue_lint.model.workers import DeafShell
 
 _SHELLS = ("ash", "bash", "dash", "sh", "zsh", "su", "runuser")
-_TAKE_A_COMMAND_LINE = ("watchfiles", "watchgod", "nodemon", "eval")
+_TAKE_A_COMMAND_LINE = ("watchfiles", "watchgod", "nodemon")
 _ONLY_HANDLES_FILES = re.compile(
     r"echo|printf|chmod|chown|cp|mv|ln|rm|cat|sed|ls|test|grep|shellcheck|p?kill|pgrep"
 )
-_SYSTEM_FILES = re.compile(r"/etc/(profile|bash)|activate|\.bashrc|\.profile")
+_SETS_UP_TOOLS = re.compile(r"/etc/(profile|bash)|activate|\.bashrc|\.profile| init|hook|-agent")
 _MAY_LEAD_ON = re.compile(r"celery|worker|/|\.(?:sh|py)$|^make$|supervisord")
+_TAKES_A_LOCK = re.compile(r"single-beat|\w*lock|lockrun")
 _ASSIGNMENT = re.compile(r"(\w+)=(.*)", re.DOTALL)
 
 
 def follow(service: Service, launchers: LauncherFiles, *, is_script: bool = False) -> list[Launch]:
     chain = _Chain(service, launchers)
-    variables: dict[str, str | tuple[str, ...]] = {**launchers.env, **service.env}
+    env = {**launchers.env, **service.env}
     unset = HOLE if service.hidden_env else UNSET
-    state = State(variables, set(variables), None if is_script else (), unset, service.sealed)
-    if isinstance(service.command, str):
-        chain.script(service.command, state, service.location, is_file=is_script)
-    else:
-        chain.command(list(service.command), state, service.location)
-    if not chain.found and service.fallback:
-        chain.command(list(service.fallback), state, service.location)
-    if chain.found:
+    state = State(dict(env), set(env), None if is_script else (), Budget(), unset, service.sealed)
+    try:
+        if isinstance(service.command, str):
+            chain.process(service.command, state, service.location, "" if is_script else "sh")
+        else:
+            chain.command(list(service.command), state, service.location)
+        if not chain.found and service.fallback:
+            chain.command(list(service.fallback), state, service.location)
+    except PastLimitError as error:
+        through = tuple(path for path, _ in chain.entered)
+        return [*chain.found, Launch((), {}, service, service.location, through, doubt=str(error))]
+    if any(each.words for each in chain.found):
         return chain.found + chain.unknown_lines[:1]
-    if not service.group:
-        return []
+    if not service.group or chain.found:
+        return chain.found
     if service.is_surely_worker:
-        return [Launch((), {}, service, service.location)]
-    return [] if chain.runs_celery else chain.suspects[-1:]
+        doubt = "the command of its image is not in the project"
+        return [Launch((), {}, service, service.location, doubt=doubt)]
+    return [] if chain.runs_flower else chain.suspects[-1:]
 
 
 class _Chain:
@@ -52,67 +59,106 @@ class _Chain:
     def __init__(self, service: Service, launchers: LauncherFiles) -> None:
         self.service = service
         self.launchers = launchers
-        self.budget = shell.Budget()
         self.found: list[Launch] = []
         self.suspects: list[Launch] = []
         self.unknown_lines: list[Launch] = []
         self.fruitless: set[tuple[object, ...]] = set()
-        self.runs_celery = False
-        self.files: list[str] = []
+        self.runs_flower = False
+        self.passes_on = False
+        self.entered: list[tuple[str, tuple[str, ...] | None]] = []
         self.outermost: Location | None = None
 
-    def script(self, text: str, state: State, at: Location, *, is_file: bool) -> list[State]:
+    def process(self, text: str, state: State, at: Location, shell: str) -> None:
+        """A shell of its own, which runs a file, or else a line as `SHELL -c` does."""
+        before, share = len(self.found), state.share
+        outer, self.passes_on = self.passes_on, False
+        ends = self._script(text, state, at, shell)
+        # A way on which the script gives up is no alternative to the others.
+        failed = sum(end.share for end in ends if end.stopped == "exit" and end.status is False)
+        for index, each in enumerate(self.found[before:], before):
+            is_trapped = self.passes_on and any(deaf.in_background for deaf in each.deaf_shells)
+            self.found[index] = replace(
+                each,
+                share=each.share * share / (share - failed) if share > failed else each.share,
+                deaf_shells=() if is_trapped else each.deaf_shells,
+            )
+        self.passes_on = outer
+
+    def _script(self, text: str, state: State, at: Location, shell: str) -> list[State]:
+        is_outermost = not shell and not self.entered
+
         def on_command(words: list[str], state: State, node: Node) -> list[State] | None:
             row, column = node.start_point
-            here = Location(at.path, row + 1, column + 1) if is_file else at
-            if is_file and not self.files:
+            here = at if shell else Location(at.path, row + 1, column + 1)
+            if is_outermost:
                 self.outermost = here
-            if words[0] in ("source", ".") and len(words) > 1:
-                return self._source(words[1], state, here)
+            if words[0] in ("source", ".", "eval") and len(words) > 1:
+                return self._in_place(words, state, here, node)
+            if words[0] == "trap":
+                self.passes_on |= signals.passes_on(words[1:], state)
+                return None
             before = len(self.found)
             self.command(words, state, here)
-            # In the foreground, a second equal command is another way to start the same worker.
-            earlier = {
-                (each.words, each.through) for each in self.found[:before] if each.origin != here
-            }
-            if not shell.is_background(node):
-                self.found[before:] = [
-                    _in_turn(each, here) if is_file and not self.files else each
-                    for each in self.found[before:]
-                    if (each.words, each.through) not in earlier
-                ]
+            fresh, self.found[before:] = self.found[before:], []
+            if fresh and self._is_deaf(words, state, node, shell):
+                fresh = [_behind(each, here, state) for each in fresh]
+            if fresh and state.apart != "background":
+                # In the foreground, a second equal command is another way to start the same worker.
+                earlier = {(e.words, e.through) for e in self.found if e.words and e.origin != here}
+                fresh = [each for each in fresh if (each.words, each.through) not in earlier]
+                fresh = [_in_turn(each, here) if is_outermost else each for each in fresh]
+            self.found += fresh
             return None
 
-        if self.budget.depth >= limits.SCRIPT_DEPTH:
-            return [state]
-        root = shell.parse(text)
-        before = len(self.found)
-        self.budget.depth += 1
-        ends = shell.Shell(on_command, self.budget).block(root.children, [state])
-        self.budget.depth -= 1
-        if is_file and not self.files and root.has_error and len(self.found) == before:
-            _refuse_if_worker_is_lost(root)
+        root, before = parse(text), len(self.found)
+        state.budget.descend()
+        ends = Shell(on_command).block(root.children, [state])
+        state.budget.depth -= 1
+        if root.has_error and len(self.found) == before and (line := _line_of_lost_worker(root)):
+            if is_outermost:
+                raise MalformedError("invalid shell syntax", line)
+            where = at if shell else Location(at.path, line)
+            self._suspect(where, "its shell syntax cannot be read")
         return ends
 
-    def _source(self, wanted: str, state: State, at: Location) -> list[State]:
-        path = self._find(wanted, at)
+    def _is_deaf(self, words: list[str], state: State, node: Node, shell: str) -> bool:
+        """Whether the shell stays in front of a command, and so gets the SIGTERM in its place."""
+        if not self.service.is_first_process or (words[0] in ("exec", HOLE) and not state.apart):
+            return False
+        if state.apart or shell in ("", "eval") or not signals.is_last(node):
+            return True
+        return shell in ("sh", "dash") and signals.has_debians_sh(self.service, self.launchers)
+
+    def _in_place(self, words: list[str], state: State, at: Location, node: Node) -> list[State]:
+        """`eval` and `source` run in the shell that meets them."""
+        if words[0] == "eval":
+            line = " ".join(words[1:])
+            if re.search(rf"(?m)(?:^|[&;])\s*{HOLE}", line):
+                if "celery" in line:
+                    doubt = "it evaluates a line that is not known"
+                    self.unknown_lines.append(Launch((), {}, self.service, at, doubt=doubt))
+                _after_unknown_code(state, node)
+            return self._script(line, state, at, "eval")
+        path, outer = self._find(words[1], at), state.arguments
         if path is None:
-            if not _SYSTEM_FILES.search(wanted):
-                state.unset, state.sealed = HOLE, False
+            _after_unknown_code(state, node)
             return [state]
-        ends = self._enter(path, state)
+        state.arguments = tuple(words[2:]) or outer
+        ends = self._enter(path, state, is_sourced=True)
         for end in ends:
-            end.stopped = ""
+            end.stopped = "" if end.stopped == "return" else end.stopped
+            end.arguments = outer if words[2:] else end.arguments
         return ends
 
-    def _enter(self, path: str, state: State) -> list[State]:
-        if path in self.files or path == self.service.location.path:
+    def _enter(self, path: str, state: State, *, is_sourced: bool = False) -> list[State]:
+        """A script that comes back to itself with the same arguments shows nothing new."""
+        if (path, state.arguments) in self.entered or path == self.service.location.path:
             return [state]
-        self.files.append(path)
-        try:
-            return self.script(self.launchers.text(path), state, Location(path, 1), is_file=True)
-        finally:
-            self.files.pop()
+        self.entered.append((path, state.arguments))
+        run = self._script if is_sourced else self.process
+        ends = run(self.launchers.text(path), state, Location(path, 1), "")
+        self.entered.pop()
+        return ends or []
 
     def _find(self, wanted: str, at: Location) -> str | None:
         copies = self.service.copies
@@ -128,7 +174,18 @@ class _Chain:
             return
         if any(re.search(r"celery\xa0|\xa0worker\b", word) for word in words):
             raise MalformedError("a no-break space stands where a command needs a space", at.line)
-        env = state.environment()
+        before, env = len(self.found), state.environment()
+        self._through_wrappers(words, env, state, at)
+        for index, each in enumerate(self.found[before:], before):
+            if signals.signals_all(words, env):
+                each = replace(each, deaf_shells=())
+            if any(_TAKES_A_LOCK.fullmatch(posixpath.basename(word)) for word in words[:4]):
+                each = replace(each, share=0)
+            self.found[index] = each
+
+    def _through_wrappers(
+        self, words: list[str], env: dict[str, str], state: State, at: Location
+    ) -> None:
         before, is_followed = len(self.found), False
         for index, word in enumerate(words):
             name, rest = posixpath.basename(word), words[index + 1 :]
@@ -138,16 +195,17 @@ class _Chain:
                 break
             if assignment := _ASSIGNMENT.fullmatch(word):
                 env[assignment[1]] = assignment[2]
+            elif word == "-i" and words[:index][-1:] == ["env"]:
+                env.clear()
+            elif word == "-u" and "env" in words[:index]:
+                env.pop("".join(rest[:1]), None)
             elif name in _SHELLS and (flag := _command_flag(rest)) is not None:
-                inner = _child(state, env, rest[flag + 3 :])
-                self.script(rest[flag + 1], inner, at, is_file=False)
+                self.process(rest[flag + 1], _child(state, env, rest[flag + 3 :]), at, name)
                 return
-            elif name in _TAKE_A_COMMAND_LINE and (name == "eval" or any(" " in w for w in rest)):
+            elif name in _TAKE_A_COMMAND_LINE and (lines := [w for w in rest if " " in w]):
                 program = "celery " if "celery.__main__.main" in rest else ""
-                for line in [" ".join(rest)] if name == "eval" else [w for w in rest if " " in w]:
-                    self.script(program + line, state.fork(), at, is_file=False)
-                    if "celery" in line and re.search(rf"(?m)(?:^|[&;])\s*{HOLE}", line):
-                        self.unknown_lines.append(Launch((), {}, self.service, at))
+                for line in lines:
+                    self.process(program + line, _child(state, env, []), at, name)
                 return
             elif (
                 _may_be_script(word, index)
@@ -158,13 +216,14 @@ class _Chain:
                 self._run_script(path, rest, env, state)
                 if len(self.found) > before:
                     return
-        if (arguments := celery_arguments(words)) is not None:
-            self._record(arguments, env, at)
-        elif "celery" in map(posixpath.basename, words):
-            self.runs_celery = self.runs_celery or not {"beat", "flower"}.isdisjoint(words)
-        elif not is_followed and unseen.may_start_worker(words, self.service.name):
-            managed = (self._find(word, at) for word in words if word.endswith((".conf", ".ini")))
-            self.suspects.append(Launch((), {}, self.service, at, tuple(filter(None, managed))))
+        if not self._record(words, env, state, at) and not is_followed:
+            self.runs_flower |= "flower" in words and "celery" in map(posixpath.basename, words)
+            if (doubt := unseen.doubt_about(words, self.service.name)) is not None:
+                managed = (self._find(w, at) for w in words if w.endswith((".conf", ".ini")))
+                self._suspect(at, doubt, tuple(filter(None, managed)))
+
+    def _suspect(self, at: Location, doubt: str, managed: tuple[str, ...] = ()) -> None:
+        self.suspects.append(Launch((), {}, self.service, at, managed, doubt=doubt))
 
     def _run_script(
         self, path: str, arguments: list[str], env: dict[str, str], state: State
@@ -187,13 +246,23 @@ class _Chain:
             or script not in launchers.candidates
         )
 
-    def _record(self, arguments: tuple[str, ...], env: Mapping[str, str], at: Location) -> None:
-        service = self.service
-        if any(name.startswith("AIRFLOW_") for name in env):
-            return  # Airflow's image runs `airflow celery worker`, which is not the project's.
-        if self.outermost:
-            service = replace(service, location=self.outermost)
-        self.found.append(Launch(arguments, env, service, at, tuple(self.files)))
+    def _record(self, words: list[str], env: dict[str, str], state: State, at: Location) -> bool:
+        worker, beat = celery_arguments(words), celery_arguments(words, "beat")
+        # Airflow's image runs `airflow celery worker`, which is not the project's.
+        if (worker or beat) and not any(name.startswith("AIRFLOW_") for name in env):
+            service = replace(self.service, location=self.outermost or self.service.location)
+            through = tuple(path for path, _ in self.entered)
+            doubt = state.budget.passed if HOLE in "".join(words) else ""
+            self.found.append(
+                Launch(worker or (), env, service, at, through, beat or (), doubt, state.share)
+            )
+        return bool(worker or beat)
+
+
+def _behind(launch: Launch, at: Location, state: State) -> Launch:
+    detaches = not {"multi", "--detach", "-D"}.isdisjoint(launch.words)
+    deaf = DeafShell(at, state.apart == "background" or detaches)
+    return replace(launch, deaf_shells=(*launch.deaf_shells, deaf))
 
 
 def _in_turn(launch: Launch, at: Location) -> Launch:
@@ -201,9 +270,21 @@ def _in_turn(launch: Launch, at: Location) -> Launch:
     return replace(launch, service=replace(launch.service, profiles=frozenset([str(at.line)])))
 
 
+def _after_unknown_code(state: State, node: Node) -> None:
+    """It may set any variable, and is there to overrule the script's defaults."""
+    if not _SETS_UP_TOOLS.search(source_of(node)):
+        state.unset, state.sealed = HOLE, False
+        own = [(k, v) for k, v in state.variables.items() if k not in state.exported and k != "IFS"]
+        state.forget(name for name, value in own if not _MAY_LEAD_ON.search(str(value)))
+    state.status = None
+
+
 def _child(state: State, env: Mapping[str, str], arguments: list[str]) -> State:
     known = None if arguments == [HOLE] else tuple(arguments)
-    return State(dict(env), set(env), known, state.unset, state.sealed)
+    variables = {name: value for name, value in env.items() if name != "IFS"}
+    child = State({**variables}, set(variables), known, state.budget, state.unset, state.sealed)
+    child.share = state.share
+    return child
 
 
 def _may_be_script(word: str, index: int) -> bool:
@@ -220,11 +301,12 @@ def _command_flag(words: list[str]) -> int | None:
     return None if runs_a_file else flag
 
 
-def _refuse_if_worker_is_lost(root: Node) -> None:
+def _line_of_lost_worker(root: Node) -> int:
     """The grammar has gaps, so an error counts only where it swallowed a worker's command."""
     pending = [root]
     while pending:
         node = pending.pop()
         if node.is_error and re.search(rb"(?m)^[^#\n]*celery\s[^\n]*\bworker\b", node.text or b""):
-            raise MalformedError("invalid shell syntax", node.start_point[0] + 1)
+            return node.start_point[0] + 1
         pending += [child for child in node.children if child.has_error]
+    return 0

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from celery_queue_lint.deploy.service import Service
 from celery_queue_lint.model.values import HOLE, Location
+from celery_queue_lint.model.workers import DeafShell
 
 UNSET = "\ue001"
 """Stands for an unset variable: empty where it stands alone, unknown as an option's value."""
@@ -17,8 +18,11 @@ _ONLY_TALKS = re.compile(
 # What envsubst, a template or a deploy script fills in before the command runs.
 _PLACEHOLDER = re.compile(r"\$?\{[^\0]*|\$[A-Za-z_(].*|%\(.*|<[\w-]+>|__[A-Z_]+__|@[A-Z_]+@")
 _MANAGES_SERVICES = re.compile(
-    r"^(?:sudo )?(?:\S*/)?(?:supervisorctl|systemctl|journalctl|service) "
-    r"|compose (?:-\S+ (?:\S+ )?){0,9}(?:up|down|logs|start|stop|restart|build|pull|rm|ps) "
+    r"""^ (?:sudo\s)? (?:\S*/)? (?:supervisorctl|systemctl|journalctl|service) \s
+    | compose\s (?: -\S+\s (?:\S+\s)? ){0,9}  # its options
+      (?:up|down|logs|start|stop|restart|build|pull|rm|ps) \s
+    """,
+    re.VERBOSE,
 )
 _SUBCOMMANDS = frozenset(
     "amqp beat call control events flower graph inspect list logtool migrate purge report "  # noqa: SIM905
@@ -30,7 +34,10 @@ _SUBCOMMANDS = frozenset(
 class Launch:
     """The words after `celery`. `origin` is where they are written, `through` the files between.
 
-    With no words, the service may start a worker in a way that cannot be followed.
+    `words` are a worker's, and `beat` a scheduler's. With neither, the service may start a worker
+    in a way that cannot be followed. `doubt` says why, or why some words are not known. `share` is
+    the part of the ways through the service's scripts that lead here. `deaf_shells` stand between
+    it and the platform's SIGTERM, the nearest first.
     """
 
     words: tuple[str, ...]
@@ -38,6 +45,10 @@ class Launch:
     service: Service
     origin: Location
     through: tuple[str, ...] = ()
+    beat: tuple[str, ...] = ()
+    doubt: str = ""
+    share: float = 1
+    deaf_shells: tuple[DeafShell, ...] = ()
 
 
 def is_known(text: str) -> bool:
@@ -48,8 +59,8 @@ def count_in(text: object) -> int | None:
     return int(text) if isinstance(text, str) and re.fullmatch(r"[0-9]{1,6}", text) else None
 
 
-def celery_arguments(words: Sequence[str]) -> tuple[str, ...] | None:
-    """The words after `celery`, if the command starts workers. Any wrapper may stand before it."""
+def celery_arguments(words: Sequence[str], role: str = "worker") -> tuple[str, ...] | None:
+    """The words after `celery`, if its subcommand is `role`. Any wrapper may stand before it."""
     if not words or _ONLY_TALKS.fullmatch(posixpath.basename(words[0])):
         return None
     if _MANAGES_SERVICES.search(" ".join(words)):
@@ -60,22 +71,25 @@ def celery_arguments(words: Sequence[str]) -> tuple[str, ...] | None:
             word in (HOLE, UNSET) and rest[:1] and rest[0].startswith(("-A", "--app", "multi"))
         )
         is_celery = posixpath.basename(word) in ("celery", "celery.exe", "celery.__main__")
-        if (is_celery or unnamed) and not _is_service_name(rest) and _starts_workers(rest):
+        if (is_celery or unnamed) and not _is_service_name(rest) and _role(rest) == role:
             return tuple(_PLACEHOLDER.sub(HOLE, each) for each in rest)
     return None
 
 
 def _is_service_name(rest: tuple[str, ...]) -> bool:
     """`docker compose run celery celery worker` and `docker compose up celery worker`."""
-    return bool(rest) and not rest[0].startswith(("-", HOLE, UNSET, "worker", "multi"))
+    return bool(rest) and not rest[0].startswith(("-", HOLE, UNSET, "worker", "multi", "beat"))
 
 
-def _starts_workers(rest: tuple[str, ...]) -> bool:
+def _role(rest: tuple[str, ...]) -> str:
+    """The subcommand: `multi start` counts as `worker`, and HOLE is one that is not known."""
+    role = ""
     for previous, word in zip(("", *rest), rest, strict=False):
         if previous in ("-A", "--app", "-b", "--broker", "--workdir", "--config"):
             continue
         if word == "multi":
-            return not {"start", "restart"}.isdisjoint(rest)
+            return "" if {"start", "restart"}.isdisjoint(rest) else "worker"
         if word == "worker" or word in _SUBCOMMANDS:
-            return word == "worker" and "--help" not in rest
-    return False
+            return "" if "--help" in rest else word
+        role = HOLE if word in (HOLE, UNSET) else role
+    return role

@@ -4,14 +4,20 @@ import posixpath
 import re
 from collections.abc import Sequence
 
+from celery_queue_lint.deploy.launch import UNSET, celery_arguments
+from celery_queue_lint.model.values import HOLE
 from celery_queue_lint.text.queue_names import words_of
 
 _MANAGERS = ("supervisord", "honcho", "foreman", "circusd", "runsvdir")
 _RUNS_OWN_CODE = re.compile(r"python[\d.]*|django-admin|flask|make|just|poe|inv(oke)?|.*\.(py|sh)")
 _FOR_WORKERS = {"worker", "workers", "celery", "celeryd", "celeryworker", "runworker"}
 _FOR_OTHER_WORK = re.compile(
-    r"(celery)?beat|flower|exporter|scheduler|rq\w*|huey|dramatiq|arq|\w+corn|runserver|migrate"
-    r"|redis|valkey|rabbit(mq)?|broker|postgres\w*|db|airflow"
+    r"""(celery)?beat | flower | exporter | scheduler  # beside Celery's workers
+    | rq\w* | huey | dramatiq | arq | airflow | locust  # other kinds of worker
+    | \w+corn | runserver | migrate  # the web
+    | redis | valkey | rabbit(mq)? | broker | postgres\w* | db
+    """,
+    re.VERBOSE,
 )
 
 
@@ -20,11 +26,21 @@ def suggests_worker(*texts: str) -> bool:
     return not _FOR_WORKERS.isdisjoint(words) and not any(map(_FOR_OTHER_WORK.fullmatch, words))
 
 
-def may_start_worker(words: Sequence[str], service_name: str) -> bool:
-    """Whether a command that was not followed runs the project's code, for a worker's purpose."""
+def doubt_about(words: Sequence[str], service_name: str) -> str | None:
+    """Why a command that was not followed seems to start a worker; None if it does not.
+
+    Empty for a process manager, which may start anything.
+    """
     plain = [word for word in words if not word.startswith("-") and "=" not in word]
     names = [posixpath.basename(word) for word in plain]
     if any(name in _MANAGERS for name in names):
-        return True
+        return ""
+    if "celery" in names:
+        is_open = celery_arguments(words, HOLE) and suggests_worker("worker", service_name)
+        return "the word after `celery` that says what to start is not known" if is_open else None
+    if not suggests_worker(service_name, *names):
+        return None
+    if all(word in (HOLE, UNSET, "exec") for word in words):
+        return "its command is not known"
     is_own = any(map(_RUNS_OWN_CODE.fullmatch, names)) or any("/" in word for word in plain[:1])
-    return is_own and suggests_worker(service_name, *names)
+    return "it runs a program that cannot be followed to a `celery` command" if is_own else None

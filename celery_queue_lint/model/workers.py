@@ -1,14 +1,26 @@
 """The processes that a project's launchers start."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from celery_queue_lint.model.tasks import Task
 from celery_queue_lint.model.values import Location, Seconds, Unreadable, Unresolved, Value
 
 
+class DeafShell(NamedTuple):
+    """Where a shell runs a command, and does not pass SIGTERM on to it."""
+
+    location: Location
+    in_background: bool
+
+
 @dataclass(frozen=True, slots=True)
 class Worker:
-    """`concurrency` of None is the CPU count. `time_limit` is the flag, else the app's setting."""
+    """`concurrency` of None is the CPU count. `time_limit` is the flag, else the app's setting.
+
+    `location` is its launcher's, and `origin` is where its command is written. `app` is where its
+    app is created, if that is sure. `includes` are the modules of `--include`.
+    """
 
     name: str
     location: Location
@@ -26,6 +38,11 @@ class Worker:
     renamed_queues: frozenset[str] = frozenset()
     profiles: frozenset[str] = frozenset()
     codebase: str = ""
+    origin: Location | None = None
+    app: Location | None = None
+    includes: Value[tuple[str, ...]] = field(default_factory=Value)
+    deaf_shells: tuple[DeafShell, ...] = ()
+    is_declared: bool = False
 
     def may_run(self, task: Task | None) -> bool:
         """In a repository of several services, a worker has only its own service's tasks."""
@@ -79,8 +96,61 @@ class Unseen:
 
 
 @dataclass(frozen=True, slots=True)
+class Unread:
+    """A production launcher that seems to start a worker, though no command was found in it."""
+
+    name: str
+    location: Location
+    reason: str
+    origin: Location
+
+
+@dataclass(frozen=True, slots=True)
+class Refusal:
+    """Why Celery would not start. `word` is the option at fault.
+
+    `doubt` says what might yet save the command.
+    """
+
+    reason: str
+    advice: str
+    word: str
+    doubt: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class RefusedCommand:
+    role: str
+    name: str
+    location: Location
+    origin: Location
+    refusal: Refusal
+
+
+@dataclass(frozen=True, slots=True)
+class Scheduler:
+    """A `celery beat`, or a worker's `-B`, that surely starts and is known to take no lock.
+
+    Those of one `deployment` and one `schedule` send the same tasks to the same broker.
+    """
+
+    name: str
+    location: Location
+    origin: Location
+    deployment: str
+    schedule: int
+    is_embedded: bool
+    replicas: int | None
+    development: bool
+    profiles: frozenset[str]
+
+
+@dataclass(frozen=True, slots=True)
 class Fleet:
     workers: tuple[Worker, ...]
     unseen: tuple[Unseen, ...]
     unreadable: tuple[Unreadable, ...]
     exporters: tuple[Location, ...]
+    unread: tuple[Unread, ...] = ()
+    refused: tuple[RefusedCommand, ...] = ()
+    schedulers: tuple[Scheduler, ...] = ()

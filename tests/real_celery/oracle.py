@@ -57,12 +57,12 @@ class Oracle:
         return self._ask("old_setting_names")
 
     def option_tables(self):
-        """For `celery` and `worker`, by spelling: an option's name, and whether it is a switch."""
+        """For each command, by spelling: an option's name, and whether it is a switch."""
         return self._ask("option_tables")
 
-    def worker(self, words, env=None):
+    def worker(self, words, env=None, added=()):
         """How `celery WORDS` is read: `values` and `settings`, or a `refusal`."""
-        return self._ask("worker", words, env or {})
+        return self._ask("worker", words, env or {}, added)
 
     def multi(self, words):
         """Each node of `celery WORDS`: its name, and its words after `celery`."""

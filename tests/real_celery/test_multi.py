@@ -4,7 +4,7 @@ from hypothesis import given, note
 from hypothesis import strategies as st
 
 from celery_queue_lint.semantics.workers import multi
-from celery_queue_lint.semantics.workers.flags import parse_worker, split_global
+from celery_queue_lint.semantics.workers.flags import parse_command, split_global
 from tests.real_celery.commands import REFUSED, by_celery, by_linter
 from tests.real_celery.examples import examples
 
@@ -61,7 +61,7 @@ def test_each_node_gets_the_options_that_celery_gives_it(oracle, words):
     note(f"Celery: {spawned}")
     real = [(name, by_celery(oracle.worker(argv))) for name, argv in spawned]
     ours = []
-    for name, before, after in multi.nodes(words, oracle.version):
-        flags = split_global(tuple(before))[0]
-        ours.append((name, by_linter(parse_worker(flags, after, {}, oracle.version))))
+    for name, before, after, _ in multi.nodes(words, oracle.version):
+        flags = split_global(before, oracle.version)[0]
+        ours.append((name, by_linter(parse_command(flags, "worker", after, {}, oracle.version))))
     assert _started(ours) == _started(real)

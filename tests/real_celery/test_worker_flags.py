@@ -3,9 +3,8 @@
 from hypothesis import given, note
 from hypothesis import strategies as st
 
-from celery_queue_lint.semantics.workers import flags as worker_flags
-from celery_queue_lint.semantics.workers.flags import parse_worker, split_global
-from celery_queue_lint.workspace.celery_version import NEWEST
+from celery_queue_lint.semantics.workers.flags import parse_command, split_global
+from celery_queue_lint.semantics.workers.spellings import spellings_of
 from tests.real_celery.commands import by_celery, by_linter
 from tests.real_celery.examples import examples
 
@@ -31,6 +30,7 @@ _BAD = {
     "-P --pool": ["thread"],
     "-O --optimization": ["fast"],
     "-l --loglevel": ["loud"],
+    "--pool-start-method": ["clone"],
     "--prefetch-multiplier": ["one", "1.0", ""],
     "--time-limit --soft-time-limit": ["5m", ""],
     "--autoscale": ["1,2,3", "many"],
@@ -87,25 +87,18 @@ _environments = st.lists(
 
 
 def test_the_option_tables_are_those_of_celery(oracle):
-    tables = oracle.option_tables()
-    for command, options, switches in (
-        ("celery", worker_flags.GLOBAL_OPTIONS, worker_flags.GLOBAL_SWITCHES),
-        ("worker", worker_flags.OPTIONS, worker_flags.SWITCHES),
-    ):
-        ours = {each: [name, False] for each, name in options.items()}
-        ours |= {each: [name, True] for each, name in switches.items()}
-        real = tables[command]
-        assert {each: ours.get(each) for each in real} == real
-        # One table serves all versions, so an older Celery lacks the options added since.
-        assert ours.keys() == real.keys() or oracle.version[:2] < NEWEST[:2]
+    for command, real in oracle.option_tables().items():
+        options, switches = spellings_of(command, oracle.version)
+        assert options == {each: name for each, (name, is_switch) in real.items() if not is_switch}
+        assert set(switches) == {each for each, (_, is_switch) in real.items() if is_switch}
 
 
 @examples(200)
 @given(words=_command_lines(), env=_environments)
 def test_a_command_line_is_read_as_celery_reads_it(oracle, words, env):
     real = oracle.worker(words, env)
-    flags, subcommand, rest = split_global(tuple(words))
-    flags = parse_worker(flags, rest, env, oracle.version)
+    flags, subcommand, rest = split_global(words, oracle.version)
+    flags = parse_command(flags, "worker", rest, env, oracle.version)
     note(f"Celery: {real}\nlinter: {flags}")
     assert subcommand == "worker"
     assert by_linter(flags) == by_celery(real)

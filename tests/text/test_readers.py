@@ -126,7 +126,9 @@ WORDS = (
 
 @given(st.lists(st.sampled_from(WORDS.split()) | st.text(max_size=3), max_size=8))
 def test_worker_flags_are_read_or_refused_and_the_last_wins(words):
-    flags = worker_flags.parse_worker(worker_flags.Flags(), ["-Q", "z", *words], {}, NEWEST)
+    flags = worker_flags.parse_command(
+        worker_flags.Flags(), "worker", ["-Q", "z", *words], {}, NEWEST
+    )
     assert flags.values["queues"] == "z" or any(
         w.startswith(("-Q", "--q")) or "Q" in w for w in words
     )

@@ -1,26 +1,29 @@
 """Follows a shell script along every way that may be taken, without running anything."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, lru_cache
-from itertools import takewhile
+from itertools import count, pairwise
 
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
 from celery_queue_lint import limits
-from celery_queue_lint.deploy.launch import count_in
-from celery_queue_lint.deploy.service import MalformedError
-from celery_queue_lint.deploy.shell import words as shell_words
-from celery_queue_lint.deploy.shell.conditions import decide, matches, operand
-from celery_queue_lint.deploy.shell.words import State, source_of
+from celery_queue_lint.deploy.launch import count_in, is_known
+from celery_queue_lint.deploy.shell import builtins
+from celery_queue_lint.deploy.shell.conditions import decide, matches, negated, operand, pattern
+from celery_queue_lint.deploy.shell.state import State, joined, merged
+from celery_queue_lint.deploy.shell.words import GLOB, number, source_of, text, words
 from celery_queue_lint.model.values import HOLE
 
 OnCommand = Callable[[list[str], State, Node], list[State] | None]
-"""Told of each external command. For `source`, it returns the states after the sourced file."""
+"""Told of each other command. For `source` and `eval`, it returns the states after them."""
+Step = Callable[[list[State]], list[State]]
 
 _CLAUSES = ("elif_clause", "else_clause")
-_DEFAULTING = re.compile(r"""\[+ -z "?\$\{?(\w+)""")
+_DEFAULTING = re.compile(r"""\[+ -z "?\$\{?(\w+)\}?"? \]""")
+_ENDS_IN_TWO_ASSIGNMENTS = re.compile(rb"(?m)^[^=\n]*=[^=\n]*=.*?(?=[ \t]+#|[ \t]*$)")
+_IS_A_QUESTION = re.compile(r"(?:^|[|&] *)(?:[\[!(]|test |p?grep |command |which |type )")
 
 
 @cache
@@ -30,238 +33,301 @@ def _language() -> Language:
 
 @lru_cache(maxsize=64)
 def parse(script: str) -> Node:
-    return Parser(_language()).parse(script.encode(errors="replace") + b"\n").root_node
+    parser, raw = Parser(_language()), script.encode(errors="replace") + b"\n"
+    root = parser.parse(raw).root_node
+    # The grammar takes a line of several assignments for the prefix of the next line's command.
+    ends = [
+        each.end()
+        for each in _ENDS_IN_TWO_ASSIGNMENTS.finditer(raw)
+        if _ends_assignment(root.descendant_for_byte_range(each.end() - 1, each.end()), each.end())
+    ]
+    parts = [raw[start:end] for start, end in pairwise([0, *ends, len(raw)])]
+    return parser.parse(b";".join(parts)).root_node if ends else root
 
 
-class Budget:
-    def __init__(self) -> None:
-        self.steps = limits.SCRIPT_STEPS
-        self.depth = 0
-
-    @property
-    def ways(self) -> int:
-        """How many ways are kept apart. In a long script they multiply, mostly to no purpose."""
-        is_long = limits.SCRIPT_STEPS - self.steps > limits.SCRIPT_STEPS_IN_DETAIL
-        return 2 if is_long else limits.POSSIBLE_VALUES
-
-    def spend(self) -> None:
-        self.steps -= 1
-        if self.steps < 0:
-            raise MalformedError(f"following it is past the limit of {limits.SCRIPT_STEPS:,} steps")
+def _ends_assignment(node: Node | None, end: int) -> bool:
+    while node and node.end_byte == end and node.type != "variable_assignment":
+        node = node.parent
+    return bool(node and node.end_byte == end)
 
 
 class Shell:
-    def __init__(self, on_command: OnCommand, budget: Budget) -> None:
+    def __init__(self, on_command: OnCommand) -> None:
         self.on_command = on_command
-        self.budget = budget
+        self._calls: list[Node] = []
+        self._guesses = 0
 
     def block(self, nodes: Iterable[Node], states: list[State]) -> list[State]:
         for node in nodes:
             if node.is_named and node.type != "comment":
-                ends = [end for s in states for end in ([s] if s.stopped else self.run(node, s))]
-                states = _merged(ends, self.budget.ways)
+                is_background = node.next_sibling and node.next_sibling.type == "&"
+                run = self._in_background if is_background else self._run
+                states = merged([e for s in states for e in ([s] if s.stopped else run(node, s))])
         return states
 
-    def run(self, node: Node, state: State) -> list[State]:
-        self.budget.spend()
+    def _run(self, node: Node, state: State) -> list[State]:
+        state.budget.spend()
         match node.type:
-            case "command" if (node.text or b"").startswith((b"echo ", b"printf ")):
-                pass
             case "command":
                 return self._command(node, state)
             case "variable_assignment":
-                _assign(node, state)
+                state.assign(*builtins.assignment(node, state))
+                state.status = None if re.search(r"\$\(|`", source_of(node)) else True
             case "declaration_command" | "unset_command":
-                _declare(node, state)
+                builtins.declare(node, state)
+                state.status = True
             case "function_definition" if body := node.child_by_field_name("body"):
                 state.functions = {**state.functions, source_of(node.named_children[0]): body}
+            case "compound_statement" | "test_command" if source_of(node).startswith("(("):
+                state.status = _is_true(source_of(node)[2:-2], state)
+            case "test_command":
+                state.status = _gives_default(node, state) or decide(node, state)
+            case "negated_command":
+                ends = self.block(node.children, [state])
+                for end in ends:
+                    end.status = end.status if end.stopped else negated(end.status)
+                return ends
             case "if_statement":
                 return self._if([node, *(c for c in node.children if c.type in _CLAUSES)], state)
             case "case_statement":
                 return self._case(node, state)
             case "list" if node.child_count >= 3:
                 return self._list(node, state)
-            case "for_statement":
-                return self._for(node, state)
-            case "subshell" | "pipeline":
-                self.block(node.children, [state.fork()])
-            case "while_statement":
-                return _resumed(self.block(node.children, [state]), ("break", "continue"))
-            case "test_command" | "file_redirect" | "heredoc_redirect":
+            case "for_statement" | "c_style_for_statement" | "while_statement":
+                return self._loop(node, state)
+            case "subshell":
+                state.status = self._apart(state, lambda inner: self.block(node.children, inner))
+            case "pipeline":
+                for part in node.named_children:
+                    self.block([part], [_leaving(state, "subshell")])
+                state.status = None
+            case "file_redirect" | "heredoc_redirect" | "herestring_redirect":
                 pass
             case _:
                 return self.block(node.children, [state])
         return [state]
 
+    def _apart(self, state: State, step: Step) -> bool | None:
+        statuses = {end.status for end in step([_leaving(state, "subshell")])}
+        return statuses.pop() if len(statuses) == 1 else None
+
+    def _in_background(self, node: Node, state: State) -> list[State]:
+        self._run(node, _leaving(state, "background"))
+        state.status = True
+        return [state]
+
     def _command(self, node: Node, state: State) -> list[State]:
-        words: list[str] = []
-        own = state
-        for child in node.named_children:
-            if child.type == "variable_assignment":
-                own = own.fork()
-                own.exported.add(_assign(child, own))
-            elif not child.type.endswith("redirect"):
-                words += shell_words.words(child, state)
-        name = words[0] if words else ":"
-        if name in ("exit", "return", "break", "continue"):
+        prefixes = [child for child in node.children if child.type == "variable_assignment"]
+        written = [c for c in node.named_children if c not in prefixes and "redirect" not in c.type]
+        redirects = [*_redirects(node)]
+        # The grammar takes the words after a redirection for more of its targets.
+        written += [w for each in redirects for w in each.children_by_field_name("destination")[1:]]
+        given = words(written, state)
+        strings = [r.named_children[-1] for r in redirects if r.type == "herestring_redirect"]
+        line = text(strings[-1], state) if strings else HOLE
+        shadows = []
+        for prefix in prefixes:
+            name, value = builtins.assignment(prefix, state)
+            if given:
+                shadows.append(state.shadow(name))
+                state.exported.add(name)
+            state.assign(name, value)
+        outer = state.prefixed
+        state.prefixed |= {each.name for each in shadows}
+        ends = self._dispatch(given or [":"], line, state, node)
+        for end in ends:
+            end.restore(shadows)
+            end.prefixed = outer
+        return ends
+
+    def _dispatch(self, given: list[str], line: str, state: State, node: Node) -> list[State]:
+        name, *rest = given
+        if name in state.functions:
+            return self._call(state.functions[name], rest, state)
+        if name in ("exit", "return"):
             state.stopped = name
-        elif name == "shift" and state.arguments is not None:
-            state.arguments = state.arguments[count_in("".join(words[1:])) or 1 :]
-        elif name == "set" and (
-            words[1:2] == ["--"] or not "".join(words[1:2]).startswith(("-", "+"))
-        ):
-            state.arguments = tuple(words[2:] if "--" in words[1:2] else words[1:])
-        elif name == "set" and re.search(r" (-\w*a|-o allexport)", " ".join(words)):
-            state.exported.add("*")
-        elif name in ("read", "getopts"):
-            state.variables.update(dict.fromkeys([*words[1:], "OPTARG"], HOLE))
-        elif name in state.functions:
-            return self._call(state.functions[name], words[1:], state)
-        elif words and (after := self.on_command(words, own, node)) is not None:
+            if rest:
+                state.status = rest[0] == "0" if is_known(rest[0]) else None
+        elif name in ("break", "continue"):
+            state.stopped = name + "+" * ((count_in("".join(rest)) or 1) - 1)
+        elif name == "read":
+            state.status = builtins.read(rest, state, line)
+        elif name in builtins.BUILTINS:
+            state.status = builtins.BUILTINS[name](rest, state)
+        elif (after := self.on_command(given, state, node)) is not None:
             return after
-        elif name == "exec" and len(words) > 1 and not is_background(node):
-            state.stopped = "exit"
+        else:
+            state.status = None
+            state.stopped = "exit" if name == "exec" and rest else ""
         return [state]
 
     def _call(self, body: Node, arguments: list[str], state: State) -> list[State]:
-        if self.budget.depth >= limits.SCRIPT_DEPTH:
+        if self._calls.count(body) >= limits.RECURSION_DEPTH:
+            # Its commands have all been seen. What more rounds would assign is not known.
+            state.forget(re.findall(r"(\w+)\+?=", source_of(body)))
+            state.status = None
             return [state]
-        outer, state.arguments = state.arguments, tuple(arguments)
-        self.budget.depth += 1
-        ends = _resumed(self.run(body, state), ("return",))
-        self.budget.depth -= 1
+        outer = state.arguments, state.shadows
+        state.arguments, state.shadows = tuple(arguments), ()
+        state.budget.descend()
+        self._calls.append(body)
+        ends = self._run(body, state)
+        self._calls.pop()
+        state.budget.depth -= 1
         for end in ends:
-            end.arguments = outer
+            end.restore(end.shadows or ())
+            end.arguments, end.shadows = outer
+            end.stopped = end.stopped if end.stopped == "exit" else ""
         return ends
 
+    def _sorted(
+        self, states: list[State], likelihood: float = 0.5
+    ) -> tuple[list[State], list[State], list[State]]:
+        """The ways on which the last command succeeded, failed, and stopped the script."""
+        going: list[State] = []
+        for state in states:
+            if not state.stopped:
+                self._guesses += state.status is None
+                going += state.split(likelihood) if state.status is None else [state]
+        yes, no = ([each for each in going if each.status is wanted] for wanted in (True, False))
+        return yes, no, [each for each in states if each.stopped]
+
     def _if(self, clauses: list[Node], state: State) -> list[State]:
-        ends: list[State] = []
+        ends, rest = list[State](), [state]
         for clause in clauses:
             parts = [child for child in clause.children if child.type not in _CLAUSES]
             then = next((n for n, child in enumerate(parts) if child.type == "then"), 0)
-            tests = [child for child in parts[:then] if child.is_named]
-            known = self._test(tests[-1], state, parts[then:]) if tests else True
-            if known is not False:
-                ends += self.block(parts[then:], [state.fork()])
-            if known:
-                return ends
-        return [*ends, state]
-
-    def _test(self, test: Node, state: State, guarded: list[Node]) -> bool | None:
-        known = decide(test, state)
-        if known is None and (unset := _DEFAULTING.match(source_of(test))):
-            # `[ -z "$X" ] && X=5` gives a default, just as `${X:-5}` does.
-            gives_default = re.search(rf"\b{unset[1]}=", " ".join(map(source_of, guarded)))
-            return True if gives_default and state.lookup(unset[1]) is None else None
-        if known is None and test.type != "test_command":
-            self.run(test, state.fork())
-        return known
+            if not then:
+                return [*ends, *self.block(parts, rest)]
+            yes, rest, stopped = self._sorted(self.block(parts[:then], rest))
+            ends += stopped + self.block(parts[then:], yes)
+        for each in rest:
+            each.status = True
+        return ends + rest
 
     def _list(self, node: Node, state: State) -> list[State]:
         left, right = node.children[0], node.children[-1]
-        goes_on = any(child.type == "&&" for child in node.children)
-        if not source_of(left).startswith(("[", "test ", "((", "!")):
-            # An ordinary command is taken to succeed.
-            return self.block([left, right] if goes_on else [left], [state])
-        if left.type == "list" and not goes_on:
-            chosen = decide(left.children[0], state)
-            other = self.run(right, state.fork()) if not chosen else []
-            return [*(self.run(left.children[-1], state) if chosen is not False else []), *other]
-        known = self._test(left, state, [right] if goes_on else [])
-        taken = self.run(right, state.fork()) if known in (None, goes_on) else []
-        return taken if known == goes_on else [*taken, state]
+        # An ordinary command may fail, but what follows it is meant to run.
+        likelihood = 0.5 if _IS_A_QUESTION.search(source_of(left)) else 1
+        yes, no, stopped = self._sorted(self._run(left, state), likelihood)
+        taken, skipped = (yes, no) if any(c.type == "&&" for c in node.children) else (no, yes)
+        return [*self.block([right], taken), *skipped, *stopped]
 
     def _case(self, node: Node, state: State) -> list[State]:
         subject = node.child_by_field_name("value")
         value = operand(subject, state) if subject else HOLE
         ends: list[State] = []
+        rest: list[State] = [state]
+        falling: list[State] = []
         for arm in (child for child in node.children if child.type == "case_item"):
             patterns = arm.children_by_field_name("value")
-            results = {matches(value, shell_words.text(each, state)) for each in patterns}
-            if results != {False}:
-                ends += self.block([c for c in arm.children if c not in patterns], [state.fork()])
-            if True in results:
-                return ends
-        return [*ends, state]
+            for each in rest:
+                results = {matches(value, pattern(written, each)) for written in patterns}
+                each.status = True if True in results else None if None in results else False
+            yes, rest, stopped = self._sorted(rest)
+            done = self.block([c for c in arm.children if c not in patterns], falling + yes)
+            ending = arm.children[-1].type
+            falling = done if ending == ";&" else []
+            rest = merged(rest + done) if ending == ";;&" else rest
+            ends += stopped + ([] if ending in (";&", ";;&") else done)
+        for each in rest:
+            each.status = True
+        return ends + falling + rest
 
-    def _for(self, node: Node, state: State) -> list[State]:
-        variable, body = node.child_by_field_name("variable"), node.child_by_field_name("body")
-        values = [
-            w
-            for each in node.children_by_field_name("value")
-            for w in shell_words.words(each, state)
-        ]
-        states = [state]
-        for value in (values or [HOLE])[: limits.POSSIBLE_VALUES] if variable and body else ():
-            for each in states:
-                each.assign(source_of(variable or node), value)
-            states = _resumed(self.block([body or node], states), ("break", "continue"))
+    def _loop(self, node: Node, state: State) -> list[State]:
+        """Round by round while the rounds can be counted, then until nothing more is learnt."""
+        body = node.children_by_field_name("body")
+        values = _values(node, state)
+        self._calculate(node, "initializer", [state])
+        ends: list[State] = []
+        heads, seen = [state], list[State]()
+        for done in count():
+            guesses, before = self._guesses, [each.fork() for each in heads]
+            going, over, stopped = self._sorted(self._enter(node, values, done, heads))
+            heads = []
+            for end in (*stopped, *self.block(body, going)):
+                goes_on = end.stopped in ("", "continue")
+                if end.stopped.startswith(("break", "continue")):
+                    end.stopped = end.stopped[:-1] if end.stopped.endswith("+") else ""
+                (heads if goes_on else over).append(end)
+            ends += over
+            self._calculate(node, "update", heads)
+            if heads and values is None:
+                if self._guesses > guesses or done >= limits.POSSIBLE_VALUES:
+                    share = sum(each.share for each in heads)
+                    heads = [joined(before + heads)]
+                    heads[0].share = share
+                seen += before
+                if all(each in seen for each in heads):
+                    break
+            if not heads:
+                break
+        for end in ends:
+            end.status = end.status if end.stopped else None
+        # Those that would go round again leave as an earlier one did.
+        for end in [each for each in ends if not each.stopped][:1]:
+            end.share += sum(each.share for each in heads)
+        return ends
+
+    def _enter(
+        self, loop: Node, values: list[str] | None, done: int, states: list[State]
+    ) -> list[State]:
+        """The states at the head of a loop, each with whether it goes round as its status."""
+        conditions = loop.children_by_field_name("condition")
+        if loop.type == "while_statement":
+            states = self.block(conditions, states)
+        for state in (each for each in states if not each.stopped):
+            if variable := loop.child_by_field_name("variable"):
+                state.status = None if values is None else done < len(values)
+                if state.status is not False:
+                    state.assign(source_of(variable), values[done] if values else HOLE)
+            elif loop.type != "while_statement":
+                state.status = _is_true("".join(map(source_of, conditions)) or "1", state)
+            elif loop.children[0].type == "until":
+                state.status = negated(state.status)
         return states
 
-
-def is_background(node: Node) -> bool:
-    return node.next_sibling is not None and node.next_sibling.type == "&"
-
-
-def _assign(node: Node, state: State) -> str:
-    name = source_of(node.named_children[0])
-    given = node.child_by_field_name("value")
-    value: str | tuple[str, ...] = shell_words.text(given, state)
-    earlier = state.variables.get(name) if any(c.type == "+=" for c in node.children) else None
-    if given and given.type == "array":
-        items = [
-            w
-            for c in given.named_children
-            if c.type != "comment"
-            for w in shell_words.words(c, state)
-        ]
-        value = (*((earlier,) if isinstance(earlier, str) else earlier or ()), *items)
-    elif isinstance(earlier, str):
-        value = f"{earlier}{value}"
-    state.assign(name, value)
-    if "*" in state.exported:
-        state.exported.add(name)
-    return name
+    def _calculate(self, loop: Node, part: str, states: list[State]) -> None:
+        for node in loop.children_by_field_name(part):
+            for state in states:
+                number(source_of(node), state)
 
 
-def _declare(node: Node, state: State) -> None:
-    keyword = source_of(node.children[0])
-    for child in node.named_children:
-        name = _assign(child, state) if child.type == "variable_assignment" else source_of(child)
-        if keyword == "export":
-            state.exported.add(name)
-        elif keyword == "unset":
-            state.variables.pop(name, None)
+def _values(loop: Node, state: State) -> list[str] | None:
+    """What a `for` goes through, if that can be counted."""
+    if loop.type != "for_statement":
+        return None
+    given = words(loop.children_by_field_name("value"), state)
+    if all(child.type != "in" for child in loop.children):
+        given = [HOLE] if state.arguments is None else [*state.arguments]
+    is_open = any(each == HOLE or "{" in each or GLOB.search(each) for each in given)
+    return None if is_open else given
 
 
-def _resumed(states: list[State], after: tuple[str, ...]) -> list[State]:
-    for state in states:
-        state.stopped = "" if state.stopped in after else state.stopped
-    return states
+def _is_true(expression: str, state: State) -> bool | None:
+    result = number(expression, state)
+    return None if result is None else bool(result)
 
 
-def _merged(states: list[State], ways: int) -> list[State]:
-    """Drop finished and equal states. Past the limit, what differs between them is unknown."""
-    distinct: list[State] = []
-    for state in states:
-        if state.stopped != "exit" and state not in distinct:
-            distinct.append(state)
-    if len(distinct) <= ways:
-        return distinct
-    first = distinct[0]
-    for name in {name for state in distinct for name in state.variables}:
-        values = {state.variables.get(name) for state in distinct}
-        if len(values) > 1:
-            first.variables[name] = _common_start(values)
-    if any(state.arguments != first.arguments for state in distinct):
-        first.arguments = None
-    first.exported = first.exported.union(*(state.exported for state in distinct))
-    first.stopped = ""
-    return [first]
+def _leaving(state: State, how: str) -> State:
+    inner = state.fork()
+    inner.apart = "background" if state.apart == "background" else how
+    return inner
 
 
-def _common_start(values: set[str | tuple[str, ...] | None]) -> str | tuple[str, ...]:
-    lists = [tuple(v.split()) if isinstance(v, str) else v or () for v in values]
-    shared = [*takewhile(lambda column: len(set(column)) == 1, zip(*lists, strict=False))]
-    words = (*(column[0] for column in shared), HOLE)
-    return words if any(isinstance(value, tuple) for value in values) else " ".join(words)
+def _redirects(command: Node) -> Iterator[Node]:
+    """The grammar gives those of a list's last command to the whole list."""
+    yield from command.children_by_field_name("redirect")
+    outer = command.parent
+    while outer and outer.type in ("list", "pipeline") and outer.end_byte == command.end_byte:
+        outer = outer.parent
+    if outer and outer.type == "redirected_statement":
+        yield from outer.children_by_field_name("redirect")
+
+
+def _gives_default(test: Node, state: State) -> bool:
+    """`[ -z "$X" ] && X=5` gives a default, just as `${X:-5}` does."""
+    unset = _DEFAULTING.match(source_of(test))
+    if not unset or not test.parent or state.lookup(unset[1]) is not None:
+        return False
+    return bool(re.search(rf"\b{unset[1]}=", source_of(test.parent)))

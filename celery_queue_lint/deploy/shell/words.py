@@ -1,114 +1,103 @@
 """Expands the words of a shell command: quotes, variables, defaults and arrays."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable
 
 from tree_sitter import Node
 
-from celery_queue_lint import limits
 from celery_queue_lint.deploy.launch import UNSET, is_known
+from celery_queue_lint.deploy.shell.arithmetic import calculate
+from celery_queue_lint.deploy.shell.state import State
 from celery_queue_lint.model.values import HOLE
 
 _SPLIT = "\ue002"
 _QUOTES = "\ue003"
 _PARAMETER = re.compile(
-    r"\$\{(\w+|[@*#])(?:\[([@*]|\d+)\])?(:?[-=+?]|%%?|##?|,,|\^\^|:\d+(?=\}))?", re.DOTALL
+    r"""\$\{ (?P<length>\#(?=\w))?
+    (?P<name> \w+ | [@*\#] )
+    (?: \[ (?P<index> [@*] | \d{1,6} ) \] )?
+    (?P<operator> :?[-=+?] | %%? | \#\#? | //? | (?: ,, | \^\^ | :\d{1,6} | ) (?=\}\Z) )
+    """,
+    re.VERBOSE,
 )
-_SINGLE = re.compile(r"\$(\w+|[@*#])\Z")
-
-
-@dataclass
-class State:
-    """One way through a script. `arguments` is None when they are not known."""
-
-    variables: dict[str, str | tuple[str, ...]]
-    exported: set[str]
-    arguments: tuple[str, ...] | None
-    unset: str = UNSET
-    sealed: bool = False
-    stopped: str = ""
-    functions: dict[str, Node] = field(default_factory=dict)
-
-    def fork(self) -> "State":
-        return replace(self, variables=dict(self.variables), exported=set(self.exported))
-
-    def environment(self) -> dict[str, str]:
-        return {
-            k: v for k, v in self.variables.items() if k in self.exported and isinstance(v, str)
-        }
-
-    def assign(self, name: str, value: str | tuple[str, ...]) -> None:
-        too_long = len(value) > limits.TEXT_LENGTH // (1 if isinstance(value, str) else 100)
-        self.variables[name] = HOLE if too_long else value
-
-    def lookup(self, name: str) -> str | tuple[str, ...] | None:
-        if name in "@*#" or name.isdigit():
-            if self.arguments is None or name == "0":
-                return HOLE
-            if name.isdigit():
-                return (
-                    self.arguments[int(name) - 1] if int(name[:6]) <= len(self.arguments) else None
-                )
-            return str(len(self.arguments)) if name == "#" else self.arguments
-        value = self.variables.get(name)
-        return None if value == UNSET else value
+_SINGLE = re.compile(r"\$(\d|[A-Za-z_]\w*|[@*#])(\w*)")
+_WHOLE_ARRAY = re.compile(r'"\$\{?(\w+\[@\]|@)(:\d+)?\}?"')
+_IN_ARITHMETIC = re.compile(r"\$(?:(\w+|#)|\{(\w+)\})")
+GLOB = re.compile(r"[*?\[]")
 
 
 def source_of(node: Node) -> str:
     return (node.text or b"").decode(errors="replace")
 
 
-def words(node: Node, state: State) -> list[str]:
-    """The words that one written word becomes."""
-    pieces = _expand(node, state, quoted=False).split(_SPLIT)
-    return [piece.replace(_QUOTES, "") for piece in pieces if piece]
+def words(nodes: Iterable[Node], state: State) -> list[str]:
+    """The words that the written ones become."""
+    expanded = (_expand(node, state, quoted=False) for node in nodes if node.type != "comment")
+    return [each.replace(_QUOTES, "") for word in expanded for each in word.split(_SPLIT) if each]
 
 
 def text(node: Node | None, state: State) -> str:
     """A word where no splitting happens, as in an assignment."""
-    expanded = _expand(node, state, quoted=True) if node else ""
+    return _plain(_expand(node, state, quoted=True)) if node else ""
+
+
+def number(expression: str, state: State) -> int | None:
+    return calculate(_IN_ARITHMETIC.sub(lambda f: _scalar(f[1] or f[2], state), expression), state)
+
+
+def separators(state: State) -> str:
+    held = state.variables.get("IFS")
+    return held if isinstance(held, str) else " \t\n"
+
+
+def _scalar(name: str, state: State) -> str:
+    held = state.lookup(name)
+    return held if isinstance(held, str) else HOLE
+
+
+def _plain(expanded: str) -> str:
     return expanded.replace(_SPLIT, " ").replace(_QUOTES, "")
 
 
 def _expand(node: Node, state: State, *, quoted: bool) -> str:
-    written = source_of(node)
+    written = source_of(node).lstrip()
     match node.type:
         case "raw_string":
             return _QUOTES + written[1:-1]
         case "ansi_c_string":
-            return _QUOTES + written[2:-1].replace("\\n", "\n").replace("\\t", "\t")
+            inside = written[2:-1].replace("\\n", "\n").replace("\\t", "\t")
+            return HOLE if "\\" in inside else _QUOTES + inside
         case "string":
             inside = _span(node, node.start_byte + 1, node.end_byte - 1, state, quoted=True)
-            return (
-                inside
-                if not inside and re.fullmatch(r'"\$\{?(\w+\[@\]|@)\}?"', written)
-                else _QUOTES + inside
-            )
+            return inside if not inside and _WHOLE_ARRAY.fullmatch(written) else _QUOTES + inside
         case "simple_expansion" | "expansion":
             return _variable(node, state, quoted=quoted)
-        case "command_substitution" | "process_substitution" | "arithmetic_expansion":
+        case "arithmetic_expansion":
+            result = number(written[3:-2], state)
+            return HOLE if result is None else str(result)
+        case "command_substitution" | "process_substitution":
             return HOLE
-    return _span(node, node.start_byte, node.end_byte, state, quoted=quoted, bare=True)
+    return _span(node, node.start_byte, node.end_byte, state, quoted=quoted)
 
 
-def _span(
-    node: Node, start: int, end: int, state: State, *, quoted: bool, bare: bool = False
-) -> str:
+def _span(node: Node, start: int, end: int, state: State, *, quoted: bool) -> str:
     """Expand the part of a node between two offsets: its children, and the text between them."""
     raw, pieces = node.text or b"", []
 
     def literal(until: int) -> None:
         written = raw[start - node.start_byte : until - node.start_byte].decode(errors="replace")
-        escape = r"\\(.)" if bare else r'\\([$`"\\])'
-        pieces.append(re.sub(escape, r"\1", written.replace("\\\n", "")))
+        written = written.replace("\\\n", "")
+        if not quoted:  # Only the word after an operator has blanks: `${X:+-Q a}`.
+            written = re.sub(r"(?<!\\)[ \t\n]", _SPLIT, written)
+        pieces.append(re.sub(r'\\([$`"\\])' if node.type == "string" else r"\\(.)", r"\1", written))
 
     for child in node.named_children:
         if start <= child.start_byte and child.end_byte <= end and child.type != "string_content":
             # The grammar counts the blanks before an expansion as part of it.
             blanks = len(child.text or b"") - len((child.text or b"").lstrip())
-            literal(child.start_byte + blanks)
-            pieces.append(_expand(child, state, quoted=quoted))
+            literal(child.start_byte + blanks * (child.type != "word"))
+            is_text = child.type == "raw_string" and node.parent and node.parent.type == "string"
+            pieces.append(source_of(child) if is_text else _expand(child, state, quoted=quoted))
             start = child.end_byte
     literal(end)
     return "".join(pieces)
@@ -116,55 +105,85 @@ def _span(
 
 def _variable(node: Node, state: State, *, quoted: bool) -> str:
     written = source_of(node).lstrip()
-    found = _SINGLE.match(written) or _PARAMETER.match(written)
-    if not found:
+    if written == "$?":
+        return "0" if state.status else HOLE
+    if single := _SINGLE.fullmatch(written):
+        return _spelt(single[1], None, _items(single[1], None, state), state, quoted) + single[2]
+    if not (found := _PARAMETER.match(written)):
         return HOLE
-    name: str = found[1]
-    index, operator = (*found.groups(), None, None)[1:3]
-    if not operator and written[found.end() :] not in ("", "}"):
-        return HOLE
-    value = state.lookup(name)
-    if isinstance(value, tuple):
-        if operator and operator[1:].isdigit():
-            value, operator = value[max(int(operator[1:9]) - (name in "@*"), 0) :], None
-        position = 0 if index is None and name not in "@*" else index
-        chosen = value if position in (None, "@", "*") else value[int(str(position)[:6]) :][:1]
-        glue = _SPLIT if "@" in (name, index) else str(state.variables.get("IFS", " "))[:1]
-        value = glue.join(chosen) if chosen or not operator else None
-    if operator:
-        start = node.end_byte - len(written[found.end() :].encode())
-        value = _apply(
-            operator,
-            name,
-            value,
-            state,
-            lambda: _span(node, start, node.end_byte - 1, state, quoted=quoted, bare=True),
-        )
-    if value is None:
-        return state.unset
-    return value if quoted else re.sub(r"\s+", _SPLIT, value)
+    name, index, operator = found["name"], found["index"], found["operator"]
+    items = _items(name, index, state)
+    start = node.end_byte - len(written[found.end() :].encode())
 
+    def word(quoted: bool) -> str:
+        return _span(node, start, node.end_byte - 1, state, quoted=quoted)
 
-def _apply(
-    operator: str, name: str, value: str | None, state: State, word: Callable[[], str]
-) -> str | None:
-    is_set = value is not None and (value != "" or not operator.startswith(":"))
+    if found["length"]:
+        is_counted = index in ("@", "*") and state.lookup(name) is not None
+        return str(len(items)) if is_counted and is_known("".join(items)) else HOLE
+    is_list = not {name, index}.isdisjoint("@*")
+    value = "".join(items)
+    is_set = bool(items) and (value not in ("", UNSET) or not operator.startswith(":"))
     match operator.removeprefix(":"):
-        case "-" | "=" if not is_set:
-            value = word()
-            if operator.endswith("="):
-                state.assign(name, value.replace(_QUOTES, "").replace(_SPLIT, " "))
+        case "-" if not is_set:
+            return word(quoted)
+        case "=" if not is_set:
+            items = (_plain(word(True)),)
+            state.assign(name, items[0])
+        case "+" if not is_set:
+            return "" if _is_empty(name, items, state) else state.unset
         case "+":
-            if value is None and not state.sealed:
-                return None
-            return (HOLE if value == HOLE else word()) if is_set else ""
-        case "%" | "%%" | "#" | "##" if value:
-            affix = word().replace(_QUOTES, "").replace(_SPLIT, " ")
-            if re.search(r"[*?\[]", affix) or not is_known(affix):
-                return HOLE
-            return value.removesuffix(affix) if "%" in operator else value.removeprefix(affix)
-        case ",," | "^^" if value:
-            return value.lower() if operator == ",," else value.upper()
+            return HOLE if value == HOLE else word(quoted)
         case offset if offset.isdigit():
-            return HOLE
-    return value
+            if not is_list or HOLE in items or not int(offset):
+                return HOLE
+            items = items[int(offset) - (name in "@*") :]
+        case "%" | "%%" | "#" | "##" | "/" | "//" | ",," | "^^" if value:
+            items = tuple(map(_edit(operator, _plain(word(True))), items))
+    return _spelt(name, index, items, state, quoted)
+
+
+def _items(name: str, index: str | None, state: State) -> tuple[str, ...]:
+    held = state.lookup(name)
+    items = (held,) if isinstance(held, str) else held or ()
+    if name in "@*" or index in ("@", "*"):
+        return items
+    position = int(index or 0)
+    return (HOLE,) if HOLE in items[:position] else items[position : position + 1]
+
+
+def _is_empty(name: str, items: tuple[str, ...], state: State) -> bool:
+    return state.sealed or items == ("",) or state.is_surely_unset(name)
+
+
+def _spelt(name: str, index: str | None, items: tuple[str, ...], state: State, quoted: bool) -> str:
+    if not items:
+        return "" if state.lookup(name) is not None or state.is_surely_unset(name) else state.unset
+    if items == (UNSET,):
+        return state.unset
+    between = separators(state)
+    if quoted:
+        glue = between[:1] if "*" in (name, index) else _SPLIT
+        return glue.join(_QUOTES + each for each in items)
+    if not is_known(between):
+        return HOLE
+    return _SPLIT.join(items).translate(dict.fromkeys(map(ord, between), _SPLIT))
+
+
+def _edit(operator: str, word: str) -> Callable[[str], str]:
+    """Trims and replacements are followed where their pattern is plain text."""
+    old, _, new = word.partition("/")
+    if GLOB.search(word) or not is_known(word) or ("/" in operator and not _is_plain(old, new)):
+        return lambda value: HOLE
+    edits: dict[str, Callable[[str], str]] = {
+        "%": lambda value: value.removesuffix(word),
+        "#": lambda value: value.removeprefix(word),
+        "/": lambda value: value.replace(old, new, 1 if operator == "/" else -1),
+        ",": str.lower,
+        "^": str.upper,
+    }
+    return edits[operator[0]]
+
+
+def _is_plain(old: str, new: str) -> bool:
+    return old[:1] not in "#%" and "/" not in new and "&" not in new

@@ -2,6 +2,7 @@
 
 from celery_queue_lint.rules.reading import (
     blind_spot,
+    unread_worker,
     unreadable_file,
     unresolved_value,
     unused_suppression,
@@ -12,4 +13,5 @@ RULES = (
     unused_suppression.RULE,
     unresolved_value.RULE,
     blind_spot.RULE,
+    unread_worker.RULE,
 )

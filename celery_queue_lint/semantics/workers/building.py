@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import fields, replace
 from typing import Any
 
 from celery_queue_lint.deploy.launch import Launch, is_known
-from celery_queue_lint.model.values import Location, Value
+from celery_queue_lint.model.values import Value
 from celery_queue_lint.model.workers import Worker
 from celery_queue_lint.semantics.celery.apps import App
 from celery_queue_lint.semantics.celery.library import CeleryMachine
 from celery_queue_lint.semantics.libraries.django_settings import VARIABLE
 from celery_queue_lint.semantics.settings.effective import Settings
 from celery_queue_lint.semantics.tasks.codebases import codebase_of
-from celery_queue_lint.semantics.workers import multi
-from celery_queue_lint.semantics.workers.apps import apps_named
-from celery_queue_lint.semantics.workers.flags import Flags, parse_worker, split_global
+from celery_queue_lint.semantics.workers.commands import Command
+from celery_queue_lint.semantics.workers.flags import Flags
 from celery_queue_lint.semantics.workers.options import WorkerOptions
 
 
@@ -24,22 +23,19 @@ class WorkerBuilder:
     """`replay` evaluates the config again under a worker's own environment."""
 
     def __init__(
-        self,
-        machine: CeleryMachine,
-        in_process: Mapping[Location, App],
-        replay: Callable[[Mapping[str, str]], CeleryMachine],
+        self, machine: CeleryMachine, replay: Callable[[Mapping[str, str]], CeleryMachine]
     ) -> None:
         self.machine = machine
-        self.in_process = in_process
         self.replay = replay
         self.consumed: list[tuple[Worker, App]] = []
         self._machines: dict[frozenset[tuple[str, str]], CeleryMachine] = {}
 
-    def build(self, launches: list[Launch]) -> tuple[Worker, ...]:
+    def build(self, commands: Iterable[Command]) -> tuple[Worker, ...]:
         """Ways through one script that end in the same command are one worker."""
         alike: dict[tuple[object, ...], list[Worker]] = {}
-        for launch in launches:
-            for worker in self._workers(launch):
+        for command in commands:
+            launch = command.launch
+            for worker in self._workers(command):
                 key = worker.location, worker.deployment, worker.name, launch.origin
                 queues = (
                     ()
@@ -50,44 +46,25 @@ class WorkerBuilder:
         merged = map(_merged, alike.values())
         return tuple(sorted(merged, key=lambda each: (each.location, each.deployment, each.label)))
 
-    def _commands(self, launch: Launch) -> Iterator[tuple[str, Flags]]:
-        version = self.machine.version
-        env = {} if launch.service.location in self.in_process else launch.env
-        flags, subcommand, rest = split_global(launch.words)
-        if subcommand != "multi":
-            yield "", parse_worker(flags, rest, env, version)
-            return
-        for name, before, after in multi.nodes(launch.words, version):
-            yield name, parse_worker(split_global(tuple(before))[0], after, env, version)
+    def options(self, command: Command) -> list[WorkerOptions]:
+        """One for each app that the command may name."""
+        flags, launch = command.flags, command.launch
+        if command.apps is None:
+            flags = Flags(has_no_app=True)
+        each_app = [
+            self._settings(app, launch) if app else None
+            for app in (*(command.apps or ()),) or (None,)
+        ]
+        return [WorkerOptions(flags, launch.service.location, each) for each in each_app]
 
-    def _workers(self, launch: Launch) -> Iterator[Worker]:
-        service = launch.service
-        for node, flags in self._commands(launch):
-            given = self.in_process.get(service.location)
-            reference = flags.values.get("app", "")
-            near = service.home if service.home not in (None, ".") else launch.origin.path
-            apps = [given] if given else apps_named(self.machine, reference, near or "")
-            if apps is None and service.location.path.startswith("../"):
-                continue
-            if apps is None:
-                flags = Flags(is_open=True, values={"hostname": flags.values.get("hostname", "")})
-            real = [
-                a for a in self.machine.apps if a.certain and (a.has_settings or not a.is_adopted)
-            ]
-            apps = apps or (
-                [app for app in real if app.is_configured] or real if apps is not None else []
-            )
-            hostname = flags.values.get("hostname", "").partition("@")[0]
-            names = [service.name or (hostname if hostname[:1].isalpha() else ""), node]
-            name = "/".join(each for each in names if each and is_known(each))
-            for app in (*apps,) or (None,):
-                settings = self._settings(app, launch) if app else None
-                options = WorkerOptions(flags, service.location, settings)
-                worker = self._worker(name, launch, options)
-                if app and len(apps) == 1:
-                    worker = replace(worker, codebase=codebase_of(app))
-                    self.consumed.append((worker, app))
-                yield worker
+    def _workers(self, command: Command) -> Iterator[Worker]:
+        for options in self.options(command):
+            worker = self._worker(command.name, command.launch, options)
+            if command.apps and len(command.apps) == 1:
+                app = command.apps[0]
+                worker = replace(worker, codebase=codebase_of(app), app=app.location)
+                self.consumed.append((worker, app))
+            yield worker
 
     def _overrides(self, launch: Launch) -> dict[str, str]:
         """The worker's variables that the project's Python reads, and reads differently."""
@@ -136,6 +113,9 @@ class WorkerBuilder:
             replicas=service.replicas,
             development=service.development,
             profiles=service.profiles,
+            origin=launch.origin,
+            includes=options.includes(),
+            deaf_shells=launch.deaf_shells,
             renamed_queues=frozenset(each for each in defaults if isinstance(each, str)),
         )
 

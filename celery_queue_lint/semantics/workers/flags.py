@@ -1,161 +1,207 @@
 """Reads the words after `celery` as Celery's own command line does."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from celery_queue_lint.deploy.launch import UNSET, is_known
 from celery_queue_lint.model.project import CeleryVersion
 from celery_queue_lint.model.values import HOLE
+from celery_queue_lint.model.workers import Refusal
+from celery_queue_lint.semantics.workers.spellings import NEWEST, REMOVED, spellings_of
+from celery_queue_lint.text.spelling import nearest
 
-
-def _table(spellings: str) -> dict[str, str]:
-    """Map each spelling of an option to its name, which comes from the first."""
-    groups = [group.split("/") for group in spellings.split()]
-    return {each: group[0].lstrip("-").replace("-", "_") for group in groups for each in group}
-
-
-GLOBAL_OPTIONS = _table("--app/-A --broker/-b --result-backend --loader --config --workdir")
-GLOBAL_SWITCHES = _table("--no-color/-C --quiet/-q --version --skip-checks")
-OPTIONS = _table(
-    "--hostname/-n --statedb/-S --loglevel/-l --optimization/-O --prefetch-multiplier "
-    "--concurrency/-c --pool/-P --time-limit --soft-time-limit --max-tasks-per-child "
-    "--pool-start-method --max-memory-per-child --queues/-Q --exclude-queues/-X --include/-I "
-    "--heartbeat-interval --autoscale --schedule-filename/--schedule/-s --scheduler --logfile/-f "
-    "--pidfile --uid --gid --umask --executable"
-)
-SWITCHES = _table(
-    "--detach/-D --disable-prefetch --task-events/--events/-E --purge/--discard --without-gossip "
-    "--without-mingle --without-heartbeat --beat/-B"
-)
+PLUGIN = "a plugin adds that option"
 _FROM_ENVIRONMENT = (
-    "autoscale concurrency disable_prefetch exclude_queues pool prefetch_multiplier queues "
-    "soft_time_limit time_limit"
+    "autoscale beat concurrency disable_prefetch exclude_queues include pool prefetch_multiplier "
+    "queues scheduler soft_time_limit time_limit"
 )
+_GLOBAL_VARIABLES = {"APP": "app", "CELERY_APP": "app", "CELERY_CONFIG_MODULE": "config"}
 _SETTING = re.compile(r"(\w*[._][\w.]+)=(.*)")
 _WHOLE_NUMBERS = (
-    "concurrency heartbeat_interval max_memory_per_child max_tasks_per_child prefetch_multiplier"
+    "concurrency heartbeat_interval max_interval max_memory_per_child max_tasks_per_child "
+    "prefetch_multiplier"
 )
-_NUMBERS: dict[str, Callable[[str], object]] = {
-    **dict.fromkeys(_WHOLE_NUMBERS.split(), int),
-    **dict.fromkeys(("time_limit", "soft_time_limit"), float),
-    "autoscale": lambda text: [*map(int, text.split(",", 1))],
+_NUMBERS: dict[str, tuple[Callable[[str], object], str]] = {
+    **dict.fromkeys(_WHOLE_NUMBERS.split(), (int, "a whole number")),
+    **dict.fromkeys(("time_limit", "soft_time_limit"), (float, "a number of seconds")),
+    "autoscale": (lambda text: [*map(int, text.split(",", 1))], "one or two whole numbers"),
 }
 _CHOICES = {
-    "optimization": re.compile("default|fair"),
-    "loglevel": re.compile("(?i)debug|info|warning|error|critical|fatal"),
-    "pool": re.compile("prefork|eventlet|gevent|solo|processes|threads|custom"),
+    "optimization": ("default", "fair"),
+    "loglevel": ("debug", "info", "warning", "error", "critical", "fatal"),
+    "pool": ("prefork", "eventlet", "gevent", "solo", "processes", "threads", "custom"),
+    "pool_start_method": ("fork", "spawn"),
 }
 
 
 @dataclass
 class Flags:
-    """`is_open`: a word that is not known may hold more flags. `refusal`: a usage error."""
+    """`is_open`: a word that is not known may hold more flags. `doubt`: why it is not known.
+
+    `refusal` is the first usage error, and `has_wrong_value` whether an option's value gave it.
+    """
 
     values: dict[str, str] = field(default_factory=dict)
-    from_environment: set[str] = field(default_factory=set)
+    from_environment: dict[str, str] = field(default_factory=dict)
     settings: dict[str, str] = field(default_factory=dict)
     is_open: bool = False
-    refusal: str = ""
+    has_no_app: bool = False
+    doubt: str = ""
+    refusal: Refusal | None = None
+    has_wrong_value: bool = False
+
+    def is_on(self, switch: str) -> bool:
+        return self.values.get(switch, "").lower() in ("1", "true", "t", "yes", "y", "on")
 
 
-def split_global(words: tuple[str, ...]) -> tuple[Flags, str, list[str]]:
+def split_global(words: Sequence[str], version: CeleryVersion) -> tuple[Flags, str, list[str]]:
     """Celery's own options, the subcommand, and the words after it."""
-    flags = Flags()
-    remaining = iter(words)
-    for word in remaining:
+    reader = _Reader(Flags(), "celery", words, version)
+    for word in reader.remaining:
         if word.startswith("-"):
-            _option(word, remaining, GLOBAL_OPTIONS, GLOBAL_SWITCHES, flags)
+            reader.option(word)
         elif word not in (HOLE, UNSET):
-            return flags, word, list(remaining)
-    return flags, "", []
+            return reader.flags, word, list(reader.remaining)
+    return reader.flags, "", []
 
 
-def parse_worker(
-    flags: Flags, words: list[str], env: Mapping[str, str], version: CeleryVersion
+def parse_command(
+    flags: Flags,
+    command: str,
+    words: Sequence[str],
+    env: Mapping[str, str],
+    version: CeleryVersion,
+    is_added: Callable[[str], bool] = lambda spelling: False,
 ) -> Flags:
-    options, switches = dict(OPTIONS), dict(SWITCHES)
-    if version < (5, 0, 0):
-        options, switches = options | GLOBAL_OPTIONS, switches | GLOBAL_SWITCHES
-        options |= _table("--maxtasksperchild --maxmemperchild")
-    if version < (5, 7, 0):
-        del options["--pool-start-method"]
-    if version < (5, 6, 0):
-        del switches["--disable-prefetch"]
-    remaining = iter(words)
-    for word in remaining:
+    """The words after `worker` or `beat`. `is_added` tells the options that the app adds."""
+    reader = _Reader(flags, command, words, version, is_added)
+    for word in reader.remaining:
         if word == "--":
-            for each in remaining:
-                _setting(each, flags)
+            for each in reader.remaining:
+                reader.setting(each)
         elif word.startswith("-"):
-            _option(word, remaining, options, switches, flags)
+            reader.option(word)
         else:
-            _setting(word, flags)
-    for name in _FROM_ENVIRONMENT.split():
-        value = env.get(f"CELERY_WORKER_{name.upper()}")
-        if value and name not in flags.values and name in (*options.values(), *switches.values()):
-            flags.values[name] = value
-            flags.from_environment.add(name)
-    for variable, name in (
-        ("APP", "app"),
-        ("CELERY_APP", "app"),
-        ("CELERY_CONFIG_MODULE", "config"),
-    ):
+            reader.setting(word)
+    names = {name for table in reader.spellings for name in table.values()}
+    for name in names.intersection(_FROM_ENVIRONMENT.split()) - flags.values.keys():
+        if value := env.get(variable := f"CELERY_{command}_{name}".upper()):
+            flags.values[name], flags.from_environment[name] = value, variable
+    for variable, name in _GLOBAL_VARIABLES.items():
         if env.get(variable):
             flags.values.setdefault(name, env[variable])
-    flags.refusal = flags.refusal or _wrong_value(flags.values, version)
+    for name, value in sorted(flags.values.items()):
+        if not flags.refusal and is_known(value) and (wanted := _wanted(name, value, version)):
+            flags.refusal, flags.has_wrong_value = _wrong_value(name, value, wanted, flags), True
     return flags
 
 
-def _setting(word: str, flags: Flags) -> None:
-    """A word that belongs to no option gives a setting: `task.time_limit=9`."""
-    if given := _SETTING.fullmatch(word):
-        flags.settings[given[1].lower().replace(".", "_")] = given[2]
-    elif HOLE in word:
-        flags.is_open = True
-    elif word.strip(UNSET):
-        flags.refusal = flags.refusal or "it has a word that belongs to no option"
+class _Reader:
+    def __init__(
+        self,
+        flags: Flags,
+        command: str,
+        words: Sequence[str],
+        version: CeleryVersion,
+        is_added: Callable[[str], bool] = lambda spelling: False,
+    ) -> None:
+        self.flags = flags
+        self.command = command
+        self.remaining = iter(words)
+        self.spellings = spellings_of(command, version)
+        self.takes_abbreviations = version < (5, 0, 0)
+        self.is_added = is_added
+        self.may_expect_value = False
+
+    def refuse(self, reason: str, advice: str, word: str, doubt: str = "") -> None:
+        self.flags.refusal = self.flags.refusal or Refusal(reason, advice, word, doubt)
+
+    def setting(self, word: str) -> None:
+        """A word that belongs to no option gives a setting: `task.time_limit=9`."""
+        may_be_value, self.may_expect_value = self.may_expect_value, not is_known(word)
+        if given := _SETTING.fullmatch(word):
+            self.flags.settings[given[1].lower().replace(".", "_")] = given[2]
+        elif HOLE in word:
+            self.flags.is_open = True
+        elif word.strip(UNSET) and not may_be_value:
+            # It may be a secret that has lost its option.
+            shown = f"`{word}`" if re.fullmatch(r"[a-z_,&|;<> -]{1,30}", word) else "a word"
+            self.refuse(
+                f"{shown} belongs to no option",
+                "Remove it, or join it to its option: a list has commas and no blanks",
+                "",
+                "a shell reads the line first" if re.search(r"[&|;<>$`#]", word) else "",
+            )
+
+    def option(self, word: str) -> None:
+        options, switches = self.spellings
+        self.may_expect_value = False
+        if word.startswith("--"):
+            spelling, equals, attached = word.partition("=")
+            longer = [each for each in (*options, *switches) if each.startswith(spelling)]
+            spelling = longer[0] if self.takes_abbreviations and len(longer) == 1 else spelling
+        else:
+            spelling, equals, attached = word[:2], word[2:], word[2:]
+        if spelling in options:
+            value = attached if equals else next(self.remaining, None)
+            self.flags.values[options[spelling]] = value or ""
+            if value is None:
+                doubt = "the value is filled in on deployment"
+                self.refuse(f"`{spelling}` has no value", "Give it one", spelling, doubt)
+        elif spelling in switches and equals and word.startswith("--"):
+            self.refuse(f"`{spelling}` takes no value", f"Write `{spelling}` alone", spelling)
+        elif spelling in switches:
+            self.flags.values[switches[spelling]] = "true"
+            if attached:
+                self.option(f"-{attached}")
+        elif not is_known(spelling):
+            self.flags.is_open = self.may_expect_value = True
+        elif self.is_added(spelling):
+            self.may_expect_value = not equals
+        else:
+            self._no_such_option(spelling[:40])
+
+    def _no_such_option(self, spelling: str) -> None:
+        command = self.command
+        reason, doubt = f"`{command}` has no option `{spelling}`", ""
+        if NEWEST[command].has(spelling):
+            advice = "Remove it, or move to a Celery that has it"
+        elif NEWEST["celery"].has(spelling):
+            reason = f"`{spelling}` stands after `{command}`"
+            advice = f"Move it in front: `celery {spelling} ... {command}`"
+        elif command == "celery" and any(each.has(spelling) for each in NEWEST.values()):
+            reason, advice = f"`{spelling}` stands before the subcommand", "Move it behind"
+        elif meant := nearest(spelling, [k for t in self.spellings for k in t if k[2:]], 0.85):
+            advice = f"Write `{meant}`"
+        else:
+            advice = "Remove it"
+            is_celerys = spelling in REMOVED or any(each.has(spelling) for each in NEWEST.values())
+            doubt = "" if is_celerys or command == "celery" else PLUGIN
+        self.refuse(reason, advice, spelling, doubt)
 
 
-def _option(
-    word: str,
-    remaining: Iterator[str],
-    options: Mapping[str, str],
-    switches: Mapping[str, str],
-    flags: Flags,
-) -> None:
-    if word.startswith("--"):
-        spelling, equals, attached = word.partition("=")
-    else:
-        spelling, equals, attached = word[:2], word[2:], word[2:]
-    if spelling in options:
-        value = attached if equals else next(remaining, None)
-        flags.values[options[spelling]] = value or ""
-        flags.refusal = flags.refusal or ("" if value is not None else f"`{spelling}` has no value")
-    elif spelling in switches and not (equals and word.startswith("--")):
-        flags.values[switches[spelling]] = "true"
-        if attached:
-            _option(f"-{attached}", remaining, options, switches, flags)
-    elif not is_known(spelling):
-        flags.is_open = True
-    else:
-        flags.refusal = flags.refusal or f"it has no option `{spelling[:40]}` there"
-
-
-def _wrong_value(values: Mapping[str, str], version: CeleryVersion) -> str:
-    for name, value in values.items():
-        if is_known(value) and not _is_accepted(name, value, version):
-            return f"`--{name.replace('_', '-')}` does not take that value"
+def _wanted(name: str, value: str, version: CeleryVersion) -> str:
+    """What the option takes, if it does not take this value."""
+    if name in _CHOICES:
+        is_taken = (value.lower() if name == "loglevel" else value) in _CHOICES[name]
+        return "" if is_taken or version < (5, 0, 0) else f"one of {', '.join(_CHOICES[name])}"
+    convert, wanted = _NUMBERS.get(name, (str, ""))
+    if name == "concurrency" and version >= (5, 7, 0) and value[:1] in ("", "a", "-"):
+        return "" if value in ("", "auto") else wanted
+    try:
+        convert(value)
+    except ValueError:
+        return wanted
     return ""
 
 
-def _is_accepted(name: str, value: str, version: CeleryVersion) -> bool:
-    if name in _CHOICES:
-        return version < (5, 0, 0) or bool(_CHOICES[name].fullmatch(value))
-    if name == "concurrency" and version >= (5, 7, 0) and value.startswith(("auto", "-")):
-        return value == "auto"
-    try:
-        _NUMBERS.get(name, str)(value)
-    except ValueError:
-        return False
-    return True
+def _wrong_value(name: str, value: str, wanted: str, flags: Flags) -> Refusal:
+    word = flags.from_environment.get(name, f"--{name.replace('_', '-')}")
+    shown = f"`{value}`" if re.fullmatch(r"[\w.,=-]{1,20}", value) else "that value"
+    doubt = ""
+    if not value or re.match(r"-\D|.*[$`%<]", value):
+        doubt = "the value is filled in on deployment"
+    elif name == "pool" and not nearest(value, _CHOICES[name], 0.8):
+        doubt = "a plugin adds that pool"
+    return Refusal(f"`{word}` does not take {shown}", f"Give it {wanted}", word, doubt)

@@ -1,15 +1,21 @@
 """Reads every launcher of a project into the processes that they start."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from celery_queue_lint.deploy import deployments, survey
+from celery_queue_lint.deploy.launch import Launch
 from celery_queue_lint.deploy.launcher_files import LauncherFiles
 from celery_queue_lint.model.config import Config
-from celery_queue_lint.model.workers import Fleet, Unseen, Worker
+from celery_queue_lint.model.workers import Fleet, Unread, Unseen, Worker
 from celery_queue_lint.semantics.celery.apps import App
 from celery_queue_lint.semantics.celery.library import CeleryMachine
+from celery_queue_lint.semantics.workers import declared
 from celery_queue_lint.semantics.workers.building import WorkerBuilder
+from celery_queue_lint.semantics.workers.commands import CommandReader
+from celery_queue_lint.semantics.workers.products import without_other_products
 from celery_queue_lint.semantics.workers.python_workers import added_consumers, python_launches
+from celery_queue_lint.semantics.workers.schedulers import schedulers
 
 
 def read_fleet(
@@ -22,12 +28,48 @@ def read_fleet(
     launchers = survey.Survey(files)
     launchers.run()
     from_python, in_process = python_launches(machine, files)
-    grouped = deployments.group([*launchers.launches, *from_python], config.deployments)
-    launches = [each for each in grouped if each.words]
-    builder = WorkerBuilder(machine, in_process, replay)
-    workers = builder.build(launches)
-    groups = sorted({each.service.group for each in launches})
-    added = [Unseen(name, at) for at in added_consumers(machine) for name in groups]
-    unseen = (*deployments.unseen(grouped), *added)
-    fleet = Fleet(workers, unseen, tuple(launchers.unreadable), tuple(launchers.exporters()))
+    reader, builder = CommandReader(machine, in_process), WorkerBuilder(machine, replay)
+    # A script that could not be followed to its end is reported at what runs it.
+    given_up = {p for e in launchers.launches if not e.words and e.doubt for p in e.through}
+    surveyed = [e for e in launchers.launches if e.words or e.origin.path not in given_up]
+    found = without_other_products([*surveyed, *from_python], reader)
+    seen, given = declared.grouped(found, config, files)
+    commands = [c for each in seen if each.words or each.beat for c in reader.read(each)]
+    commands += [reader.of_declared(c) for each in given for c in reader.read(each)]
+    workers = builder.build(each for each in commands if each.role == "worker")
+    replacing = [declared.replaced_by(each) for each in config.workers]
+
+    def is_kept(path: str) -> bool:
+        return not any(replaces(path, "") for replaces in replacing)
+
+    unseen = deployments.unseen([each for each in (*seen, *given) if not each.beat])
+    handlers = [at for at in added_consumers(machine) if is_kept(at.path)]
+    groups = sorted({each.deployment for each in workers})
+    unread = [*_unread(seen, unseen)]
+    if any(each.deployment and not each.development for each in workers):
+        reason = "a signal handler may give any worker more queues"
+        unread += [Unread("", at, reason, at) for at in handlers]
+    places = {each.location for each in config.workers}
+    fleet = Fleet(
+        workers=tuple(replace(each, is_declared=each.location in places) for each in workers),
+        unseen=(*unseen, *(Unseen(name, at) for at in handlers for name in groups)),
+        unreadable=tuple(each for each in launchers.unreadable if is_kept(each.location.path)),
+        exporters=tuple(launchers.exporters()),
+        unread=tuple(dict.fromkeys(unread)),
+        refused=reader.refused(commands),
+        schedulers=schedulers(commands, builder),
+    )
     return fleet, builder.consumed
+
+
+def _unread(launches: Sequence[Launch], unseen: Sequence[Unseen]) -> Iterator[Unread]:
+    """A process manager, or a neighbouring project's service, counts where it silences a rule."""
+    silencing = {each.location for each in unseen}
+    for launch in launches:
+        service = launch.service
+        reason = service.unread or launch.doubt
+        is_ours = reason and not service.location.path.startswith("../")
+        is_unread = not launch.words and not launch.beat and not service.development
+        if is_unread and service.replicas != 0 and (is_ours or service.location in silencing):
+            reason = reason or "it runs a process manager, whose programs cannot be told apart"
+            yield Unread(service.name, service.location, reason, launch.origin)

@@ -1,6 +1,7 @@
 """Turns `celery multi start ...` into the words of each worker that it starts."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from celery_queue_lint import limits
 from celery_queue_lint.deploy.launch import UNSET, count_in
@@ -23,8 +24,16 @@ _BEFORE_WORKER = (
 )
 
 
-def nodes(words: Sequence[str], version: CeleryVersion) -> list[tuple[str, list[str], list[str]]]:
-    """Each node's name, the words that stand before `worker`, and those after it."""
+class Node(NamedTuple):
+    """The words that stand before `worker`, those after it, and why they are not known."""
+
+    name: str
+    before: list[str]
+    after: list[str]
+    doubt: str = ""
+
+
+def nodes(words: Sequence[str], version: CeleryVersion) -> list[Node]:
     # Celery moves what stands before `multi` to the end of the line.
     start = words.index("multi")
     moved = [*words[start + 1 :], *words[:start]]
@@ -43,7 +52,10 @@ def nodes(words: Sequence[str], version: CeleryVersion) -> list[tuple[str, list[
         before = _spelt({key: options[key] for key in reversed(options) if key in _BEFORE_WORKER})
         skipped = (*_BEFORE_WORKER, *_OWN_OPTIONS.split())
         after = _spelt({key: value for key, value in options.items() if key not in skipped})
-        found.append((name if number is None else f"celery{name}", before, after + extra))
+        found.append(Node(name if number is None else f"celery{name}", before, after + extra))
+    if number and number > len(found):
+        doubt = f"its nodes are past the limit of {limits.POSSIBLE_VALUES}"
+        found.append(Node("more", found[-1].before, [HOLE], doubt))
     return found
 
 

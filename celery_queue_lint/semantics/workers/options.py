@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -29,6 +30,13 @@ from celery_queue_lint.semantics.workers.flags import Flags
 T = TypeVar("T")
 
 _POOLS = {"processes": "prefork", "thread": "threads"}
+_TAKES_NO_LOCK = re.compile(
+    r"""celery\.beat[.:](Persistent)?Scheduler | django
+    | ( django_celery_beat | djcelery | celery_sqlalchemy_scheduler | sqlalchemy_celery_beat )
+      \.schedulers[.:]DatabaseScheduler
+    """,
+    re.VERBOSE,
+)
 
 
 class WorkerOptions:
@@ -43,19 +51,22 @@ class WorkerOptions:
         flags = self.flags
         spelling = f"--{name.replace('_', '-')}"
         value = flags.values.get(name)
-        in_environment = name in flags.from_environment
+        variable = flags.from_environment.get(name)
+        if flags.has_no_app:
+            cause = Unknown("its `-A` names no module of the project", self.at)
+            return [Candidate(cause, Source.FLAG, self.at)]
         if flags.refusal:
-            return self._unknown(f"Celery would refuse this command: {flags.refusal}")
-        if flags.is_open and may_hide and (value is None or in_environment):
+            return self._unknown(f"Celery would refuse this command: {flags.refusal.reason}")
+        if flags.is_open and may_hide and (value is None or variable):
             return self._unknown("part of the command is not known, and may hold any flag")
         if value is not None and not is_known(value):
             return self._unknown(f"the value of `{spelling}` is not known")
-        if in_environment:
-            return [Candidate(value, Source.ENVIRONMENT, self.at, f"CELERY_WORKER_{name.upper()}")]
+        if variable:
+            return [Candidate(value, Source.ENVIRONMENT, self.at, variable)]
         return [NOTHING if value is None else Candidate(value, Source.FLAG, self.at, spelling)]
 
     def _unknown(self, reason: str) -> Layer:
-        cause = Unknown(reason, self.at)
+        cause = Unknown(f"{reason} ({self.flags.doubt})" if self.flags.doubt else reason, self.at)
         cause.remedy = "" if self.flags.refusal else "give its variables in `env`"
         return [Candidate(cause, Source.FLAG, self.at)]
 
@@ -97,6 +108,16 @@ class WorkerOptions:
         """`-P prefork` is the flag's default, so the setting wins over it."""
         given = absent_if(self._flag("pool"), lambda value: value == "prefork")
         return resolve([given, self._setting("worker_pool")], _as_pool, "prefork")
+
+    def includes(self) -> Value[tuple[str, ...]]:
+        return resolve([self._flag("include")], _as_names, ())
+
+    def may_lock_schedule(self) -> bool:
+        """Whether, of several schedulers, only one may be at work."""
+        scheduler = self._either("scheduler", "beat_scheduler", as_name, "celery.beat:Scheduler")
+        if self.settings and scheduler.always(lambda name: name.startswith("redbeat")):
+            return not self.settings.value("redbeat_lock_key", as_flag, True).never(bool)
+        return not scheduler.always(_TAKES_NO_LOCK.fullmatch)
 
     def disable_prefetch(self) -> Value[bool]:
         settings = self.settings

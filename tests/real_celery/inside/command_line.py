@@ -11,6 +11,7 @@ from celery.bin.multi import MultiTool
 from click.core import ParameterSource
 
 _GIVEN = (ParameterSource.COMMANDLINE, ParameterSource.ENVIRONMENT)
+_ADDED = []
 
 
 def option_tables():
@@ -18,15 +19,16 @@ def option_tables():
         command.name: {
             spelling: [option.name, option.is_flag]
             for option in command.params
-            for spelling in option.opts
+            for spelling in (*option.opts, *option.secondary_opts)
         }
-        for command in (entry.celery, entry.worker)
+        for command in (entry.celery, entry.worker, entry.beat)
     }
 
 
-def worker(words, env):
+def worker(words, env, added=()):
     os.environ.update(env)
-    entry.worker.callback = _what_was_read
+    _ADDED.extend(click.Option([spelling]) for spelling in added)
+    entry.worker.callback = entry.beat.callback = _what_was_read
     try:
         return _run(words)
     except click.UsageError as error:
@@ -48,8 +50,14 @@ def multi(words):
     return nodes
 
 
+def _app(name):
+    app = Celery(name, broker="memory://")
+    app.user_options["worker"].update(_ADDED)
+    return app
+
+
 def _run(words):
-    entry.find_app = lambda name: Celery(name, broker="memory://")
+    entry.find_app = _app
     sys.argv = ["celery", *words]
     return entry.celery.main(words, standalone_mode=False, auto_envvar_prefix="CELERY")
 

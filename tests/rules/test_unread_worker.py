@@ -1,0 +1,74 @@
+"""CQL005's ways out, followed to the end, and the `workers` setting."""
+
+import re
+
+import pytest
+
+from celery_queue_lint import limits
+
+_TASKS = '@app.task(queue="mail")\ndef send(): ...\n@app.task\ndef ping(): ...'
+_NESTED = {f"s{n}.sh": f"./s{n + 1}.sh worker\n" for n in range(limits.SCRIPT_DEPTH + 2)}
+_LOOPS = "".join(f"for (({n}=0; {n}<40; {n}++)); do " for n in "abc") + "true; " + "done; " * 3
+_UNREAD = {
+    "`--queues` is not known": {"Procfile": "jobs: celery -A shop worker -Q $QUEUES"},
+    "names no module": {"Procfile": "jobs: celery -A vendor.app worker"},
+    "what to start": {"Procfile": "jobs: celery -A shop $ROLE\nw: celery -A shop worker"},
+    "cannot be followed": {"Procfile": "worker: python run.py\nw: celery -A shop worker"},
+    "past the limit of 64": {"Procfile": "jobs: celery -A shop multi start 70"},
+    "past the limit of 5,000 steps": {"Procfile": f"jobs: {_LOOPS}celery -A shop worker"},
+    "nested past the limit of 10": {
+        "Procfile": "jobs: ./s0.sh\nw: celery -A shop worker",
+        **_NESTED,
+        f"s{len(_NESTED)}.sh": "celery -A shop worker",
+    },
+    "more than 64 ways": {
+        "run.sh": "".join(f"[ -f {n} ] && Q=${{Q}}{n}\n" for n in range(7))
+        + "celery -A shop worker -Q $Q"
+    },
+}
+
+
+def _declared(command, **more):
+    keys = "".join(f"{key} = {value}\n" for key, value in more.items())
+    return f'[[tool.celery-queue-lint.workers]]\nname = "jobs"\ncommand = "{command}"\n{keys}'
+
+
+@pytest.mark.parametrize("reason", _UNREAD)
+def test_the_advice_brings_the_silenced_rules_back(project, reason, monkeypatch):
+    monkeypatch.setattr(limits, "SCRIPT_STEPS", 5_000)
+    project.with_tasks(_TASKS).write(_UNREAD[reason])
+    (found,) = project.json("check", "--select", "CQL005,CQL103")["findings"]
+    assert found["code"] == "CQL005"
+    assert reason in str(found)
+    assert "silences CQL103" in str(found)
+    replaces = re.search(r'replaces = ("[^"]+")', str(found))[1]
+    project.write({"pyproject.toml": _declared("celery -A shop worker", replaces=replaces)})
+    assert project.codes("--select", "CQL005,CQL103") == ["CQL103"]
+    project.write(
+        {"pyproject.toml": _declared("celery -A shop worker -Q mail,celery", replaces=replaces)}
+    )
+    assert project.codes("--select", "CQL005,CQL103") == []
+
+
+def test_env_is_a_way_out(project):
+    project.with_tasks(_TASKS).write({"Procfile": "jobs: celery -A shop worker -Q $QUEUES"})
+    project.configure('env = { QUEUES = "mail" }')
+    assert project.codes("--select", "CQL005,CQL103") == ["CQL103"]
+
+
+def test_a_declared_worker_joins_production_unless_it_names_its_deployment(project):
+    project.with_tasks(_TASKS).write({"Procfile": "w: celery -A shop worker"})
+    command = "celery -A shop worker -Q $MINE -I shop.more"
+    project.write({"pyproject.toml": _declared(command, env='{ MINE = "mail" }', replicas=2)})
+    assert project.codes("--select", "CQL005,CQL103") == []
+    jobs = next(each for each in project.json("queues")["workers"] if each["name"] == "jobs")
+    assert (jobs["deployment"], jobs["queues"], jobs["replicas"]) == ("Procfile", ["mail"], 2)
+    project.write({"pyproject.toml": _declared("celery -A shop worker -Q mail", deployment='"eu"')})
+    assert project.codes("--select", "CQL103") == ["CQL103", "CQL103"]
+
+
+def test_a_declared_command_must_start_celery(project):
+    project.with_tasks(_TASKS).write({"pyproject.toml": _declared("celry -A shop worker")})
+    result = project.run("check")
+    assert result.status == 2
+    assert "the `command` of worker `jobs` must start a Celery worker" in result.err
