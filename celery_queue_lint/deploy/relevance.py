@@ -22,7 +22,9 @@ _NEVER_LAUNCHERS = frozenset(
 )
 _PROGRAMS = ("js", "mjs", "cjs", "ts", "rb")
 _INFRASTRUCTURE = re.compile(r"(?i)infra|cdk|pulumi|ecosystem|pm2|recipes/|(?:^|/)deploy/")
-_ASSETS = re.compile(r"(?:^|/)(?:locales?|i18n|translations|static|assets|public|fixtures)/")
+_ASSETS = re.compile(
+    r"(?:^|/)(?:locales?|i18n|translations|static|assets|public|fixtures|unittests|test_?data)/"
+)
 _PROSE = re.compile(
     r"(?i)(?:^|/)(?:readme|change(?:s|log)|history|news|install|todo|notes|notice|license)$"
 )
@@ -75,7 +77,9 @@ def every_launcher(launchers: LauncherFiles) -> list[str]:
         ending = path.rpartition(".")[2].lower()
         if ending in _NEVER_LAUNCHERS or _DATA.search(path):
             return False
-        if path not in usual and (_ASSETS.search(path) or not files.is_checked(path)):
+        if (path not in usual or ending == "json") and _ASSETS.search(path):
+            return False
+        if path not in usual and not files.is_checked(path):
             return False
         if ending == "json":
             is_named = path in usual and b"celery" in files.read(path)
