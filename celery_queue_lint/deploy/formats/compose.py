@@ -72,9 +72,15 @@ def _only_builds(definition: object) -> bool:
 def _lacking(services: Services) -> set[str]:
     """The services that a file only amends, or depends on without having them."""
     needed = {as_text(n) for each in services.values() for n in _names(dig(each, "depends_on"))}
-    whole = {name for name, each in services.items() if dig(each, "image") or dig(each, "build")}
-    extending = {name for name, each in services.items() if dig(each, files.MISSING)}
-    return (needed | services.keys()) - whole - extending
+    return {name for name in (*needed, *services) if not _is_whole(as_mapping(services.get(name)))}
+
+
+def _is_whole(definition: Definition) -> bool:
+    build = definition.get("build")
+    is_built = isinstance(build, dict) and not all(key.startswith("cache") for key in build)
+    return RESET not in definition.values() and bool(
+        is_built or definition.get("image") or files.MISSING in definition
+    )
 
 
 def _names(value: object) -> list[Any]:
@@ -85,8 +91,13 @@ def _base(path: str, services: Services, launchers: LauncherFiles) -> str | None
     """The file that an overlay is for: the default one, else the one that completes it best."""
     everything = launchers.once(files.every_project, "")
     lacking, default = _lacking(services), files.default_beside(path, launchers)
+    if default and default != path and default in everything:
+        only_tunes = services.keys() < everything[default].services.keys() and not any(
+            dig(each, key) for each in services.values() for key in ("command", "entrypoint")
+        )
+        return default if lacking or only_tunes else None
     if not lacking or default:
-        return default if lacking and default != path and default in everything else None
+        return None
     ranked = [
         (-len(given), len(_lacking(found.services)), -len(found.services), other)
         for other, found in everything.items()
@@ -164,8 +175,10 @@ class _Reader:
                 yield replace(service, unread=reason)
         elif is_foreign:
             yield images.run(service, images.Image(), entrypoint, command)
-        elif build is not None:
-            yield images.run(service, self._image(build, home), entrypoint, command)
+        elif build is not None and (image := self._image(build, home)):
+            yield images.run(service, image, entrypoint, command)
+        elif build is not None and not words:
+            yield replace(service, is_surely_worker=unseen.suggests_worker(self.name))
         else:
             yield from images.run_named(service, self.reference, entrypoint, command, launchers)
 
@@ -201,11 +214,11 @@ class _Reader:
         builds = (dig(each, "build") for each in (self.given, *twins))
         return next((each for each in builds if isinstance(each, dict)), None)
 
-    def _image(self, build: Definition, home: str | None) -> images.Image:
+    def _image(self, build: Definition, home: str | None) -> images.Image | None:
         name = self._text(dig(build, "dockerfile")) or "Dockerfile"
         found = home and self.launchers.beside(f"{home}/", name)
         if not found:
-            return images.presumed(self.launchers, self.reference)
+            return None
         arguments = files.pairs_in(dig(build, "args"))
         given = {key: self._text(value) for key, value in arguments.items() if value is not None}
         return images.built(found, self.launchers, self._text(dig(build, "target")), given)

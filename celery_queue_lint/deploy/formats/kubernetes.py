@@ -11,6 +11,8 @@ from celery_queue_lint.deploy.launch import count_in
 from celery_queue_lint.deploy.launcher_files import DATA_ENDINGS, LauncherFiles
 from celery_queue_lint.deploy.service import Service
 from celery_queue_lint.deploy.yaml_data import (
+    Items,
+    Text,
     as_list,
     as_mapping,
     as_text,
@@ -24,6 +26,7 @@ from celery_queue_lint.model.values import HOLE
 
 Manifest = dict[str, Any]
 SUPPORTING = re.compile(r"ConfigMap|Secret|scaleTargetRef")
+_PARAMETER = re.compile(r"\$\{\{?(\w+)\}\}?")
 _REFERENCE = re.compile(r"\$(?:(?P<dollar>\$)|\((?P<name>[A-Za-z_][\w.-]*)\))")
 find = holding("containers", lambda each: any(map(containers_of, manifests_in(each))))
 
@@ -48,9 +51,30 @@ def _supporting(folder: str, launchers: LauncherFiles) -> list[Manifest]:
 def manifests_in(loaded: object) -> list[Manifest]:
     return [
         each
-        for document in mappings(loaded)
+        for document in map(with_parameters, mappings(loaded))
         for each in mappings(document.get("items") or document.get("objects")) or [document]
     ]
+
+
+def with_parameters(document: Manifest) -> Manifest:
+    """An OpenShift template, with the defaults of its parameters filled in."""
+    given = mappings(document.get("parameters")) if document.get("kind") == "Template" else []
+    defaults = {each.get("name"): as_text(each.get("value", HOLE)) for each in given}
+
+    def filled(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: filled(each) for key, each in value.items()}
+        if not isinstance(value, Text | Items):
+            return value
+        result = (
+            Items(map(filled, value))
+            if isinstance(value, list)
+            else Text(_PARAMETER.sub(lambda found: defaults.get(found[1], found[0]), value))
+        )
+        result.at = value.at
+        return result
+
+    return as_mapping(filled(document)) if defaults else document
 
 
 def containers_of(manifest: Manifest) -> list[Manifest]:

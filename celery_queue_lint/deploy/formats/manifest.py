@@ -6,6 +6,7 @@ What else runs beside such a worker is not known, so it belongs to no deployment
 from collections.abc import Iterator
 from typing import Any
 
+from celery_queue_lint.deploy.formats.kubernetes import with_parameters
 from celery_queue_lint.deploy.launch import count_in
 from celery_queue_lint.deploy.launcher_files import LauncherFiles
 from celery_queue_lint.deploy.service import Service
@@ -39,7 +40,9 @@ find = holding(
 
 
 def read(path: str, launchers: LauncherFiles) -> Iterator[Service]:
-    pending: list[tuple[Any, str]] = [(documents(path, launchers), "")]
+    pending: list[tuple[Any, str]] = [
+        (with_parameters(each), "") for each in reversed(mappings(documents(path, launchers)))
+    ]
     while pending:
         value, name = pending.pop()
         if isinstance(value, list):
