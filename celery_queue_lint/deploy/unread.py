@@ -7,7 +7,7 @@ from celery_queue_lint.deploy.launcher_files import line_at
 _SAYS_NOTHING = re.compile(
     r"""(?mix)
       (?:^|(?<=\s)) (?: \#(?!\{) | //\s ) .* | ^[ \t]* (?: ; | rem\s | :: | // ) .*
-    | (?s: (?:^|(?<=\s)) /\*\s.*?\*/ | <!--.*?--> | \{\#.*?\#\} )
+    | (?s: (?:^|(?<=\s)) /\*\s(?:(?!/\*).)*?\*/ | <!--(?:(?!<!--).)*?--> | \{\#(?:(?!\{\#).)*?\#\} )
     | ^(?P<indent>[ \t]*) (?:-[ ])? ["']? (?: description | summary | help | msg | runbook )\w*
         ["']? [ \t]*[:=] .* (?: \n(?P=indent)[ \t]+(?![\w-]+:).* )*
     | `celery[ ][^`$\n]*`(?![,;)]|$)
@@ -38,7 +38,8 @@ def _goes_on_as_worker(text: str, position: int) -> bool:
         if word in ("worker", "multi") and previous not in ("-A", "--app"):
             following = _WORD.match(text, position)
             return bool(previous or (following and re.match(r"--?\w|start$", following["word"])))
-        if not word.startswith("-") and not (previous.startswith("-") and "=" not in previous):
+        is_value = previous.startswith("-") and "=" not in previous
+        if word == "celery" or not (word.startswith("-") or is_value):
             return False
         previous = word
     return False

@@ -59,7 +59,7 @@ def manifests_in(loaded: object) -> list[Manifest]:
 def with_parameters(document: Manifest) -> Manifest:
     """An OpenShift template, with the defaults of its parameters filled in."""
     given = mappings(document.get("parameters")) if document.get("kind") == "Template" else []
-    defaults = {each.get("name"): as_text(each.get("value", HOLE)) for each in given}
+    defaults = {as_text(each.get("name")): as_text(each.get("value", HOLE)) for each in given}
 
     def filled(value: Any) -> Any:
         if isinstance(value, dict):
