@@ -6,6 +6,7 @@ from dataclasses import replace
 from celery_queue_lint.deploy import variants
 from celery_queue_lint.deploy.launch import Launch
 from celery_queue_lint.deploy.purpose import is_for_development, is_sample
+from celery_queue_lint.deploy.service import Service
 from celery_queue_lint.model.values import HOLE
 from celery_queue_lint.model.workers import Unseen
 from celery_queue_lint.workspace.globs import matcher
@@ -19,25 +20,29 @@ def group(launches: Sequence[Launch], configured: Mapping[str, Sequence[str]]) -
     Samples are left out unless the settings name them, and so is what is scaled to nothing.
     """
     matchers = {name: matcher(globs) for name, globs in configured.items()}
+
+    def names_of(service: Service) -> list[str]:
+        paths = (service.location.path, service.group)
+        return [name for name, matches in matchers.items() if any(map(matches, paths))]
+
+    def is_wanted(service: Service) -> bool:
+        is_real = not is_sample(service.location.path) and not is_sample(service.group)
+        return is_real or bool(names_of(service))
+
     placed = []
-    wanted = [
-        each
-        for each in launches
-        for paths in [(each.service.location.path, each.service.group)]
-        if not any(map(is_sample, paths)) or any(m(p) for m in matchers.values() for p in paths)
-    ]
-    for launch in _without_repeats(wanted):
+    for launch in _without_repeats([each for each in launches if is_wanted(each.service)]):
         service = launch.service
         if not service.group and service.command[-1:] == (HOLE,):
             # An entrypoint without a command says nothing of the worker; its script does.
             service = replace(service, location=launch.origin)
-        paths = (service.location.path, service.group)
-        names = [n for n, matches in matchers.items() if any(map(matches, paths))]
+        names = names_of(service)
         for name in names:
             named = replace(service, group=name, partial=False, bases=())
             placed.append(replace(launch, service=named))
         if not names:
-            development = service.development or any(map(is_for_development, paths))
+            development = service.development or is_for_development(
+                f"{service.location.path} {service.group}"
+            )
             placed.append(replace(launch, service=replace(service, development=development)))
     placed = [each for each in variants.distinct(placed) if each.service.replicas != 0]
     services = [each.service for each in placed]
@@ -67,35 +72,31 @@ def unseen(launches: Sequence[Launch]) -> tuple[Unseen, ...]:
 
 
 def _without_repeats(launches: Sequence[Launch]) -> list[Launch]:
-    """A script or an image is not a worker of its own where another file launches it."""
-    seen = [each for each in launches if each.words]
+    """A script or an image is not a process of its own where another file launches it."""
+    seen = [each for each in launches if each.words or each.beat]
     reached = {(path, each.origin) for each in seen for path in each.through}
-    deployed = {each.origin for each in seen if each.service.group}
-    whole = {
-        (each.service.location, each.service.name) for each in launches if not each.service.partial
-    }
-    by_image = {key for e in seen if e.service.group for key in (e.words, e.service.command)}
+    deployed = [each for each in seen if each.service.group]
+    origins, words = {e.origin for e in deployed}, {e.words or e.beat for e in deployed}
+    commands = {each.service.command for each in deployed}
+    whole = {(e.service.location, e.service.name) for e in launches if not e.service.partial}
 
-    started = {e.service.command for e in seen if e.service.group}
+    def is_deployed_image(launch: Launch) -> bool:
+        command = launch.service.command
+        if isinstance(command, str) or launch.service.location.path.endswith(".py"):
+            return False
+        # A service gives the arguments that an image's entrypoint leaves open.
+        is_open = command[-1:] == (HOLE,) and not launch.through
+        return (
+            (launch.words or launch.beat) in words
+            or command in commands
+            or (is_open and command[:-1] in (each[: len(command) - 1] for each in commands))
+        )
 
     def is_repeat(launch: Launch) -> bool:
         service = launch.service
         if service.group:
             return service.partial and (service.location, service.name) in whole
-        is_image = not isinstance(service.command, str) and not service.location.path.endswith(
-            ".py"
-        )
-        return (
-            (service.location.path, launch.origin) in reached
-            or launch.origin in deployed
-            or (is_image and not by_image.isdisjoint((launch.words, service.command)))
-            # The service gives the arguments that an image's entrypoint leaves open.
-            or (
-                service.command[-1:] == (HOLE,)
-                and any(
-                    each[: len(service.command) - 1] == service.command[:-1] for each in started
-                )
-            )
-        )
+        is_reached = (service.location.path, launch.origin) in reached
+        return is_reached or launch.origin in origins or is_deployed_image(launch)
 
     return [each for each in launches if not is_repeat(each)]

@@ -58,22 +58,20 @@ class Survey:
         from celery_queue_lint.deploy.formats import script
 
         launchers, launches = self.launchers, []
-        before = len(launchers.faults)
+        before, is_read = len(launchers.faults), False
         try:
             for service in kind.read(path, launchers):
-                launches += (
-                    [Launch((), {}, service, service.location)]
-                    if service.unread
-                    else follow(service, launchers, is_script=kind is script)
-                )
+                if service.unread:
+                    launches.append(Launch((), {}, service, service.location))
+                else:
+                    launches += follow(service, launchers, is_script=kind is script)
+            is_read = True
         except MalformedError as error:
             launchers.faults.append(MalformedError(str(error), error.line, error.path or path))
         except RecursionError:
             launchers.faults.append(MalformedError("it is nested too deeply", 1, path))
-        if not any(
-            each.path.startswith(path.removesuffix("Chart.yaml"))
-            for each in launchers.faults[before:]
-        ):
+        own = path.removesuffix("Chart.yaml")  # A chart goes on past a broken template.
+        if is_read and not any(each.path.startswith(own) for each in launchers.faults[before:]):
             return launches
         # The workers that were read before the fault are not a whole deployment.
         return [replace(each, service=replace(each.service, partial=True)) for each in launches]

@@ -40,4 +40,6 @@ def distinct(launches: Sequence[Launch]) -> list[Launch]:
 def _shape(launch: Launch) -> str:
     service = launch.service
     env = sorted(pair for pair in launch.env.items() if _SHAPES_WORKER.search(pair[0]))
-    return repr((launch.words, env, service.replicas, service.unread, service.development))
+    return repr(
+        (launch.words, launch.beat, env, service.replicas, service.unread, service.development)
+    )
