@@ -101,6 +101,10 @@ class Session:
             fail_on=options.fail_on or config.fail_on,
         )
 
+    def reopened(self, options: Options) -> "Session":
+        """The same project under other options, such as an `overlay` of edited files."""
+        return Session(options, self.on_progress, self._root)
+
     def merge_base(self, ref: str) -> str:
         """The commit at which the checkout parted from a ref. A `LintError` gives the cure."""
         return git.merge_base(self.root, ref)

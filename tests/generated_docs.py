@@ -12,7 +12,8 @@ _OPENING = """\
 `celery-queue-lint explain CODE` prints the same pages. A rule is on by default unless its page
 says otherwise. [Commands](commands.md#severities) says what each severity means.
 Each example runs as a test. Where it shows no `shop/celery.py`, that file only creates
-`app = Celery("shop")`, and the files under Instead replace those of the same name.
+`app = Celery("shop")`, and the files under Instead replace those of the same name. Where
+a page has a Fix, they are what [`--fix`](edits.md) writes.
 
 | Code | Name | Severity | Fires when |
 |---|---|---|---|

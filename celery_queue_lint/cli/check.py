@@ -13,6 +13,13 @@ _STALE_SHOWN = 20
 
 
 def run(sessions: list[Session], arguments: Namespace) -> int:
+    if arguments.fix or arguments.diff:
+        from celery_queue_lint.cli import fix
+
+        fixed = [fix.run(session, arguments) for session in sessions]
+        if arguments.diff:
+            return int(any(each.contents for each in fixed))
+        sessions = [each.session for each in fixed]
     reports = [engine.check(session) for session in sessions]
     if arguments.format == "full":
         full.page(reports).show()

@@ -22,9 +22,11 @@ _COMMANDS = {
     "why": ("show what decided one task's values", "full json"),
     "queues": ("list the queues with their tasks and workers", "full json mermaid"),
     "audit": ("answer five questions about an inherited project", "full json"),
-    "plan": ("give the order in which to empty the legacy queues", "full json routes"),
+    "plan": ("give the order in which to empty the legacy queues", "full json routes csv"),
     "alerts": ("print Prometheus rules for the queues' latencies", ""),
 }
+
+_SWITCHES = ("--no-", "--strict-", "--leave-", "--fix", "--unsafe-", "--diff", "--apply")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -102,7 +104,14 @@ def _command_parser(name: str) -> _Parser:
             help="the least severity that gives exit status 1 (default: convention)",
         )
         add("--strict-baseline", action="store_true", help="fail on stale baseline entries too")
+        add("--fix", action="store_true", help="make the safe fixes, and report what is left")
+        add("--unsafe-fixes", action="store_true", help="also those that change what is run")
+        add("--diff", action="store_true", help="print the fixes as a diff, and write nothing")
     if name == "plan":
+        add("--apply", action="store_true", help="write the plan's routes and workers")
+        add("--from", dest="sheet", type=Path, metavar="FILE", help="a filled-in worksheet")
+        add("--step", type=int, metavar="N", help="move only the tasks of this step")
+        add("--diff", action="store_true", help="print the edits as a diff, and write nothing")
         add(
             "--metrics",
             type=Path,
@@ -158,6 +167,6 @@ def _command_index(words: list[str]) -> int | None:
     for index, word in enumerate(words):
         if not is_value and not word.startswith("-"):
             return index if word in _COMMANDS else None
-        is_switch = word.startswith(("--no-", "--strict-", "--leave-")) or "=" in word
+        is_switch = word.startswith(_SWITCHES) or "=" in word
         is_value = not is_value and not is_switch
     return None

@@ -2,6 +2,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
+from celery_queue_lint.model.intents import Fix
 from celery_queue_lint.model.tasks import Task
 from celery_queue_lint.model.values import Location
 
@@ -61,6 +62,7 @@ class Finding:
     folds_from: int = 2
     shares: "tuple[Finding, ...]" = ()
     hides: tuple[str, ...] = ()
+    fix: Fix | None = None
 
     @property
     def key(self) -> tuple[str, str, str]:

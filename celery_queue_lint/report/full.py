@@ -142,6 +142,11 @@ def _next_steps(out: Page, reports: list[Report]) -> None:
         return
     worst = min(findings, key=lambda each: (-each.weight, each.code))
     steps = [(f"explain {worst.code}", "why a rule matters, with an example")]
+    fixes = [each.fix for each in findings if each.fix]
+    if safe := sum(each.is_safe for each in fixes):
+        steps.append(("--fix", f"make {count(safe, 'safe fix', 'safe fixes')}"))
+    if len(fixes) > safe:
+        steps.append(("--diff --unsafe-fixes", f"see {count(len(fixes), 'fix', 'fixes')}"))
     is_first_run = len(reports) == 1 and not reports[0].session.baseline_path.exists()
     if is_first_run and any(each.code != "CQL001" for each in findings):
         steps.append(("baseline create", "accept these; fail only on new ones"))

@@ -3,8 +3,10 @@
 from typing import Any
 
 from celery_queue_lint.engine import Report
+from celery_queue_lint.model.findings import Finding
 from celery_queue_lint.model.values import Location
 from celery_queue_lint.report import phrases
+from celery_queue_lint.report.fixes import replacements
 from celery_queue_lint.report.text import as_json
 from celery_queue_lint.rules.catalogue import RULES
 from celery_queue_lint.session import Session
@@ -39,11 +41,23 @@ def document(reports: list[Report]) -> dict[str, Any]:
                 "related": [
                     {"label": label, **position(report.session, at)} for label, at in each.related
                 ],
+                "fix": _fix(report.session, each),
             }
             for report in reports
             for each in report.match.new
         ],
     }
+
+
+def _fix(session: Session, finding: Finding) -> dict[str, Any] | None:
+    edits = [
+        {**position(session, start), "end_line": end.line, "end_column": end.column, "text": text}
+        for start, end, text in replacements(session, finding)
+    ]
+    if not (finding.fix and edits):
+        return None
+    applicability = "safe" if finding.fix.is_safe else "unsafe"
+    return {"message": finding.fix.title, "applicability": applicability, "edits": edits}
 
 
 def _summary(report: Report) -> dict[str, Any]:

@@ -4,8 +4,10 @@ from typing import Any
 from urllib.parse import quote
 
 from celery_queue_lint.engine import Report
+from celery_queue_lint.model.findings import Finding
 from celery_queue_lint.model.values import Location
 from celery_queue_lint.report.fingerprints import fingerprinted
+from celery_queue_lint.report.fixes import replacements
 from celery_queue_lint.report.text import as_json
 from celery_queue_lint.rules.catalogue import RULES
 from celery_queue_lint.session import Session
@@ -15,13 +17,15 @@ from celery_queue_lint.version import __version__
 _LEVELS = {"error": "error", "warning": "warning", "convention": "note"}
 
 
+def _artifact(session: Session, path: str) -> dict[str, str]:
+    uri = quote(session.from_top(path), errors="surrogateescape")
+    return {"uri": uri, "uriBaseId": "%SRCROOT%"}
+
+
 def _located(session: Session, at: Location) -> dict[str, Any]:
     return {
         "physicalLocation": {
-            "artifactLocation": {
-                "uri": quote(session.from_top(at.path), errors="surrogateescape"),
-                "uriBaseId": "%SRCROOT%",
-            },
+            "artifactLocation": _artifact(session, at.path),
             "region": {"startLine": at.line, "startColumn": at.column},
         }
     }
@@ -36,6 +40,33 @@ def _message(text: str) -> dict[str, str]:
         .replace("{", "{{")
         .replace("}", "}}")
     }
+
+
+def _fixes(session: Session, finding: Finding) -> dict[str, Any]:
+    edits = replacements(session, finding)
+    if not (finding.fix and edits):
+        return {}
+    change = {
+        "artifactLocation": _artifact(session, edits[0].start.path),
+        "replacements": [
+            {
+                "deletedRegion": {
+                    "startLine": start.line,
+                    "startColumn": start.column,
+                    "endLine": end.line,
+                    "endColumn": end.column,
+                },
+                "insertedContent": {"text": text},
+            }
+            for start, end, text in edits
+        ],
+    }
+    fix = {
+        "description": _message(finding.fix.title),
+        "artifactChanges": [change],
+        "properties": {"applicability": "safe" if finding.fix.is_safe else "unsafe"},
+    }
+    return {"fixes": [fix]}
 
 
 def render(reports: list[Report]) -> str:
@@ -68,6 +99,7 @@ def render(reports: list[Report]) -> str:
                 for number, (label, at) in enumerate(each.related, 1)
             ],
             "partialFingerprints": {"baselineKey/v1": fingerprint},
+            **_fixes(session, each),
         }
         for session, each, fingerprint in fingerprinted(reports)
     ]

@@ -60,5 +60,7 @@ def apply(
             if was_judged and (each, name) not in used:
                 problem = "is suppressed here, and does not fire"
                 problem = problem if codes else f"is no rule{catalogue.hint_for(name)}"
-                idle.append(unused_suppression.unused(name, each.location, problem, owner))
+                idle.append(
+                    unused_suppression.unused(name, each.location, problem, owner, bool(codes))
+                )
     return kept + list(filter(survives, idle))

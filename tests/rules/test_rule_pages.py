@@ -22,6 +22,21 @@ def test_the_example_fires_and_the_mended_one_does_not(project, code):
 
 
 @pytest.mark.parametrize("code", RULES)
+def test_a_page_with_a_fix_shows_what_the_fix_writes(project, code):
+    opening, example, instead = re.split("## Example|## Instead", RULES[code].page)
+    select = f"{code},CQL301" if code == "CQL002" else code
+    files = files_in(example)
+    findings = project.write(files).json("check", "--select", select)["findings"]
+    promised = re.search(r"## Fix\n\n(Safe|Unsafe)", opening)
+    kinds = {each["fix"]["applicability"] for each in findings if each["fix"]}
+    assert kinds == ({promised[1].lower()} if promised else set())
+    if promised:
+        assert project.run("--select", select, "--fix", "--unsafe-fixes").status == 0
+        fixed = {name: (project.root / name).read_text() for name in files}
+        assert fixed == files | files_in(instead)
+
+
+@pytest.mark.parametrize("code", RULES)
 def test_a_baseline_covers_the_example_wherever_its_lines_move(project, code):
     files = files_in(RULES[code].page.split("## Example")[1].split("## Instead")[0])
     project.write(files)

@@ -5,6 +5,10 @@ A task decorator accepts any keyword, so `timeout=30` sets no limit. Everything 
 And `reject_on_worker_lost` has no effect without `acks_late`. An option that a base class or the
 task itself reads is left alone.
 
+## Fix
+
+Unsafe, since the option takes effect: it respells the option, or calls `.apply_async()`.
+
 ## Example
 
 ```python
@@ -35,7 +39,9 @@ def view():
 from collections.abc import Iterator
 
 from celery_queue_lint.model.findings import TASKS, Finding, Related, Severity
+from celery_queue_lint.model.intents import Fix, Rename, UseApplyAsync
 from celery_queue_lint.model.topology import Topology
+from celery_queue_lint.model.values import Known
 from celery_queue_lint.rules.rule import Rule, about_task, cause_at, set_at
 from celery_queue_lint.text.spelling import one_edit_apart
 
@@ -69,23 +75,27 @@ def check(topology: Topology) -> Iterator[Finding]:
         for option in task.unread_options:
             if advice := _advice(option.value):
                 given = f"given `{option.value}=`, which Celery accepts and ignores"
+                fix = _respelling(option)
                 yield about_task(
                     task,
                     f"is {given}",
                     advice,
                     value=option.value,
                     related=set_at(option),
-                    cause=cause_at(option, f"{TASKS} are {given}", advice, value=option.value),
+                    cause=cause_at(
+                        option, f"{TASKS} are {given}", advice, value=option.value, fix=fix
+                    ),
+                    fix=fix,
                 )
     yield from _rejections(topology)
     for dispatch in topology.project.dispatches:
         sent = topology.task_named.get(dispatch.task_name)
-        for keyword in dispatch.keywords:
-            if (
-                keyword in _OF_APPLY_ASYNC
-                and sent
-                and keyword not in (sent.parameters if sent.parameters is not None else (keyword,))
-            ):
+        if sent and sent.parameters is not None:
+            stray = [
+                k for k in dispatch.keywords if k in _OF_APPLY_ASYNC and k not in sent.parameters
+            ]
+            call = UseApplyAsync(dispatch.location, tuple(stray))
+            for keyword in stray:
                 yield Finding(
                     f"`.delay()` passes `{keyword}` on to `{sent.name}`, which has no such "
                     "parameter",
@@ -95,14 +105,27 @@ def check(topology: Topology) -> Iterator[Finding]:
                     f"delay:{keyword}",
                     task=sent,
                     related=(Related("task at", sent.location),),
+                    fix=Fix("Use `.apply_async()`", call, alters=("queue",)),
                 )
+
+
+def _meant(option: str) -> str:
+    slips = (right for right in _NEAR_MISSES if right != "queue" and one_edit_apart(option, right))
+    return _MEANT.get(option) or next(slips, "")
+
+
+def _respelling(option: Known[str]) -> Fix | None:
+    right = _meant(option.value)
+    if right in ("", "queue") or not option.location:
+        return None
+    rename = Rename(option.location, option.value, right)
+    return Fix(f"Spell it `{right}=`", rename, alters=(right,))
 
 
 def _advice(option: str) -> str:
     if option in _OF_WORKERS:
         return "Set it on the worker: it is not an option of a task"
-    slips = (right for right in _NEAR_MISSES if right != "queue" and one_edit_apart(option, right))
-    right = _MEANT.get(option) or next(slips, "")
+    right = _meant(option)
     return (
         "Route the task in `task_routes`" if right == "queue" else right and f"Spell it `{right}=`"
     )

@@ -6,6 +6,10 @@ name, and old names are ignored up to 5.6. Without a namespace, that same spelli
 Only a real setting's name with another prefix, or a near typo of one, counts. The rule is silent
 if the project's code reads the name, or if the right spelling has the same value.
 
+## Fix
+
+Unsafe, since the value takes effect: it respells the name, unless the right one is given too.
+
 ## Example
 
 ```python
@@ -36,8 +40,27 @@ def sync(): ...
 from collections.abc import Iterator
 
 from celery_queue_lint.model.findings import Finding, Severity
+from celery_queue_lint.model.intents import Fix, Rename
+from celery_queue_lint.model.project import IgnoredSetting
 from celery_queue_lint.model.topology import Topology
 from celery_queue_lint.rules.rule import Rule
+
+# The values that a setting decides, by a word that is in its old name and in its new one.
+_DECIDES = {
+    "rout": "queue queues",
+    "queue": "queue queues",
+    "exchange": "queue",
+    "annotations": "queue time_limit soft_time_limit acks_late reject_on_worker_lost priority",
+    "schedule": "queue",
+    "time_limit": "time_limit soft_time_limit",
+    "acks_late": "acks_late",
+    "reject_on": "reject_on_worker_lost",
+    "priority": "priority",
+    "prefetch": "prefetch_multiplier disable_prefetch",
+    "concurrency": "concurrency",
+    "pool": "pool",
+    "broker": "broker disable_prefetch",
+}
 
 
 def check(topology: Topology) -> Iterator[Finding]:
@@ -51,7 +74,17 @@ def check(topology: Topology) -> Iterator[Finding]:
             else f"Give the value in `{each.right_name}`, or remove it",
             each.location,
             each.name,
+            fix=None if is_right else _fix(each),
         )
+
+
+def _fix(setting: IgnoredSetting) -> Fix | None:
+    right = setting.right_name.lower()
+    if "visibility_timeout" in setting.name.lower():
+        return None  # Its value goes inside the right setting's.
+    alters = [key for word, keys in _DECIDES.items() if word in right for key in keys.split()]
+    rename = Rename(setting.location, setting.name, setting.right_name)
+    return Fix(f"Spell it `{setting.right_name}`", rename, alters=tuple(alters))
 
 
 RULE = Rule(

@@ -3,6 +3,11 @@
 A suppression that does nothing today will hide a real finding tomorrow. A rule that did not run,
 or that could not judge because a value is unresolved, does not count as unused.
 
+## Fix
+
+Safe: `--fix` removes the name, and the comment with its last name. A name that is no rule's may be
+a slip for one that is needed, so it stays.
+
 ## Example
 
 ```python
@@ -28,6 +33,7 @@ def export(): ...
 from collections.abc import Iterator
 
 from celery_queue_lint.model.findings import Finding, Severity
+from celery_queue_lint.model.intents import Fix, Unsuppress
 from celery_queue_lint.model.tasks import Task
 from celery_queue_lint.model.topology import Topology
 from celery_queue_lint.model.values import Location
@@ -46,10 +52,19 @@ def check(topology: Topology) -> Iterator[Finding]:
             )
 
 
-def unused(name: str, location: Location, problem: str, task: Task | None) -> Finding:
+def unused(
+    name: str, location: Location, problem: str, task: Task | None, is_rule: bool
+) -> Finding:
     subject = task.name if task else location.path
     return Finding(
-        f"`{name}` {problem}", "Remove it", location, subject, name, task=task, code=RULE.code
+        f"`{name}` {problem}",
+        "Remove it",
+        location,
+        subject,
+        name,
+        task=task,
+        code=RULE.code,
+        fix=Fix(f"Remove `{name}`", Unsuppress(location, name), is_safe=True) if is_rule else None,
     )
 
 

@@ -7,6 +7,10 @@ or `--disable-prefetch` (Celery 5.6, Redis only), brings that to none.
 
 With no worker command in the project, the setting is reported instead.
 
+## Fix
+
+Unsafe: it gives the worker's command `--prefetch-multiplier=1`.
+
 ## Example
 
 ```python
@@ -33,6 +37,7 @@ worker: celery -A shop worker --prefetch-multiplier=1
 from collections.abc import Iterator
 
 from celery_queue_lint.model.findings import Finding, Severity
+from celery_queue_lint.model.intents import Fix, SetFlag
 from celery_queue_lint.model.topology import Topology
 from celery_queue_lint.model.values import Known
 from celery_queue_lint.model.workers import Worker
@@ -51,6 +56,11 @@ def check(topology: Topology) -> Iterator[Finding]:
                 value="prefetch",
                 amount=known.value or float("inf"),
                 related=set_at(known),
+                fix=Fix(
+                    "Start it with `--prefetch-multiplier=1`",
+                    SetFlag(worker.origin or worker.location, "--prefetch-multiplier", "1"),
+                    alters=("prefetch_multiplier",),
+                ),
             )
     work = "" if topology.workers else any_heavy_work(topology)
     for app in topology.project.apps if work else ():

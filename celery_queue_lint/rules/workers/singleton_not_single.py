@@ -3,6 +3,11 @@
 The name promises that its tasks never overlap. That holds only with one worker, one replica and
 a concurrency of 1. Celery's default concurrency is the number of CPUs.
 
+## Fix
+
+Unsafe: it sets `--concurrency=1`, where that is all that is wrong and the worker has no other
+queue.
+
 ## Example
 
 ```python
@@ -29,6 +34,7 @@ worker: celery -A shop worker -Q within_1_hour_singleton --concurrency=1
 from collections.abc import Iterator
 
 from celery_queue_lint.model.findings import Finding, Related, Severity
+from celery_queue_lint.model.intents import Fix, SetFlag
 from celery_queue_lint.model.topology import Topology
 from celery_queue_lint.model.workers import Worker
 from celery_queue_lint.rules.rule import Rule
@@ -58,7 +64,16 @@ def check(topology: Topology) -> Iterator[Finding]:
                     place,
                     _slots(worker),
                     related=tuple(rivals[:1]),
+                    fix=None if rivals else _fix(worker),
                 )
+
+
+def _fix(worker: Worker) -> Fix | None:
+    is_alone = (worker.replicas or 1) == 1 and all(map(is_singleton, worker.possible_queues))
+    if not (is_alone and worker.autoscale.never(bool)):
+        return None
+    flag = SetFlag(worker.origin or worker.location, "--concurrency", "1")
+    return Fix("Start it with `--concurrency=1`", flag, alters=("concurrency",))
 
 
 def _slots(worker: Worker) -> float:

@@ -1,0 +1,102 @@
+"""Reads an edited project again, and tells what differs from before."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import fields, replace
+from functools import cached_property
+from typing import NamedTuple
+
+from celery_queue_lint import engine
+from celery_queue_lint.model.findings import Finding
+from celery_queue_lint.model.tasks import Task
+from celery_queue_lint.model.values import Value
+from celery_queue_lint.model.workers import Worker
+from celery_queue_lint.session import Session
+
+
+class Fact(NamedTuple):
+    """One value of a task, by its name, or of a worker, by `Reading.workers`' name for it."""
+
+    subject: str
+    key: str
+
+
+class Reading:
+    """A project as a whole, whatever the command line chose to report on."""
+
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.topology = session.topology
+
+    def edited(self, contents: Mapping[str, bytes]) -> "Reading":
+        session = self.session
+        overlay = {**session.options.overlay, **{session.root / p: c for p, c in contents.items()}}
+        return Reading(session.reopened(replace(session.options, overlay=overlay)))
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        """Each task's share of every finding, those in the baseline too."""
+        options = replace(self.session.options, paths=(), select=None, ignore=(), no_baseline=True)
+        whole = self.session.reopened(options)
+        whole.topology = self.topology
+        return [share for f in engine.check(whole).match.new for share in f.shares or (f,)]
+
+    @cached_property
+    def workers(self) -> dict[str, Worker]:
+        """By names that last through an edit, which moves lines and may change queues."""
+        seen: Counter[str] = Counter()
+        named = {}
+        for worker in self.topology.project.fleet.workers:
+            name = f"the worker `{worker.name}`" if worker.name else "a worker"
+            name += f" of {worker.deployment or worker.location.path}"
+            seen[name] += 1
+            named[name if seen[name] == 1 else f"{name} ({seen[name]})"] = worker
+        return named
+
+    @cached_property
+    def facts(self) -> dict[Fact, object]:
+        found: dict[Fact, object] = {}
+        subjects: dict[str, Task | Worker] = {**self.topology.task_named, **self.workers}
+        for name, subject in subjects.items():
+            for each in fields(subject):
+                if isinstance(value := getattr(subject, each.name), Value):
+                    found[Fact(name, each.name)] = set(value.possible)
+        for task in self.topology.tasks:
+            found[Fact(task.name, "queue")] = set(self.topology.queues_of(task))
+            found[Fact(task.name, "tolerance")] = task.tolerance and task.tolerance.seconds
+            found[Fact(task.name, "idempotent")] = task.idempotency is not None
+            found[Fact(task.name, "broker")] = task.broker.kind.possible
+        return found
+
+    def changed_since(self, before: "Reading") -> list[Fact]:
+        """A task or a worker that is gone has changed in every value."""
+        return [fact for fact, value in before.facts.items() if self.facts.get(fact, ()) != value]
+
+    def errors_since(self, before: "Reading") -> list[Finding]:
+        def identity(finding: Finding) -> tuple[str, ...]:
+            # A task's error is the same one on another queue, and a file's with another worker.
+            return finding.code, finding.location.path, finding.task.name if finding.task else ""
+
+        known = Counter(identity(each) for each in before.findings if each.is_error)
+        new = []
+        for finding in filter(lambda each: each.is_error, self.findings):
+            known[identity(finding)] -= 1
+            new += [finding] * (known[identity(finding)] < 0)
+        return new
+
+    def unreadable_since(self, before: "Reading") -> list[str]:
+        known = {each.location.path for each in before.topology.project.unreadable}
+        return [
+            f"{self.session.show(each.location.path)} could no longer be read ({each.reason})"
+            for each in self.topology.project.unreadable
+            if each.location.path not in known
+        ]
+
+
+def would_cause(error: Finding) -> str:
+    return f"it would cause {error.code}: {error.problem}"
+
+
+def would_change(fact: Fact) -> str:
+    subject = fact.subject if " " in fact.subject else f"`{fact.subject}`"
+    return f"it would change the `{fact.key}` of {subject}"

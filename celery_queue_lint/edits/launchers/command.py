@@ -1,0 +1,186 @@
+"""Finds the words of a worker's command in a launcher's text, and changes them."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import yaml
+
+from celery_queue_lint.edits.documents import CannotEditError, Document, Splice
+from celery_queue_lint.edits.launchers import yaml_nodes
+from celery_queue_lint.model.values import Location
+
+_SHORT = {
+    "--app": "-A",
+    "--beat": "-B",
+    "--broker": "-b",
+    "--concurrency": "-c",
+    "--exclude-queues": "-X",
+    "--hostname": "-n",
+    "--logfile": "-f",
+    "--pool": "-P",
+    "--queues": "-Q",
+    "--schedule": "-s",
+    "--statedb": "-S",
+}
+_WORD = re.compile(
+    r"""(?! \# | \d?[<>] )                        # no comment, no redirection
+        (?: \{\{ .*? \}\} | \$+\{ [^}\n]* \}+ | [$%]\( [^)\n]* \)+   # filled in later
+          | "[^"\n]*" | '[^'\n]*' | \\. | [^\s;&|<>()"'\\] )+""",
+    re.VERBOSE,
+)
+_GAP = re.compile(r"(?:[ \t]|\\\n)*")
+_FOLDED_GAP = re.compile(r"(?:\s|\\\n)*")
+_CELERY = re.compile(r"""(?<![\w.-])celery(?=\s)|\$\{?\w*CELERY\w*\}?(?=\s)""")
+_SUBCOMMANDS = ("worker", "beat")
+
+
+class Word(NamedTuple):
+    """`text` is without the quotes around it, which `start:end` includes."""
+
+    text: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Command:
+    """`separator` stands between the items of a list; the words of a line have none."""
+
+    document: Document
+    words: Sequence[Word]
+    separator: str = ""
+
+    @property
+    def subcommand(self) -> int:
+        """The index of `worker` or `beat`; -1 if the words have neither."""
+        texts = ["", *(word.text for word in self.words)]
+        found = (n for n, text in enumerate(texts[1:]) if text in _SUBCOMMANDS)
+        return next((n for n in found if texts[n] not in ("-A", "--app", "--workdir")), -1)
+
+    def spell(self, text: str) -> str:
+        """A word, as it must be written among the others."""
+        if not self.separator:
+            if re.search(r"""[\s;&|<>()"'`*?#]""", re.sub(r"%\(\w+\)", "", text)):
+                raise CannotEditError(f"`{text}` would need quotes in the command")
+            return text
+        quote = self.document.text[self.words[max(self.subcommand, 0)].start].strip("\\")
+        if quote in "\"'":
+            return f"{quote}{text}{quote}"
+        is_plain = re.fullmatch(r"-*[A-Za-z][\w=@%./-]*", text)
+        return text if is_plain else f'"{text}"'
+
+    def occurrences(self, flag: str, start: int = 0) -> Iterator[tuple[int, str]]:
+        """Each word that gives a flag, with what stands before a value in the same word."""
+        short = _SHORT.get(flag, flag)
+        for index, (text, _, _) in list(enumerate(self.words))[start:]:
+            if text in (flag, short):
+                yield index, ""
+            elif text.startswith(f"{flag}="):
+                yield index, f"{flag}="
+            elif short != flag and text.startswith(short):
+                yield index, short
+
+    def value(self, flag: str) -> str | None:
+        for index, lead in reversed(list(self.occurrences(flag, self.subcommand + 1))):
+            word = self.words[min(index + (not lead), len(self.words) - 1)]
+            return word.text.removeprefix(lead).strip("\"'")
+        return None
+
+    def with_flags(self, flags: Mapping[str, str | None]) -> list[Splice]:
+        """None takes a flag away."""
+        splices, added = [], []
+        for flag, value in flags.items():
+            found = list(self.occurrences(flag, self.subcommand + 1))
+            for index, lead in found:
+                last = min(index + (not lead and flag != "--beat"), len(self.words) - 1)
+                if value is None:
+                    splices.append(self.without(index, last))
+                else:
+                    _, start, end = self.words[last]
+                    splices.append(self.document.replace(start, end, self.spell(lead + value)))
+            if value is not None and not found:
+                added += [_SHORT[flag], value] if flag in ("--queues",) else [f"{flag}={value}"]
+        return splices + ([self.appended(added)] if added else [])
+
+    def without(self, first: int, last: int) -> Splice:
+        return self.document.replace(self.words[first - 1].end, self.words[last].end, "")
+
+    def appended(self, texts: Sequence[str]) -> Splice:
+        """Flags go after the others, but before `--` and a script's own arguments."""
+        ends = (n for n, w in enumerate(self.words) if w.text in ("--", "$@", "${@}", "$*"))
+        last = self.words[next(ends, len(self.words)) - 1]
+        joined = "".join((self.separator or " ") + self.spell(text) for text in texts)
+        return self.document.insert(last.end, joined)
+
+
+def command_at(document: Document, at: Location) -> Command:
+    """The Celery command that is written at a place."""
+    start = document.offset(at.line, at.column)
+    node = yaml_nodes.value_at(document, start)
+    for each in commands_in(document, node, start):
+        if each.subcommand >= 0:
+            return each
+    raise CannotEditError("the worker's command is not written out there")
+
+
+def commands_in(document: Document, node: yaml.Node | None, start: int) -> Iterator[Command]:
+    """A list as one command, then each line of shell that has `celery` in it."""
+    if isinstance(node, yaml.SequenceNode):
+        if node.value and all(isinstance(each, yaml.ScalarNode) for each in node.value):
+            yield listed(document, node)
+        for item in node.value:
+            yield from commands_in(document, item, item.start_mark.index)
+    elif node is None or isinstance(node, yaml.ScalarNode):
+        start, end, is_folded = extent(document, node, start)
+        for celery in _CELERY.finditer(document.text, start, end):
+            lead = document.text[max(start, document.line_start(celery.start())) : celery.start()]
+            if not lead.lstrip().startswith("#"):
+                lead = document.text[start : celery.start()] if is_folded else lead
+                inside = _closing_quote(document.text, lead, celery.end(), end)
+                yield written(document, celery.start(), inside, is_folded)
+
+
+def listed(document: Document, node: yaml.SequenceNode) -> Command:
+    words = [Word(each.value, each.start_mark.index, each.end_mark.index) for each in node.value]
+    lead = document.before(words[-1].start)
+    if node.flow_style:
+        return Command(document, words, ", " if lead.strip() else f",\n{lead}")
+    return Command(document, words, f"\n{lead}")
+
+
+def written(document: Document, start: int, end: int, is_folded: bool) -> Command:
+    """The words from an offset to the end of their command."""
+    text, words = document.text, []
+    gap = _FOLDED_GAP if is_folded else _GAP
+    while (space := gap.match(text, start, end)) and (word := _WORD.match(text, space.end(), end)):
+        is_quoted = word[0][0] in "\"'" and word[0][0] == word[0][-1]
+        words.append(Word(word[0][1:-1] if is_quoted else word[0], *word.span()))
+        start = word.end()
+    return Command(document, words)
+
+
+def extent(document: Document, node: yaml.Node | None, start: int) -> tuple[int, int, bool]:
+    """Where a line of shell lies, and whether a line break in it is a mere space."""
+    text = document.text
+    if isinstance(node, yaml.ScalarNode):
+        first, end = node.start_mark.index, node.end_mark.index
+        if node.style in ("|", ">"):
+            first = document.line_end(first) + 1
+        elif node.style:
+            first, end = text.index(node.style, first) + 1, end - 1
+        return first, end, node.style != "|"
+    is_ini = document.path.endswith((".conf", ".ini"))
+    # In an INI file, an indented line goes on with the one above.
+    line = re.compile(r"(?:\\\n|\n(?=[ \t]+[^\s;#])|.)*" if is_ini else r"(?:\\\n|.)*")
+    found = line.match(text, start)
+    return start, found.end() if found else start, is_ini
+
+
+def _closing_quote(text: str, lead: str, start: int, end: int) -> int:
+    """Where the quotes end that a command stands in, as it does after `sh -c`."""
+    for quote in "\"'":
+        if lead.count(quote) % 2 and (closing := text.find(quote, start, end)) >= 0:
+            end = closing - (text[closing - 1] == "\\")
+    return end
