@@ -70,7 +70,8 @@ class LauncherFiles:
     def text(self, path: str) -> str:
         if len(self.files.read(path)) > limits.FILE_BYTES:
             raise MalformedError(f"it is past the limit of {limits.FILE_BYTES:,} bytes", 1, path)
-        if TEMPLATE_ENDING.search(path):
+        has_tags = path.endswith((".conf", ".ini", ".service")) and b"\n{%" in self.files.read(path)
+        if has_tags or TEMPLATE_ENDING.search(path):
             return _JINJA.sub(_without_jinja, self.files.text(path))
         return self.files.text(path)
 
