@@ -48,10 +48,16 @@ class Drafter:
             from celery_queue_lint.edits.suppressions import unsuppress
 
             return unsuppress(self.document(path), intent)
-        if isinstance(intent, intents.SetFlag):
+        if isinstance(intent, intents.Exec):
+            from celery_queue_lint.edits.launchers.shell import add_exec
+
+            return add_exec(self.document(path), intent)
+        if isinstance(intent, intents.SetFlag | intents.MoveFlag):
             from celery_queue_lint.edits.launchers.command import command_at
 
             command = command_at(self.document(path), intent.at)
+            if isinstance(intent, intents.MoveFlag):
+                return command.with_moved(intent.flag)
             return command.with_flags({intent.flag: intent.value})
         from celery_queue_lint.edits.python import calls
 

@@ -48,7 +48,22 @@ class SetFlag:
     value: str
 
 
-Intent = Rename | AddKeyword | UseApplyAsync | Unsuppress | SetFlag
+@dataclass(frozen=True, slots=True)
+class MoveFlag:
+    """Move a flag to the other side of `worker` or `beat`."""
+
+    at: Location
+    flag: str
+
+
+@dataclass(frozen=True, slots=True)
+class Exec:
+    """Have a shell `exec` the command that it runs at a place."""
+
+    at: Location
+
+
+Intent = Rename | AddKeyword | UseApplyAsync | Unsuppress | SetFlag | MoveFlag | Exec
 
 
 @dataclass(frozen=True, slots=True)

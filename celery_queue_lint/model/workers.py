@@ -1,6 +1,6 @@
 """The processes that a project's launchers start."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import NamedTuple
 
 from celery_queue_lint.model.tasks import Task
@@ -87,6 +87,9 @@ class Worker:
         return {key: cause for key, cause in causes.items() if cause}
 
 
+WORKER_VALUES = tuple(each.name for each in fields(Worker))
+
+
 @dataclass(frozen=True, slots=True)
 class Unseen:
     """A service of a deployment that may start a worker in a way that cannot be followed."""
@@ -107,7 +110,7 @@ class Unread:
 
 @dataclass(frozen=True, slots=True)
 class Refusal:
-    """Why Celery would not start. `word` is the option at fault.
+    """Why Celery would not start. `word` is the option at fault, which may just be misplaced.
 
     `doubt` says what might yet save the command.
     """
@@ -116,6 +119,7 @@ class Refusal:
     advice: str
     word: str
     doubt: str = ""
+    is_misplaced: bool = False
 
 
 @dataclass(frozen=True, slots=True)

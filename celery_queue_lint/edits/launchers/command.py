@@ -84,8 +84,7 @@ class Command:
 
     def value(self, flag: str) -> str | None:
         for index, lead in reversed(list(self.occurrences(flag, self.subcommand + 1))):
-            word = self.words[min(index + (not lead), len(self.words) - 1)]
-            return word.text.removeprefix(lead).strip("\"'")
+            return self.words[self._last(index, lead)].text.removeprefix(lead).strip("\"'")
         return None
 
     def with_flags(self, flags: Mapping[str, str | None]) -> list[Splice]:
@@ -94,15 +93,36 @@ class Command:
         for flag, value in flags.items():
             found = list(self.occurrences(flag, self.subcommand + 1))
             for index, lead in found:
-                last = min(index + (not lead and flag != "--beat"), len(self.words) - 1)
+                last = self._last(index, lead)
                 if value is None:
                     splices.append(self.without(index, last))
                 else:
                     _, start, end = self.words[last]
                     splices.append(self.document.replace(start, end, self.spell(lead + value)))
             if value is not None and not found:
-                added += [_SHORT[flag], value] if flag in ("--queues",) else [f"{flag}={value}"]
+                added += [_SHORT[flag], value] if flag == "--queues" else [f"{flag}={value}"]
         return splices + ([self.appended(added)] if added else [])
+
+    def with_moved(self, flag: str) -> list[Splice]:
+        """Celery's own flags go before the subcommand, and the subcommand's after it."""
+        subcommand = self.words[self.subcommand]
+        flag = next((long for long, short in _SHORT.items() if short == flag), flag)
+        for index, lead in self.occurrences(flag, 1):
+            last = self._last(index, lead)
+            text = self.document.text[self.words[index].start : self.words[last].end]
+            gap = self.separator or " "
+            if index > self.subcommand:
+                moved = self.document.insert(subcommand.start, text + gap)
+            else:
+                moved = self.document.insert(subcommand.end, gap + text)
+            return [moved, self.without(index, last)]
+        raise CannotEditError(f"`{flag}` is not written out there")
+
+    def _last(self, index: int, lead: str) -> int:
+        """The last word of the flag that begins at an index."""
+        following = [word.text for word in self.words[index + 1 : index + 2]]
+        is_value = following and not following[0].startswith("-") and index + 1 != self.subcommand
+        return index + bool(is_value and not lead)
 
     def without(self, first: int, last: int) -> Splice:
         return self.document.replace(self.words[first - 1].end, self.words[last].end, "")

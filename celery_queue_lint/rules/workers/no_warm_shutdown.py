@@ -11,6 +11,11 @@ early are lost.
 - `tini` signals only its child. `tini -g` and `dumb-init` signal the worker too, and are not
   reported, though they end the container as soon as their shell has ended.
 
+## Fix
+
+Unsafe, since a deploy then waits for running tasks: it writes `exec`, where the shell does nothing
+after that command.
+
 ## Example
 
 ```python
@@ -47,6 +52,7 @@ exec celery -A shop worker
 from collections.abc import Iterator
 
 from celery_queue_lint.model.findings import Finding, Related, Severity
+from celery_queue_lint.model.intents import Exec, Fix
 from celery_queue_lint.model.topology import Topology
 from celery_queue_lint.model.workers import DeafShell, Worker
 from celery_queue_lint.rules.rule import Rule
@@ -82,6 +88,7 @@ def check(topology: Topology) -> Iterator[Finding]:
             at,
             f"{at.path}:{worker.name}" if is_own_line else at.path,
             related=(*related, Related("worker's command at", worker.origin or at)),
+            fix=None if shell.in_background else Fix("Put `exec` in front", Exec(at)),
         )
 
 

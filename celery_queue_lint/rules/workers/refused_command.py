@@ -7,6 +7,11 @@ It is a warning where the version is only assumed (set `celery-version`), or whe
 unseen may save the command, such as a plugin that adds the option. An option that the project adds
 through `user_options` is accepted. Command lines of Celery 4 are not judged.
 
+## Fix
+
+Unsafe, since the process then starts: it moves a flag that stands on the wrong side of the
+subcommand.
+
 ## Example
 
 ```python
@@ -33,8 +38,9 @@ worker: celery --app shop worker
 from collections.abc import Iterator
 
 from celery_queue_lint.model.findings import Finding, Related, Severity
+from celery_queue_lint.model.intents import Fix, MoveFlag
 from celery_queue_lint.model.topology import Topology
-from celery_queue_lint.model.workers import RefusedCommand
+from celery_queue_lint.model.workers import WORKER_VALUES, RefusedCommand
 from celery_queue_lint.rules.rule import Rule
 
 
@@ -60,6 +66,9 @@ def check(topology: Topology) -> Iterator[Finding]:
             refusal.word,
             related=tuple(Related("started at", each.location) for each in commands),
             severity=Severity.WARNING if assumed or unless else None,
+            fix=Fix(f"Move `{refusal.word}`", MoveFlag(at, refusal.word), alters=WORKER_VALUES)
+            if refusal.is_misplaced
+            else None,
         )
 
 

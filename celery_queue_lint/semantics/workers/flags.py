@@ -165,20 +165,24 @@ class _Reader:
     def _no_such_option(self, spelling: str) -> None:
         command = self.command
         reason, doubt = f"`{command}` has no option `{spelling}`", ""
+        is_misplaced = False
         if NEWEST[command].has(spelling):
             advice = "Remove it, or move to a Celery that has it"
         elif NEWEST["celery"].has(spelling):
             reason = f"`{spelling}` stands after `{command}`"
             advice = f"Move it in front: `celery {spelling} ... {command}`"
+            is_misplaced = True
         elif command == "celery" and any(each.has(spelling) for each in NEWEST.values()):
             reason, advice = f"`{spelling}` stands before the subcommand", "Move it behind"
+            is_misplaced = True
         elif meant := nearest(spelling, [k for t in self.spellings for k in t if k[2:]], 0.85):
             advice = f"Write `{meant}`"
         else:
             advice = "Remove it"
             is_celerys = spelling in REMOVED or any(each.has(spelling) for each in NEWEST.values())
             doubt = "" if is_celerys or command == "celery" else PLUGIN
-        self.refuse(reason, advice, spelling, doubt)
+        refusal = Refusal(reason, advice, spelling, doubt, is_misplaced)
+        self.flags.refusal = self.flags.refusal or refusal
 
 
 def _wanted(name: str, value: str, version: CeleryVersion) -> str:
