@@ -7,11 +7,12 @@ from dataclasses import replace
 
 from tree_sitter import Node
 
-from celery_queue_lint.deploy import signals, unseen
+from celery_queue_lint.deploy import signals, unread, unseen
 from celery_queue_lint.deploy.launch import UNSET, Launch, celery_arguments
 from celery_queue_lint.deploy.launcher_files import LauncherFiles
 from celery_queue_lint.deploy.service import MalformedError, Service
-from celery_queue_lint.deploy.shell.script import Shell, parse
+from celery_queue_lint.deploy.shell.parsing import line_of_lost_worker, parse
+from celery_queue_lint.deploy.shell.script import Shell
 from celery_queue_lint.deploy.shell.state import Budget, PastLimitError, State
 from celery_queue_lint.deploy.shell.words import source_of
 from celery_queue_lint.model.values import HOLE, Location
@@ -42,6 +43,9 @@ def follow(service: Service, launchers: LauncherFiles, *, is_script: bool = Fals
             chain.command(list(service.fallback), state, service.location)
     except PastLimitError as error:
         through = tuple(path for path, _ in chain.entered)
+        texts = (launchers.files.text(path) for path in (service.location.path, *through))
+        if is_script and not any(map(unread.worker_in, texts)):
+            return chain.found  # A long installer, say, that holds no worker's command.
         return [*chain.found, Launch((), {}, service, service.location, through, doubt=str(error))]
     if any(each.words for each in chain.found):
         return chain.found + chain.unknown_lines[:1]
@@ -114,7 +118,7 @@ class _Chain:
         state.budget.descend()
         ends = Shell(on_command).block(root.children, [state])
         state.budget.depth -= 1
-        if root.has_error and len(self.found) == before and (line := _line_of_lost_worker(root)):
+        if root.has_error and len(self.found) == before and (line := line_of_lost_worker(root)):
             if is_outermost:
                 raise MalformedError("invalid shell syntax", line)
             where = at if shell else Location(at.path, line)
@@ -219,11 +223,11 @@ class _Chain:
         if not self._record(words, env, state, at) and not is_followed:
             self.runs_flower |= "flower" in words and "celery" in map(posixpath.basename, words)
             if (doubt := unseen.doubt_about(words, self.service.name)) is not None:
-                managed = (self._find(w, at) for w in words if w.endswith((".conf", ".ini")))
-                self._suspect(at, doubt, tuple(filter(None, managed)))
+                named = (self._find(name, at) for name in unseen.files_named(words))
+                self._suspect(at, doubt, tuple(filter(None, named)))
 
-    def _suspect(self, at: Location, doubt: str, managed: tuple[str, ...] = ()) -> None:
-        self.suspects.append(Launch((), {}, self.service, at, managed, doubt=doubt))
+    def _suspect(self, at: Location, doubt: str, named: tuple[str, ...] = ()) -> None:
+        self.suspects.append(Launch((), {}, self.service, at, named, doubt=doubt))
 
     def _run_script(
         self, path: str, arguments: list[str], env: dict[str, str], state: State
@@ -299,14 +303,3 @@ def _command_flag(words: list[str]) -> int | None:
     flag = next(flags, None)
     runs_a_file = any("/" in word or "." in word for word in words[: flag or 0])
     return None if runs_a_file else flag
-
-
-def _line_of_lost_worker(root: Node) -> int:
-    """The grammar has gaps, so an error counts only where it swallowed a worker's command."""
-    pending = [root]
-    while pending:
-        node = pending.pop()
-        if node.is_error and re.search(rb"(?m)^[^#\n]*celery\s[^\n]*\bworker\b", node.text or b""):
-            return node.start_point[0] + 1
-        pending += [child for child in node.children if child.has_error]
-    return 0

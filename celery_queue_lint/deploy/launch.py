@@ -32,7 +32,7 @@ _SUBCOMMANDS = frozenset(
 
 @dataclass(frozen=True)
 class Launch:
-    """The words after `celery`. `origin` is where they are written, `through` the files between.
+    """The words after `celery`. `origin` is where they are run, `through` the files between.
 
     `words` are a worker's, and `beat` a scheduler's. With neither, the service may start a worker
     in a way that cannot be followed. `doubt` says why, or why some words are not known. `share` is
@@ -49,6 +49,14 @@ class Launch:
     doubt: str = ""
     share: float = 1
     deaf_shells: tuple[DeafShell, ...] = ()
+
+    @property
+    def written_at(self) -> Location:
+        """Where an edit of its words goes: not to an entrypoint's `exec "$@"`."""
+        command = self.service.command
+        given = command if isinstance(command, str) else " ".join(command)
+        is_handed_over = all(word in given for word in self.words or self.beat if is_known(word))
+        return self.service.location if self.through and is_handed_over else self.origin
 
 
 def is_known(text: str) -> bool:

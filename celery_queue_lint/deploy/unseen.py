@@ -2,7 +2,8 @@
 
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from celery_queue_lint.deploy.launch import UNSET, celery_arguments
 from celery_queue_lint.model.values import HOLE
@@ -44,3 +45,14 @@ def doubt_about(words: Sequence[str], service_name: str) -> str | None:
         return "its command is not known"
     is_own = any(map(_RUNS_OWN_CODE.fullmatch, names)) or any("/" in word for word in plain[:1])
     return "it runs a program that cannot be followed to a `celery` command" if is_own else None
+
+
+def files_named(words: Sequence[str]) -> Iterator[str]:
+    """A process manager's configuration, or the Python file that a command runs."""
+    for previous, word in pairwise(("", *words)):
+        if previous == "-m":
+            yield f"{word.replace('.', '/')}.py"
+        elif previous.endswith("manage.py"):
+            yield f"management/commands/{word}.py"
+        elif word.endswith((".conf", ".ini", ".py")) and not word.endswith("manage.py"):
+            yield word

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from celery_queue_lint import limits
+from celery_queue_lint.session import Options, Session
 
 _TASKS = '@app.task(queue="mail")\ndef send(): ...\n@app.task\ndef ping(): ...'
 _NESTED = {f"s{n}.sh": f"./s{n + 1}.sh worker\n" for n in range(limits.SCRIPT_DEPTH + 2)}
@@ -72,3 +73,13 @@ def test_a_declared_command_must_start_celery(project):
     result = project.run("check")
     assert result.status == 2
     assert "the `command` of worker `jobs` must start a Celery worker" in result.err
+
+
+def test_a_worker_knows_its_app_its_includes_and_where_its_command_is_written(project):
+    project.with_tasks(_TASKS).write(
+        {"Procfile": "w: ./work.sh", "work.sh": "true\ncelery -A shop worker -I shop.a,shop.b"}
+    )
+    (worker,) = Session(Options((project.root,))).topology.workers
+    assert worker.app[:2] == ("shop/celery.py", 3)
+    assert worker.includes.possible == [("shop.a", "shop.b")]
+    assert worker.origin[:2] == ("work.sh", 2)

@@ -1,17 +1,16 @@
 """Follows a shell script along every way that may be taken, without running anything."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from functools import cache, lru_cache
-from itertools import count, pairwise
+from collections.abc import Callable, Iterable
+from itertools import count
 
-import tree_sitter_bash
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node
 
 from celery_queue_lint import limits
 from celery_queue_lint.deploy.launch import count_in, is_known
 from celery_queue_lint.deploy.shell import builtins
 from celery_queue_lint.deploy.shell.conditions import decide, matches, negated, operand, pattern
+from celery_queue_lint.deploy.shell.parsing import redirects_of
 from celery_queue_lint.deploy.shell.state import State, joined, merged
 from celery_queue_lint.deploy.shell.words import GLOB, number, source_of, text, words
 from celery_queue_lint.model.values import HOLE
@@ -22,33 +21,8 @@ Step = Callable[[list[State]], list[State]]
 
 _CLAUSES = ("elif_clause", "else_clause")
 _DEFAULTING = re.compile(r"""\[+ -z "?\$\{?(\w+)\}?"? \]""")
-_ENDS_IN_TWO_ASSIGNMENTS = re.compile(rb"(?m)^[^=\n]*=[^=\n]*=.*?(?=[ \t]+#|[ \t]*$)")
+_ONLY_PRINTS = re.compile(rb"echo [^=+]*")
 _IS_A_QUESTION = re.compile(r"(?:^|[|&] *)(?:[\[!(]|test |p?grep |command |which |type )")
-
-
-@cache
-def _language() -> Language:
-    return Language(tree_sitter_bash.language())
-
-
-@lru_cache(maxsize=64)
-def parse(script: str) -> Node:
-    parser, raw = Parser(_language()), script.encode(errors="replace") + b"\n"
-    root = parser.parse(raw).root_node
-    # The grammar takes a line of several assignments for the prefix of the next line's command.
-    ends = [
-        each.end()
-        for each in _ENDS_IN_TWO_ASSIGNMENTS.finditer(raw)
-        if _ends_assignment(root.descendant_for_byte_range(each.end() - 1, each.end()), each.end())
-    ]
-    parts = [raw[start:end] for start, end in pairwise([0, *ends, len(raw)])]
-    return parser.parse(b";".join(parts)).root_node if ends else root
-
-
-def _ends_assignment(node: Node | None, end: int) -> bool:
-    while node and node.end_byte == end and node.type != "variable_assignment":
-        node = node.parent
-    return bool(node and node.end_byte == end)
 
 
 class Shell:
@@ -68,6 +42,8 @@ class Shell:
     def _run(self, node: Node, state: State) -> list[State]:
         state.budget.spend()
         match node.type:
+            case "command" if _ONLY_PRINTS.fullmatch(node.text or b""):
+                state.status = True
             case "command":
                 return self._command(node, state)
             case "variable_assignment":
@@ -119,7 +95,7 @@ class Shell:
     def _command(self, node: Node, state: State) -> list[State]:
         prefixes = [child for child in node.children if child.type == "variable_assignment"]
         written = [c for c in node.named_children if c not in prefixes and "redirect" not in c.type]
-        redirects = [*_redirects(node)]
+        redirects = [*redirects_of(node)]
         # The grammar takes the words after a redirection for more of its targets.
         written += [w for each in redirects for w in each.children_by_field_name("destination")[1:]]
         given = words(written, state)
@@ -313,16 +289,6 @@ def _leaving(state: State, how: str) -> State:
     inner = state.fork()
     inner.apart = "background" if state.apart == "background" else how
     return inner
-
-
-def _redirects(command: Node) -> Iterator[Node]:
-    """The grammar gives those of a list's last command to the whole list."""
-    yield from command.children_by_field_name("redirect")
-    outer = command.parent
-    while outer and outer.type in ("list", "pipeline") and outer.end_byte == command.end_byte:
-        outer = outer.parent
-    if outer and outer.type == "redirected_statement":
-        yield from outer.children_by_field_name("redirect")
 
 
 def _gives_default(test: Node, state: State) -> bool:

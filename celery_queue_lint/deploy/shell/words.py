@@ -23,6 +23,7 @@ _PARAMETER = re.compile(
 _SINGLE = re.compile(r"\$(\d|[A-Za-z_]\w*|[@*#])(\w*)")
 _WHOLE_ARRAY = re.compile(r'"\$\{?(\w+\[@\]|@)(:\d+)?\}?"')
 _IN_ARITHMETIC = re.compile(r"\$(?:(\w+|#)|\{(\w+)\})")
+_PLAIN = re.compile(r"[\w./:=,-]+")
 GLOB = re.compile(r"[*?\[]")
 
 
@@ -62,6 +63,8 @@ def _plain(expanded: str) -> str:
 def _expand(node: Node, state: State, *, quoted: bool) -> str:
     written = source_of(node).lstrip()
     match node.type:
+        case "word" | "command_name" if _PLAIN.fullmatch(source_of(node)):
+            return written
         case "raw_string":
             return _QUOTES + written[1:-1]
         case "ansi_c_string":
@@ -85,6 +88,8 @@ def _span(node: Node, start: int, end: int, state: State, *, quoted: bool) -> st
     raw, pieces = node.text or b"", []
 
     def literal(until: int) -> None:
+        if until == start:
+            return
         written = raw[start - node.start_byte : until - node.start_byte].decode(errors="replace")
         written = written.replace("\\\n", "")
         if not quoted:  # Only the word after an operator has blanks: `${X:+-Q a}`.

@@ -113,7 +113,7 @@ class WorkerBuilder:
             replicas=service.replicas,
             development=service.development,
             profiles=service.profiles,
-            origin=launch.origin,
+            origin=launch.written_at,
             includes=options.includes(),
             deaf_shells=launch.deaf_shells,
             renamed_queues=frozenset(each for each in defaults if isinstance(each, str)),

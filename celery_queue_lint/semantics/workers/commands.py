@@ -95,7 +95,7 @@ class CommandReader:
             elif _place(command) in accepted:
                 refusal = replace(refusal, doubt=refusal.doubt or "its script takes another way")
             at, name = launch.service.location, command.name
-            found.append(RefusedCommand(command.role, name, at, launch.origin, refusal))
+            found.append(RefusedCommand(command.role, name, at, launch.written_at, refusal))
         return tuple(dict.fromkeys(found))
 
     def _may_add_options(self, command: Command) -> bool:

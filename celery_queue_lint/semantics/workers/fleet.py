@@ -32,6 +32,8 @@ def read_fleet(
     # A script that could not be followed to its end is reported at what runs it.
     given_up = {p for e in launchers.launches if not e.words and e.doubt for p in e.through}
     surveyed = [e for e in launchers.launches if e.words or e.origin.path not in given_up]
+    if not from_python:
+        surveyed = [each for each in surveyed if not _is_another_kind_of_worker(each, files)]
     found = without_other_products([*surveyed, *from_python], reader)
     seen, given = declared.grouped(found, config, files)
     commands = [c for each in seen if each.words or each.beat for c in reader.read(each)]
@@ -60,6 +62,12 @@ def read_fleet(
         schedulers=schedulers(commands, builder),
     )
     return fleet, builder.consumed
+
+
+def _is_another_kind_of_worker(launch: Launch, files: LauncherFiles) -> bool:
+    """It runs a Python file that knows nothing of Celery, and no other file starts a worker."""
+    programs = [files.files.read(path) for path in launch.through if path.endswith(".py")]
+    return bool(programs) and not any(b"celery" in each.lower() for each in programs)
 
 
 def _unread(launches: Sequence[Launch], unseen: Sequence[Unseen]) -> Iterator[Unread]:

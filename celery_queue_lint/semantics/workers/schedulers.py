@@ -54,7 +54,7 @@ def _scheduler(command: Command, number: int, schedules: dict[object, int]) -> S
     return Scheduler(
         name=command.name,
         location=service.location,
-        origin=launch.origin,
+        origin=launch.written_at,
         deployment=service.location.path if service.group in ("", LOOSE) else service.group,
         schedule=schedules.setdefault(schedule, len(schedules)),
         is_embedded=not launch.beat,

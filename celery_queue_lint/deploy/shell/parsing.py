@@ -1,0 +1,57 @@
+"""Parses a shell script, and makes up for the grammar's faults."""
+
+import re
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from itertools import pairwise
+
+import tree_sitter_bash
+from tree_sitter import Language, Node, Parser
+
+_ENDS_IN_TWO_ASSIGNMENTS = re.compile(rb"(?m)^[^=\n]*=[^=\n]*=.*?(?=[ \t]+#|[ \t]*$)")
+
+
+@cache
+def _language() -> Language:
+    return Language(tree_sitter_bash.language())
+
+
+@lru_cache(maxsize=64)
+def parse(script: str) -> Node:
+    parser, raw = Parser(_language()), script.encode(errors="replace") + b"\n"
+    root = parser.parse(raw).root_node
+    # The grammar takes a line of several assignments for the prefix of the next line's command.
+    ends = [
+        each.end()
+        for each in _ENDS_IN_TWO_ASSIGNMENTS.finditer(raw)
+        if _ends_assignment(root.descendant_for_byte_range(each.end() - 1, each.end()), each.end())
+    ]
+    parts = [raw[start:end] for start, end in pairwise([0, *ends, len(raw)])]
+    return parser.parse(b";".join(parts)).root_node if ends else root
+
+
+def _ends_assignment(node: Node | None, end: int) -> bool:
+    while node and node.end_byte == end and node.type != "variable_assignment":
+        node = node.parent
+    return bool(node and node.end_byte == end)
+
+
+def redirects_of(command: Node) -> Iterator[Node]:
+    """The grammar gives those of a list's last command to the whole list."""
+    yield from command.children_by_field_name("redirect")
+    outer = command.parent
+    while outer and outer.type in ("list", "pipeline") and outer.end_byte == command.end_byte:
+        outer = outer.parent
+    if outer and outer.type == "redirected_statement":
+        yield from outer.children_by_field_name("redirect")
+
+
+def line_of_lost_worker(root: Node) -> int:
+    """The grammar has gaps, so an error counts only where it swallowed a worker's command."""
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        if node.is_error and re.search(rb"(?m)^[^#\n]*celery\s[^\n]*\bworker\b", node.text or b""):
+            return node.start_point[0] + 1
+        pending += [child for child in node.children if child.has_error]
+    return 0
