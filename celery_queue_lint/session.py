@@ -189,12 +189,12 @@ class Session:
     def _read(self, cache: Cache) -> Project:
         # Imported late: a run in which nothing changed never needs the evaluator.
         from celery_queue_lint.deep_stack import run_deep
-        from celery_queue_lint.semantics.project import ProjectReader
+        from celery_queue_lint.semantics.project import read_project
 
         steps: list[Step] = [("Reading files", 0, 1)]
 
         def read() -> Project:
-            project = ProjectReader(self.files, self.config, cache).read(steps.append)
+            project = read_project(self.files, self.config, cache, steps.append)
             if project.tasks:
                 cache.save(project)
             return project

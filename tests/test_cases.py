@@ -20,11 +20,22 @@ import pytest
 _PLAIN_TASK = "from shop.celery import app\n@app.task\ndef ping(): ...\n"
 
 
-def _cases():
+def cases(*stems):
+    found = []
     for file in sorted(Path(__file__).with_name("cases").glob("*.txt")):
         _, *parts = re.split(r"(?m)^=== (.*)\n", file.read_text(encoding="utf-8"))
         for title, body in zip(parts[::2], parts[1::2], strict=True):
-            yield pytest.param(body, id=f"{file.stem}: {title}")
+            if file.stem in stems or not stems:
+                found.append(pytest.param(body, id=f"{file.stem}: {title}"))
+    return found
+
+
+def files_of(body):
+    _, *parts = re.split(r"(?m)^--- (.*)\n", body)
+    files = dict(zip(parts[::2], parts[1::2], strict=True))
+    if not any("task" in path or "jobs" in path for path in files):
+        files["shop/tasks.py"] = _PLAIN_TASK
+    return files
 
 
 def _spelt(found, key):
@@ -44,13 +55,10 @@ def _assert_listed(expected, found, name_of):
         assert pairs in [[f"{key}={_spelt(each, key)}" for key in keys] for each in alike]
 
 
-@pytest.mark.parametrize("body", list(_cases()))
+@pytest.mark.parametrize("body", cases())
 def test_case(project, body):
-    head, *parts = re.split(r"(?m)^--- (.*)\n", body)
-    files = dict(zip(parts[::2], parts[1::2], strict=True))
-    if not any("task" in path or "jobs" in path for path in files):
-        files["shop/tasks.py"] = _PLAIN_TASK
-    project.write(files)
+    head = re.split(r"(?m)^--- ", body)[0]
+    project.write(files_of(body))
     expected = {"rules": [], "task": [], "worker": []}
     for kind, *words in map(str.split, filter(None, head.split("\n"))):
         expected[kind].append(words)

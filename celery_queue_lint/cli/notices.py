@@ -20,6 +20,7 @@ def notify(*said: str) -> None:
 
 def notices(report: Report) -> Iterator[str]:
     topology, match = report.topology, report.match
+    yield from report.session.notices
     if stale := len(match.stale):
         yield (
             f"{count(stale, 'baseline entry is', 'baseline entries are')} stale: "

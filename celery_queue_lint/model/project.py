@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from celery_queue_lint.model.tasks import Broker, Task
-from celery_queue_lint.model.values import Known, Location, Seconds, Unreadable, Value
+from celery_queue_lint.model.values import Known, Location, Seconds, Unreadable, Unresolved, Value
 from celery_queue_lint.model.workers import Fleet
 
 CeleryVersion = tuple[int, int, int]
@@ -82,6 +82,8 @@ class IgnoredSetting:
 
 @dataclass(frozen=True, slots=True)
 class Project:
+    """`lost` are the places that make a task which could not be followed."""
+
     celery_version: CeleryVersion
     version_source: str
     django_settings: str
@@ -94,3 +96,4 @@ class Project:
     ignored_settings: tuple[IgnoredSetting, ...]
     suppressions: tuple[Suppression, ...]
     unreadable: tuple[Unreadable, ...]
+    lost: tuple[Unresolved, ...]

@@ -78,7 +78,7 @@ def coverage(report: Report) -> list[str]:
         if total
     ]
     said = [f"Fully resolved: {', '.join(parts)}."] if parts else []
-    if gaps := len(report.topology.gaps):
+    if parts and (gaps := len(report.topology.gaps)):
         values = count(gaps, "value is", "values are")
         said[0] += f" {values} unresolved (`--select CQL003` lists them)."
     for each in found.silences[:_SILENCES_SHOWN]:

@@ -8,7 +8,7 @@ from celery_queue_lint.model.project import Suppression
 from celery_queue_lint.model.values import Location
 from celery_queue_lint.python.syntax.comments import comments_between
 from celery_queue_lint.semantics import markers
-from celery_queue_lint.semantics.search.corpus import Corpus
+from celery_queue_lint.semantics.corpus import Corpus
 
 _IN_LAUNCHER = re.compile(rb"cql(?: *:|\d{3})")
 _HINTS = (b"cql", b"CQL")

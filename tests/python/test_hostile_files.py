@@ -28,10 +28,9 @@ def alias_bomb():
 
 UNREADABLE = {
     "shop/nested.py": task_with("", "X = " + "[" * 3000 + "]" * 3000),
-    "shop/terms.py": task_with("", "X = " + " or ".join(["a"] * 20_000)),
-    "shop/sums.py": task_with("", "X = " + "+".join(["1"] * 10_000)),
     "shop/signs.py": task_with("", "X = " + "-" * 50_000 + "1"),
     "shop/fields.py": task_with("", "X = f'{" + "(" * 3000 + "1" + ")" * 3000 + "}'"),
+    "shop/newer.py": task_with("", "type A = int\nX = " + "[" * 30_000 + "]" * 30_000),
     "shop/nul.py": task_with("", "X = '\0'"),
     "shop/coding.py": "# coding: klingon\n" + task_with(""),
     "shop/jinja.py": task_with("", "{% if cookiecutter.celery %}\n{{ name }} = 1\n{% endif %}"),
@@ -41,6 +40,9 @@ UNREADABLE = {
     "deep/compose.yaml": "services:\n  w:\n    command: celery worker\n    x: " + "[" * 50_000,
 }
 RUNAWAY = {
+    "terms": task_with("queue=X", "X = " + " or ".join(["a"] * 20_000)),
+    "sums": task_with("queue=X", "X = " + "+".join(["1"] * 10_000)),
+    "texts": task_with("queue=X", "X = " + "'a' " * 20_000),
     "power": task_with("time_limit=9 ** 9 ** 9"),
     "shift": task_with("time_limit=1 << 10 ** 12"),
     "repeat": task_with("queue='a' * 10 ** 12"),

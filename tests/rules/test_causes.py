@@ -82,6 +82,12 @@ def blind_spots(project):
             "ack-timeout = '3h'",
         ),
         (
+            "app.config_from_object('kit.config')\n@app.task\ndef a(): ...",
+            "CQL301",
+            "[tool.celery-queue-lint.celery]",
+            "celery = {}",
+        ),
+        (
             "from kit import job\napp.send_task('a')\n@job\ndef a(): ...",
             "no task was found",
             "`task-decorators`",

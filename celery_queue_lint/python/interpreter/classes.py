@@ -6,7 +6,9 @@ import re
 from functools import cached_property
 
 from celery_queue_lint import limits
-from celery_queue_lint.python.interpreter import expressions, functions, lazy_scope
+from celery_queue_lint.python.interpreter import functions, lazy_scope
+from celery_queue_lint.python.syntax import nodes as n
+from celery_queue_lint.python.syntax.outline import Statement
 from celery_queue_lint.python.values import operations
 from celery_queue_lint.python.values.arguments import Arguments
 from celery_queue_lint.python.values.branches import ABSENT, MISSING, Write, visible
@@ -18,12 +20,14 @@ from celery_queue_lint.python.values.objects import (
     Object,
     Unknown,
     forced,
+    is_blanket,
     options,
     value_of,
 )
 
 _EMPTY_BASES = re.compile(
-    r"builtins\.object|abc\.ABC|typing(_extensions)?\.\w+|configurations\.Configuration"
+    r"""(?x) builtins\.object | abc\.ABC | typing(_extensions)?\.\w+  # the language's own
+    | configurations\.Configuration | pydantic[\w.]*\.Base(Model|Settings)  # holders of settings"""
 )
 _ENUM_BASES = re.compile(r"(enum|strenum|django\.db\.models(\.enums)?)\.\w*(Enum|Choices|Flag)")
 _PRINTS_VALUE = ("StrEnum", "IntEnum", "Choices")
@@ -47,6 +51,8 @@ class Class(Object):
             frame.machine, frame.source, frame.statement, frame, frame.path
         )
         self.scope.method_of = self
+        self.bases: list[object] = []
+        self.metaclass: object = None
         self._order: list[Object] | None = None
         self._members: dict[str, EnumMember] = {}
 
@@ -62,10 +68,11 @@ class Class(Object):
         frame = self.frame
         cut_short = frame.unknown(f"bases are nested past the limit of {limits.DEFINITION_DEPTH}")
         self._order = [self, cut_short]
-        node = frame.source.nodes(frame.statement)[0]
-        given = expressions.arguments_of(node[1] if node[0] == "class" else [], 0, frame)
+        written = node.arguments if isinstance(node := frame.node, n.Bases) else []
+        given = frame.machine.arguments_of(written, frame.statement.head, frame)
         chain: list[Object] = [self]
-        for base in given.values():
+        self.bases = given.values()
+        for base in self.bases:
             if isinstance(base, Class):
                 chain += base.order
             elif isinstance(base, Object) and len(options(base)) == 1:
@@ -79,6 +86,31 @@ class Class(Object):
             call = Arguments(frame.at, self)
             call.keywords = given.keywords
             hook.call(call, frame)
+        inherited = (each.metaclass for each in chain[1:] if isinstance(each, Class))
+        self.metaclass = given.get(None, "metaclass", next(filter(None, inherited), None))
+        if isinstance(self.metaclass, Class):
+            self._run_metaclass(self.metaclass, Sequence.of("tuple", self.bases, frame))
+
+    def _run_metaclass(self, metaclass: Class, bases: Sequence) -> None:
+        namespace = self.frame.unknown("the namespace of a class is not modelled")
+        made = self.frame.machine.classes_being_made
+        made.append(self)
+        try:
+            for method, first in (("__new__", metaclass), ("__init__", self)):
+                if isinstance(found := value_of(metaclass.lookup(method)), functions.Function):
+                    given = Arguments(self.frame.at, first, self.name, bases, namespace)
+                    found.call(given, self.frame)
+        finally:
+            made.pop()
+
+    @property
+    def fields(self) -> list[Statement]:
+        """The statements of its body that give a name a value or a type."""
+        return [s for s in self.scope.owner.body if s.kind in ("assign", "declare") and s.binds]
+
+    def annotations(self) -> dict[str, n.Node]:
+        nodes = ((each.binds[0], self.frame.source.node(each)) for each in self.fields)
+        return {k: v.annotation for k, v in nodes if isinstance(v, n.Assign) and v.annotation}
 
     @property
     def foreign_bases(self) -> list[Unknown]:
@@ -104,7 +136,7 @@ class Class(Object):
             for write in self.lookup(name)
         ]
         if found[-1].value is MISSING and self.foreign_bases:
-            found[-1] = Write(self.foreign_bases[0], self.frame.at)
+            found[-1] = Write(self.foreign_bases[0].blanket(), self.frame.at)
         return found
 
     def member_names(self, frame: Frame) -> list[str]:
@@ -116,6 +148,8 @@ class Class(Object):
             return self.name
         if name == "__module__":
             return frame.machine.modules.name_of(self.frame.source.path)
+        if name == "__subclasses__":
+            return Native(lambda _, frame: Sequence.of("list", self._subclasses(), frame))
         value = value_of(self.lookup(name))
         if value is MISSING:
             return self.inherited(name, frame)
@@ -127,9 +161,12 @@ class Class(Object):
             return self._members.setdefault(name, self._enum_member(name, value, frame))
         return frame.map(value, lambda each, frame: bind(each, self, None, frame))
 
+    def _subclasses(self) -> list[Class]:
+        return [each for each in [*self.frame.machine.classes.values()] if self in each.bases]
+
     def inherited(self, name: str, frame: Frame) -> object:
-        if self.foreign_bases:
-            return self.foreign_bases[0].derived().attribute(name, frame)
+        for base in self.foreign_bases or [b for b in self.order if isinstance(b, Unknown)]:
+            return base.derived().attribute(name, frame)
         return frame.unknown(f"`{self.name}` has no attribute `{name}` that can be followed")
 
     @cached_property
@@ -151,7 +188,7 @@ class Class(Object):
     def elements(self, frame: Frame) -> tuple[list[Write], Unknown | None]:
         if not self._enum_bases:
             return super().elements(frame)
-        names = re.findall(r"(?m)^\s*(\w+) *=", "\n".join(s.header for s in self.scope.owner.body))
+        names = [each.binds[0] for each in self.fields if each.kind == "assign"]
         members = [Write(self.attribute(name, frame), self.frame.at) for name in names]
         return [write for write in members if isinstance(write.value, EnumMember)], None
 
@@ -175,8 +212,8 @@ class Class(Object):
             operations.call(instance.native.attribute("__init__", frame), arguments, frame)
         else:
             # Dataclasses, named tuples and pydantic models keep their arguments as attributes.
-            headers = "\n".join(statement.header for statement in self.scope.owner.body)
-            fields = re.findall(r"(?m)^(\w+) *:", headers)
+            classes = [each for each in reversed(self.order) if isinstance(each, Class)]
+            fields = dict.fromkeys(name for each in classes for name in each.annotations())
             for field, value in zip(fields, arguments.positional, strict=False):
                 instance.attributes.put(field, Write(value, arguments.at))
             instance.attributes.entries.update(arguments.keywords.entries)
@@ -219,7 +256,7 @@ class Instance(Object):
         if name == "__class__":
             return self.of
         value = value_of(self.member(name, frame))
-        if value is not MISSING and not any(value is base for base in self.of.foreign_bases):
+        if value is not MISSING and not is_blanket(value):
             return value
         if self.native:
             return self.native.attribute(name, frame)
@@ -270,6 +307,8 @@ class Super(Object):
             return bind(value, owner, instance, frame)
         if instance and instance.native:
             return instance.native.attribute(name, frame)
+        if name == "__new__" and (made := frame.machine.classes_being_made):
+            return Native(lambda arguments, frame: made[-1])
         if name.startswith("__init"):
             return Native(lambda arguments, frame: None)
         return owner.inherited(name, frame)

@@ -6,20 +6,16 @@ statements that the one in question depends on are run.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 
 from celery_queue_lint.python.interpreter import classes
 from celery_queue_lint.python.interpreter.lazy_scope import LazyScope
 from celery_queue_lint.python.interpreter.machine import Machine
 from celery_queue_lint.python.syntax.outline import Statement
+from celery_queue_lint.python.values import operations
 from celery_queue_lint.python.values.branches import MISSING, Write, perhaps
 from celery_queue_lint.python.values.frame import Frame
-from celery_queue_lint.python.values.objects import Unknown, value_of
-
-
-def enclosing_definition(statement: Statement) -> Statement | None:
-    return next((each for each in statement.ancestors() if each.defines), None)
+from celery_queue_lint.python.values.objects import Unknown, options, value_of
 
 
 def parameter(name: str, frame: Frame) -> Unknown:
@@ -46,7 +42,7 @@ class Explorer:
         self._scopes: dict[Statement, LazyScope] = {}
 
     def scope_around(self, path: str, statement: Statement) -> LazyScope:
-        owner = enclosing_definition(statement)
+        owner = statement.enclosing("def", "class")
         if owner is None:
             return self.machine.modules.scope_of(path)
         if owner not in self._scopes:
@@ -58,16 +54,30 @@ class Explorer:
     def frame_at(self, path: str, statement: Statement) -> Frame:
         return self.scope_around(path, statement).frame_at(statement)
 
+    def referent(self, path: str, statement: Statement, chain: str) -> list[object]:
+        """What a chain of plain names may be, as a statement reads it. Nothing is called."""
+        first, *rest = names = chain.split(".")
+        if not all(map(str.isidentifier, names)):
+            return []
+        frame = self.frame_at(path, statement)
+
+        def follow() -> object:
+            value = frame.scope.read(first, frame)
+            for name in rest:
+                value = operations.attribute(value, name, frame)
+            return value
+
+        return options(frame.attempt(follow))
+
     def _open(self, outer: Frame) -> LazyScope:
         function = outer.statement
         path = outer.path if self.surely_runs(function) else perhaps(outer.path)
         scope = LazyScope(self.machine, outer.source, function, outer, path)
-        node = outer.source.nodes(function)[0]
-        names = [each[0] for each in node[1]] if node[0] == "def" else []
+        names = [each.name for each in outer.source.parameters(function)]
         scope.parameters = {name: Write(parameter(name, outer), outer.at) for name in names}
         owner = outer.scope.method_of if outer.scope.owner.kind == "class" else None
         first = self.receiver(function)
-        if owner and not any("staticmethod" in each.header for each in function.decorators):
+        if owner and "staticmethod" not in function.all_uses:
             scope.method_of = owner
             first = first or _Self(owner, outer)
         if first and names:
@@ -80,9 +90,8 @@ class _Self(classes.Instance):
     """Some instance of a class or of a subclass, in an unknown state."""
 
     def attribute(self, name: str, frame: Frame) -> object:
-        owner = self.of.scope.owner
-        assigned = re.compile(rf"\.{re.escape(name)} *(:[^=\n]*)?=(?!=)")
-        if not assigned.search(owner.code, owner.start, owner.end):
+        near = self.of.frame.source.near(name, self.of.scope.owner)
+        if not any(use.endswith(f".{name}=") for each in near for use in each.uses):
             declared = value_of(self.of.lookup(name))
             if declared is not None and (declared is not MISSING or self.of.foreign_bases):
                 return super().attribute(name, frame)

@@ -5,9 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from celery_queue_lint import limits
-from celery_queue_lint.python.interpreter import expressions, statements
 from celery_queue_lint.python.interpreter.scopes import Scope
-from celery_queue_lint.python.syntax.nodes import Node
+from celery_queue_lint.python.syntax import nodes as n
 from celery_queue_lint.python.values import operations
 from celery_queue_lint.python.values.arguments import Arguments
 from celery_queue_lint.python.values.branches import MISSING, Write
@@ -22,14 +21,13 @@ _IDENTITY = ("__name__", "__qualname__", "__module__")
 
 
 class Function(Object):
-    """`frame` is where it is defined. A lambda has an `expression` in place of a body."""
+    """`frame` is where it is defined: by the frame's statement, unless it is `anonymous`."""
 
     mutable = True
 
-    def __init__(self, parameters: Node, frame: Frame, expression: Node | None = None) -> None:
-        self.parameters = parameters
+    def __init__(self, frame: Frame, anonymous: n.Lambda | None = None) -> None:
         self.frame = frame
-        self.expression = expression
+        self.anonymous = anonymous
         self.attributes = Dict(frame.path)
         self.opaque_decorators: list[object] = []
         self.wrapped: Function | None = None
@@ -37,7 +35,13 @@ class Function(Object):
 
     @property
     def name(self) -> str:
-        return "<lambda>" if self.expression else self.frame.statement.name
+        return "<lambda>" if self.anonymous else self.frame.statement.name
+
+    @property
+    def parameters(self) -> list[n.Parameter]:
+        if self.anonymous:
+            return self.anonymous.parameters
+        return self.frame.source.parameters(self.frame.statement)
 
     def attribute(self, name: str, frame: Frame) -> object:
         value = value_of(self.attributes.lookup(name, frame.path))
@@ -64,10 +68,12 @@ class Function(Object):
     def call(self, arguments: Arguments, frame: Frame) -> object:
         machine = frame.machine
         if len(machine.trail) >= limits.CALL_DEPTH:
-            return frame.unknown(f"calls are nested past the limit of {limits.CALL_DEPTH}")
+            return machine.refuse(f"calls nest past the limit of {limits.CALL_DEPTH}", frame.at)
         statement = self.frame.statement
         if sum(each is self.frame for each in machine.trail) >= limits.RECURSION_DEPTH:
-            return frame.unknown(f"recursion is past the limit of {limits.RECURSION_DEPTH}")
+            return machine.refuse(
+                f"recursion is past the limit of {limits.RECURSION_DEPTH}", frame.at
+            )
         scope = Scope(machine, self.frame.source, statement, self.frame)
         inner = Frame(scope, statement, statement.start, frame.path)
         self._bind(arguments, inner)
@@ -76,11 +82,11 @@ class Function(Object):
         machine.called.add(statement)
         machine.trail.append(self.frame)
         try:
-            if self.expression:
-                return expressions.evaluate(self.expression, inner)
-            if "yield" in statement.code[statement.head_end : statement.end].split():
+            if self.anonymous:
+                return inner.evaluate(self.anonymous.body)
+            if any("yield" in each.uses for each in statement.in_scope()):
                 return inner.unknown(f"`{self.name}` is a generator")
-            if statements.run_block(statement.body, inner) is not None:
+            if machine.run_block(statement.body, inner) is not None:
                 scope.returned.append(None)
         finally:
             machine.trail.pop()
@@ -94,29 +100,30 @@ class Function(Object):
     def _bind(self, arguments: Arguments, frame: Frame) -> None:
         positional = arguments.values()
         keywords = arguments.keywords.copy(frame)
-        for name, kind, default in self.parameters:
+        for each in self.parameters:
+            name, kind = each.name, each.kind
             value: object
             if kind == "*":
                 value = extra = Sequence.of("tuple", positional, frame)
                 extra.rest, positional = arguments.rest, []
             elif kind == "**":
                 value = keywords
-            elif kind == "" and positional:
+            elif kind != "keyword" and positional:
                 value = positional.pop(0)
             else:
-                value = self._keyword(name, default, keywords, frame)
+                value = self._keyword(name, each.default, keywords, frame)
                 keywords.entries.pop(name, None)
-                if kind == "" and arguments.rest and not arguments.has(None, name):
+                if kind != "keyword" and arguments.rest and not arguments.has(None, name):
                     value = arguments.rest.derived()
             frame.scope.overwrite(name, Write(value, arguments.at))
 
-    def _keyword(self, name: str, default: Node | None, keywords: Dict, frame: Frame) -> object:
+    def _keyword(self, name: str, default: n.Node | None, keywords: Dict, frame: Frame) -> object:
         given = [write.value for write in keywords.lookup(name, frame.path)]
         if MISSING not in given:
             return one_of(given)
         if default is None:
             return one_of([*given, frame.unknown(f"the argument `{name}` is not given")])
-        return Deferred(lambda: one_of([*given, expressions.evaluate(default, self.frame)]))
+        return Deferred(lambda: one_of([*given, self.frame.evaluate(default)]))
 
 
 class Partial(Object):

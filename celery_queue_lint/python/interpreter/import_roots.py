@@ -4,15 +4,13 @@ import fnmatch
 import re
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+
+from celery_queue_lint.python.syntax.source import SourceFile
 
 Parts = tuple[str, ...]
 
-_IMPORT = re.compile(
-    rb"""\n[ \t]*(?:from|import) +(\w[\w.]*)(?: +import +(\w+))?"""
-    rb"""|\n[^\n#]*_MODULE["'], *["']([\w.]+)"""
-)
-_HEAD_BYTES = 6_000
+_NAMES_A_MODULE = re.compile("_MODULE")
 _NEVER_THE_PROJECTS = frozenset((*sys.stdlib_module_names, "celery", "django", "kombu", "flask"))
 _ROOT_FILES = ("manage", "setup", "wsgi")
 
@@ -24,7 +22,7 @@ class ImportRoots:
         self,
         folder_name: str,
         paths: Iterable[str],
-        samples: Iterable[tuple[str, bytes]],
+        samples: Iterable[SourceFile],
         configured: Iterable[str] = (),
     ) -> None:
         self._top = (folder_name,)
@@ -55,23 +53,23 @@ class ImportRoots:
     def _inside_package(self, folder: Parts) -> bool:
         return any(folder[:n] in self._packages for n in range(2, len(folder) + 1))
 
-    def _count_votes(self, samples: Iterable[tuple[str, bytes]]) -> Counter[Parts]:
+    def _count_votes(self, samples: Iterable[SourceFile]) -> Counter[Parts]:
         """Count, for each file or folder, the absolute imports that take it as a top-level name."""
         by_name: dict[str, list[Parts]] = defaultdict(list)
         for parts in sorted(self._folders.union(self._files)):
             by_name[parts[-1]].append(parts)
         votes: Counter[Parts] = Counter()
-        for path, content in samples:
-            importer = self._parts(path)
-            for module, member, setting in _IMPORT.findall(b"\n" + content[:_HEAD_BYTES]):
-                name, *rest = (module or setting).decode().split(".")
+        for source in samples:
+            importer = self._parts(source.path)
+            for module, member in dict.fromkeys(_absolute_imports(source)):
+                name, *rest = module.split(".")
                 if name not in by_name or name in _NEVER_THE_PROJECTS:
                     continue
                 fitting = [
                     top
                     for top in by_name[name]
                     if (rest and self._exists((*top, *rest)))
-                    or (not rest and self._exists((*top, member.decode())))
+                    or (not rest and self._exists((*top, member)))
                     or (not rest and top in self._files and _is_beside(top, importer))
                 ]
                 near = [top for top in fitting if _is_beside(top, importer)] or fitting
@@ -150,3 +148,12 @@ class ImportRoots:
 
 def _is_beside(top: Parts, importer: Parts) -> bool:
     return importer[: len(top) - 1] == top[:-1]
+
+
+def _absolute_imports(source: SourceFile) -> Iterator[tuple[str, str]]:
+    """Each module and member. `DJANGO_SETTINGS_MODULE` and the like name modules too."""
+    for statement in source.module.in_scope():
+        yield from ((each.module, each.name) for each in statement.imports if not each.level)
+    for statement in source.near(_NAMES_A_MODULE):
+        if any(".environ" in f".{use}" for use in statement.uses):
+            yield from ((text, "") for text in source.texts_in(statement) if isinstance(text, str))

@@ -6,16 +6,14 @@ Asking for one setting parses and runs the few statements that give it, not the 
 
 from __future__ import annotations
 
-import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from celery_queue_lint.python.interpreter import clauses, statements
+from celery_queue_lint.python.interpreter.changes import ScopeIndex
 from celery_queue_lint.python.interpreter.scopes import Scope
-from celery_queue_lint.python.syntax.nodes import bound_names, changed_names
 from celery_queue_lint.python.syntax.outline import Statement
 from celery_queue_lint.python.values.branches import (
     MISSING,
@@ -23,6 +21,7 @@ from celery_queue_lint.python.values.branches import (
     Write,
     excludes,
     perhaps,
+    undecided,
     visible,
 )
 from celery_queue_lint.python.values.containers import Dict, Sequence
@@ -32,23 +31,6 @@ from celery_queue_lint.python.values.objects import Object, Unknown, forced, opt
 if TYPE_CHECKING:
     from celery_queue_lint.python.interpreter.machine import Machine
     from celery_queue_lint.python.syntax.source import SourceFile
-
-_WORD = re.compile(r"[^\W\d]\w*")
-_ANY_NAME = re.compile(
-    r"import\s*\*|(?<![\w.])(?:globals|locals|vars|exec|setattr) *\(|^include\("
-    r"|^[\w.()]+\([^=]*\b__name__\b"
-)
-_HINTS_OF_ANY_NAME = ("*", "als", "vars", "exec", "setattr", "include(", "__name__")
-_ALIASING = {
-    "simple": re.compile(r"(\w+) *(?::[^=]*)?= *(\w+)(?:$|\[|\.(?:conf$|get\())"),
-    "for": re.compile(r"for ([\w ,()]+?) in (\w+)"),
-}
-_BARE_CALL = re.compile(r"\w+\(")
-_VALUE_STARTS = re.compile(r"[^=(\[{]*=[^(\[{]*")
-
-
-def _may_bind_any_name(text: str) -> bool:
-    return any(hint in text for hint in _HINTS_OF_ANY_NAME) and bool(_ANY_NAME.search(text))
 
 
 class LazyScope(Scope):
@@ -75,48 +57,14 @@ class LazyScope(Scope):
         self._changes: dict[str, list[Statement]] = {}
 
     @cached_property
-    def _mentions(self) -> dict[str, list[Statement]]:
-        """For each word, the statements that might bind or change it: a superset, unparsed."""
-        mentions: dict[str, list[Statement]] = defaultdict(list)
-        has_global = self.owner.kind == "module" and " global " in self.owner.code
-        for statement in self.owner.in_scope():
-            if statement.defines:
-                words = {statement.name}
-            elif statement.kind in ("simple", "for", "with"):
-                text = statement.header
-                plain = _VALUE_STARTS.match(text)
-                cut = (
-                    plain.end()
-                    if plain and ";" not in text and " = " not in text[plain.end() :]
-                    else None
-                )
-                words = set(_WORD.findall(text[:cut]))
-                may_bind = _may_bind_any_name(text) or (has_global and _BARE_CALL.match(text))
-                if may_bind and not self.explores:
-                    words.add("*")
-            elif ":=" in statement.header:
-                words = set(_WORD.findall(statement.header))
-            else:
-                continue
-            for word in words:
-                mentions[word].append(statement)
-        return mentions
-
-    @cached_property
-    def _aliases(self) -> dict[str, set[str]]:
-        """For each name, the names that are given its object, or a part of it."""
-        aliases: dict[str, set[str]] = defaultdict(set)
-        for statement in self.owner.in_scope():
-            pattern = _ALIASING.get(statement.kind)
-            if found := pattern and pattern.match(statement.header):
-                aliases[found[2]].update(_WORD.findall(found[1]))
-        return aliases
+    def index(self) -> ScopeIndex:
+        return ScopeIndex(self.source, self.owner)
 
     def names(self) -> list[str]:
-        """Words that may be bound here, and in the modules that are imported with `*`."""
-        for statement in self._mentions.get("*", ()):
+        """What may be bound here, and in the modules that are imported with `*`."""
+        for statement in sorted(self.index.open_binders, key=lambda each: each.start):
             self.execute(statement)
-        found = [*self._mentions, *(name for name, _ in self._bound), *self._writes]
+        found = [*self.index.binders, *(name for name, _ in self._bound), *self._writes]
         for writes in list(self.wildcards.values()):
             for write in writes:
                 if isinstance(write.value, Object):
@@ -134,7 +82,7 @@ class LazyScope(Scope):
 
     def overwrite(self, name: str, write: Write) -> None:
         """A function that one of the module's statements calls writes as that statement."""
-        if self._running and self._running[-1] in self._mentions.get("*", ()):
+        if self._running and self._running[-1] in self.index.open_binders:
             self._bound[name, self._running[-1].start].append(write)
         else:
             super().overwrite(name, write)
@@ -151,8 +99,8 @@ class LazyScope(Scope):
         if first not in self._arms:
             self._arms[first] = {}
             frame = Frame(self, first, first.start, outer)
-            arms = self._attempt(frame, lambda: clauses.choose(first.group, frame))
-            self._arms[first] = arms if isinstance(arms, dict) else clauses.undecided(first.group)
+            arms = self._attempt(frame, lambda: self.machine.choose(first.group, frame))
+            self._arms[first] = arms if isinstance(arms, dict) else undecided(first.group)
         arm = self._arms[first].get(clause)
         return None if arm is None else outer + arm
 
@@ -175,11 +123,11 @@ class LazyScope(Scope):
             return
         self._done.add(unit)
         frame = Frame(self, unit, unit.start, path)
-        outcome = self._attempt(frame, lambda: statements.run_unit(unit, frame))
+        outcome = self._attempt(frame, lambda: self.machine.run_unit(unit, frame))
         if isinstance(outcome, Unknown):
             self.wildcards[unit.start].append(Write(_Interrupted(outcome), outcome.at, path))
 
-    def _attempt(self, frame: Frame, work: statements.Work) -> object:
+    def _attempt(self, frame: Frame, work: Callable[[], object]) -> object:
         self._running.append(frame.statement)
         try:
             return self.machine.attempt(work, frame.at)
@@ -188,16 +136,9 @@ class LazyScope(Scope):
 
     def binders(self, name: str) -> list[Statement]:
         if name not in self._binders:
-            found = [each for each in self._mentions.get(name, ()) if self._binds(each, name)]
-            found += self._mentions.get("*", ())
+            found = [*self.index.binders.get(name, ()), *self.index.open_binders]
             self._binders[name] = sorted(set(map(self._unit, found)), key=lambda each: each.start)
         return self._binders[name]
-
-    def _binds(self, statement: Statement, name: str) -> bool:
-        if statement.defines or statement.kind not in ("simple", "for", "with"):
-            return True
-        nodes = self.source.nodes(statement)
-        return any(node[0] == "opaque" or name in bound_names(node) for node in nodes)
 
     def writes(self, name: str, position: int, path: Conditions) -> list[Write]:
         found = visible(self._latest_first(name, position, path), path)
@@ -217,7 +158,7 @@ class LazyScope(Scope):
                 if guard is None or excludes(guard, path):
                     continue
                 self.execute(statement)
-            elif statement.kind == "simple" and statement not in self._running:
+            elif statement not in self._running and (statement.defines or not statement.body):
                 continue
             for wildcard in reversed(self.wildcards.get(statement.start, ())):
                 yield from self._through(wildcard, name, statement)
@@ -240,38 +181,21 @@ class LazyScope(Scope):
     def _apply_changes(self, name: str, position: int, copyable: bool) -> None:
         """Run, in order, the statements before `position` that change the name's object."""
         if name not in self._changes:
-            self._changes[name] = self._find_changes(name, copyable)
+            self._changes[name] = self.index.changes(name, copyable)
             self.machine.to_settle.append((self, name))
         changes = self._changes[name]
         while (index := self._changes_applied.get(name, 0)) < len(changes):
             if changes[index].start >= position:
                 break
             self._changes_applied[name] = index + 1
-            self.execute(changes[index])
+            self._scope_of(changes[index]).execute(changes[index])
 
-    def _find_changes(self, name: str, copyable: bool) -> list[Statement]:
-        names = {name, *self._aliases.get(name, ())}
-        names = names.union(*(self._aliases.get(each, ()) for each in names))
-        changing = {
-            statement
-            for each in names
-            for statement in self._mentions.get(each, ())
-            if statement.kind == "simple"
-            and not statement.header.startswith(("from ", "import "))
-            and any(each in changed_names(node) for node in self.source.nodes(statement))
-        }
-        changes = sorted(changing, key=lambda each: each.start)
-        if not (changes and copyable) or self.explores:
-            return changes
-        # An earlier statement may copy or alias the collection, and must do so before it changes.
-        word = re.compile(rf"(?<![\w.]){re.escape(name)}\b")
-        return [
-            statement
-            for statement in self.owner.in_scope()
-            if statement.kind == "simple"
-            and statement.start <= changes[-1].start
-            and (statement in changing or word.search(statement.header))
-        ]
+    def _scope_of(self, statement: Statement) -> LazyScope:
+        """This scope, or that of the class within it whose body holds the statement."""
+        owner = statement.enclosing("class", "def")
+        if owner is None or owner is self.owner:
+            return self
+        return self.machine.class_of(self._scope_of(owner).frame_at(owner)).scope
 
 
 class _Interrupted:

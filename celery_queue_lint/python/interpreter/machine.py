@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 
 from celery_queue_lint import limits
 from celery_queue_lint.model.values import Location
+from celery_queue_lint.python.syntax import nodes as n
+from celery_queue_lint.python.values.branches import Conditions
 from celery_queue_lint.python.values.objects import Object, Unknown
 
 if TYPE_CHECKING:
@@ -36,10 +38,17 @@ class Machine:
     """`callables` and `constants` model things from other packages, by their dotted names.
 
     `trail` holds where each callable that is now running was defined or configured, and
-    `decorating` the definitions whose decorators are now being applied.
+    `decorating` the definitions whose decorators are now being applied. `cut_short` has every
+    call that a bound kept from running.
     """
 
     modules: Modules
+    evaluate: Callable[[n.Node, Frame], object]
+    arguments_of: Callable[[list[n.Argument], int, Frame], Arguments]
+    run_block: Callable[[list[Statement], Frame], Conditions | None]
+    run_unit: Callable[[Statement, Frame], None]
+    class_of: Callable[[Frame], Class]
+    choose: Callable[[list[Statement], Frame], dict[Statement, Conditions]]
 
     def __init__(self, environment: Mapping[str, str]) -> None:
         self.environment = environment
@@ -53,10 +62,12 @@ class Machine:
         self.handlers = 0
         self.called: set[Statement] = set()
         self.classes: dict[tuple[Scope, Statement], Class] = {}
+        self.classes_being_made: list[Class] = []
         self.loops_run: dict[tuple[Statement, Scope], Frame] = {}
         self.star_imports: dict[str, list[str]] = {}
         self.to_settle: list[tuple[LazyScope, str]] = []
         self.runaways: list[Unknown] = []
+        self.cut_short: list[Unknown] = []
         self._steps = limits.EVALUATION_STEPS
         self._depth = 0
 
@@ -91,6 +102,10 @@ class Machine:
                 return self.external(f"{package}.{name}")
         return wildcard or frame.unknown(f"`{name}` is not defined where it can be followed")
 
+    def refuse(self, reason: str, at: Location) -> Unknown:
+        self.cut_short.append(Unknown(reason, at))
+        return self.cut_short[-1]
+
     def spend(self, steps: int) -> None:
         self._steps -= steps
         if self._steps < 0:
@@ -99,7 +114,7 @@ class Machine:
     def attempt(self, work: Callable[[], object], at: Location) -> object:
         """Do one piece of work on a budget of its own. Past a limit, the result is unknown."""
         if self._depth >= limits.DEFINITION_DEPTH:
-            return Unknown(f"definitions chain past the limit of {limits.DEFINITION_DEPTH}", at)
+            return self.refuse(f"definitions chain past the limit of {limits.DEFINITION_DEPTH}", at)
         saved = self._steps, self.trail, self.decorating, self.handlers
         self.trail, self.decorating, self.handlers = [], [], 0
         # A file full of runaway statements must not cost a full budget for each.

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from celery_queue_lint.python.interpreter import lazy_scope
 from celery_queue_lint.python.interpreter.import_roots import ImportRoots, Parts
 from celery_queue_lint.python.interpreter.scopes import named_value
-from celery_queue_lint.python.syntax.nodes import Node
+from celery_queue_lint.python.syntax.outline import Import
 from celery_queue_lint.python.syntax.source import SourceFile
 from celery_queue_lint.python.values import operations
 from celery_queue_lint.python.values.branches import ABSENT, MISSING, Write
@@ -162,34 +162,24 @@ class LoadedModules(Object):
         return found or super().item(key, frame)
 
 
-def run_import(node: Node, frame: Frame) -> None:
+def run_import(imported: Import, frame: Frame) -> None:
     modules = frame.machine.modules
+    level, module, name, alias = imported
 
-    def bind(name: str, compute: Callable[[], object]) -> None:
-        frame.scope.bind(name, frame.write(Deferred(compute)), frame)
+    def value() -> object:
+        found = modules.imported(module if name or alias else imported.binds, frame, level)
+        return operations.attribute(found, name, frame) if name else found
 
-    def module_called(name: str) -> Callable[[], object]:
-        return lambda: modules.imported(name, frame)
-
-    def member_called(name: str) -> Callable[[], object]:
-        return lambda: operations.attribute(modules.imported(node[2], frame, node[1]), name, frame)
-
-    for name, alias in node[-1]:
-        if name == "*":
-            _import_all(modules.imported(node[2], frame, node[1]), frame)
-        elif node[0] == "from":
-            bind(alias or name, member_called(name))
-        else:
-            top = name.partition(".")[0]
-            bind(alias or top, module_called(name if alias else top))
+    if name == "*":
+        _import_all(modules.imported(module, frame, level), frame)
+    else:
+        frame.scope.bind(imported.binds, frame.write(Deferred(value)), frame)
 
 
 def _import_all(module: object, frame: Frame) -> None:
     if isinstance(module, Unknown) and module.name.partition(".")[0] in _HOLD_NO_SETTINGS:
         frame.machine.star_imports.setdefault(frame.source.path, []).append(module.name)
-    elif isinstance(module, Module) or not any(
-        c.kind == "with" for c in frame.statement.ancestors()
-    ):
+    elif isinstance(module, Module) or not frame.statement.enclosing("with"):
         add_wildcard(module, frame)
 
 
@@ -202,12 +192,10 @@ def add_wildcard(origin: object, frame: Frame) -> None:
         frame.scope.wildcards[frame.position].append(frame.write(origin))
 
 
-def import_fails(node: Node, frame: Frame) -> bool:
+def import_fails(imported: Import, frame: Frame) -> bool:
     """Whether an import names an optional module, such as local settings, that is not there."""
-    if node[0] != "from":
-        return False
-    _, level, name, names = node
+    level, module, name, _ = imported
     modules = frame.machine.modules
-    if modules.find(name, frame.source.path, level):
+    if not name or modules.find(module, frame.source.path, level):
         return False
-    return names[0][0] == "*" or modules.should_hold(name, frame, level)
+    return name == "*" or modules.should_hold(module, frame, level)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from celery_queue_lint.python.syntax import nodes as n
 from celery_queue_lint.python.values.branches import ABSENT, MISSING, Conditions, Write, visible
 from celery_queue_lint.python.values.objects import Unknown, forced, one_of, value_of
 
@@ -20,7 +21,7 @@ class Scope:
     """`outer` is the frame in which the scope's function, class or comprehension stands."""
 
     explores = False
-    calls_made: dict[int, object] | None = None
+    calls_made: dict[n.Node, object] | None = None
 
     def __init__(
         self, machine: Machine, source: SourceFile, owner: Statement, outer: Frame | None

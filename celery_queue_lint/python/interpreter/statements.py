@@ -3,38 +3,29 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 
 from celery_queue_lint.python.interpreter import classes, clauses, expressions, functions, modules
 from celery_queue_lint.python.interpreter.machine import MissingVariableError
-from celery_queue_lint.python.syntax.nodes import Node, dotted
+from celery_queue_lint.python.syntax import nodes as n
+from celery_queue_lint.python.syntax.nodes import dotted
 from celery_queue_lint.python.syntax.outline import Statement
 from celery_queue_lint.python.values import operations
 from celery_queue_lint.python.values.arguments import Arguments
 from celery_queue_lint.python.values.branches import MISSING, Conditions, Write, perhaps
 from celery_queue_lint.python.values.containers import Dict, Sequence
 from celery_queue_lint.python.values.frame import Frame
-from celery_queue_lint.python.values.objects import Unknown, elements, one_of, options
-
-Work = Callable[[], object]
+from celery_queue_lint.python.values.objects import Object, Unknown, elements, one_of, options
 
 _ONLY_READS = re.compile(r"(?i)print|log|warn|dump|debug|info|error|valid|check|assert|len\b")
 _LOADS_SETTINGS = re.compile(r"(?i)setting|export|inject")
-_FIRST_WORD = re.compile(r"\w+")
 
 
 def run_unit(statement: Statement, frame: Frame) -> None:
     """Run one statement of a lazy scope. The scope itself sees to the bodies of clauses."""
-    if statement.kind == "for" and frame.scope.explores:
-        node = frame.source.nodes(statement)[0]
-        if node[0] == "for":
-            found, rest = elements(expressions.evaluate(node[2], frame), frame)
-            values = [write.value for write in found] + ([rest.derived()] if rest else [])
-            value = one_of(values) if values else frame.unknown("a loop has nothing to run on")
-            expressions.assign(node[1], value, frame)
-    elif statement.kind in ("with", "if", "elif") or (
-        statement.kind == "while" and frame.scope.explores
-    ):
+    kind, explores = statement.kind, frame.scope.explores
+    if kind == "for" and explores and isinstance(loop := frame.node, n.Loop):
+        expressions.assign_any_element(loop, frame)
+    elif not statement.defines and statement.body and (explores or kind not in ("for", "while")):
         _simple(statement, frame)
     else:
         _run(statement, frame)
@@ -53,8 +44,6 @@ def run_block(block: list[Statement], frame: Frame) -> Conditions | None:
 def _run(statement: Statement, frame: Frame) -> Conditions | None:
     frame.machine.spend(1)
     match statement.kind:
-        case "simple":
-            return _simple(statement, frame)
         case "def" | "class":
             _define(statement, frame)
             return frame.path
@@ -65,7 +54,15 @@ def _run(statement: Statement, frame: Frame) -> Conditions | None:
             return run_block(statement.body, frame)
         case "try":
             return _try(statement.group, frame)
-    arms = clauses.choose(statement.group, frame)
+        case "if" | "case":
+            return _branch(statement.group, frame)
+    return _simple(statement, frame)
+
+
+def _branch(group: list[Statement], frame: Frame) -> Conditions | None:
+    arms = clauses.choose(group, frame)
+    for arm in (each for each in arms if each.kind == "case"):
+        _simple(arm, frame.on(arm))
     ends = [run_block(arm.body, frame.under(frame.path + steps)) for arm, steps in arms.items()]
     choice = next((steps[0][0] for steps in arms.values() if steps), None)
     if not arms or (choice and choice.arms > len(arms)):
@@ -90,18 +87,19 @@ def _try(group: list[Statement], frame: Frame) -> Conditions | None:
 
 def run_loop(statement: Statement, frame: Frame) -> Conditions | None:
     """Unroll a loop over known elements; run any other once, as something that may happen."""
-    node = frame.source.nodes(statement)[0]
+    node = frame.source.node(statement)
     found: list[Write] = []
     rest: Unknown | None = frame.unknown("a loop cannot be followed")
-    if node[0] == "for":
+    if isinstance(node, n.Loop):
         frame.machine.loops_run.setdefault((statement, frame.scope), frame)
-        found, rest = elements(expressions.evaluate(node[2], frame), frame)
+        found, rest = elements(expressions.evaluate(node.iterable, frame), frame)
     if rest:
         found = [*found, Write(rest.derived(), frame.at, perhaps(()))]
+        _forget_what_accumulates(statement, rest, frame)
     for write in found:
         turn = frame.under(frame.path + write.path)
-        if node[0] == "for":
-            expressions.assign(node[1], write.value, turn)
+        if isinstance(node, n.Loop):
+            expressions.assign(node.target, write.value, turn)
         if run_block(statement.body, turn) is None and not write.path:
             if frame.scope.jump == "break":
                 return frame.path
@@ -110,18 +108,24 @@ def run_loop(statement: Statement, frame: Frame) -> Conditions | None:
     return run_block([each for other in statement.group[1:] for each in other.body], frame)
 
 
+def _forget_what_accumulates(loop: Statement, cause: Unknown, frame: Frame) -> None:
+    """`limit *= 2`, in a loop whose turns cannot be counted, may end at any value."""
+    for statement in (each for each in loop.in_scope() if each.kind == "assign"):
+        for name in statement.roots.intersection(statement.binds):
+            if not isinstance(frame.scope.read(name, frame), Object):
+                frame.scope.bind(name, frame.write(cause.derived()), frame)
+
+
 def _define(statement: Statement, frame: Frame) -> None:
-    node = frame.source.nodes(statement)[0]
     value: object
     if statement.kind == "class":
         value = made = classes.class_of(frame)
         if frame.machine.trail:
             made.order  # noqa: B018 - a running function may bind the bases' names again
     else:
-        value = functions.Function(node[1] if node[0] == "def" else [], frame)
+        value = functions.Function(frame)
     decorating = frame.machine.decorating
-    nodes = [frame.source.nodes(decorator)[0] for decorator in statement.decorators]
-    decorators = [expressions.evaluate(node[1], frame) for node in nodes if node[0] == "expr"]
+    decorators = [frame.evaluate(frame.source.node(each)) for each in statement.decorators]
     decorating.append(value)
     try:
         for decorator in reversed(decorators):
@@ -147,59 +151,62 @@ def _decorate(value: object, decorator: object, frame: Frame) -> object:
 
 
 def _simple(statement: Statement, frame: Frame) -> Conditions | None:
-    for node in frame.source.nodes(statement):
-        match node:
-            case ["assign", targets, expression]:
-                value = expressions.evaluate(expression, frame)
-                for target in targets:
-                    expressions.assign(target, value, frame)
-            case ["expr", expression]:
-                _expression(expression, frame)
-            case ["import", _] | ["from", *_]:
-                modules.run_import(node, frame)
-            case ["augment", target, operator, expression]:
-                _augment(target, operator, expressions.evaluate(expression, frame), frame)
-            case ["return", expression]:
-                frame.scope.returned.append(expressions.evaluate(expression, frame))
-                frame.scope.jump = "return"
-                return None
-            case ["jump", keyword, *_]:
-                frame.scope.jump = keyword
-                return None
-            case ["with", items]:
-                for expression, target in items:
-                    if target:
-                        unknown = frame.unknown(f"`with {dotted(expression)}` is not followed")
-                        expressions.assign(target, unknown, frame)
-            case ["del", target]:
-                expressions.assign(target, MISSING, frame)
-            case ["global", names]:
-                frame.scope.shared_names.update(names)
-            case ["opaque", reason] if word := _FIRST_WORD.match(statement.header):
-                frame.scope.bind(word[0], frame.write(frame.unknown(reason)), frame)
+    kind = statement.kind
+    if kind in ("assign", "expr", "del", "return", "if", "elif", "while"):
+        _evaluate(frame.source.node(statement), frame)
+    elif kind == "global":
+        frame.scope.shared_names.update(statement.uses)
+    elif kind == "import":
+        for each in statement.imports:
+            modules.run_import(each, frame)
+    elif kind != "declare":
+        _bind_unknown(f"what `{kind}` binds is not followed", frame)
+    if kind in ("return", "raise", "break", "continue"):
+        frame.scope.jump = kind
+        return None
     return frame.path
 
 
-def _expression(node: Node, frame: Frame) -> None:
-    if node[0] == "str":
-        return
-    result = expressions.evaluate(node, frame)
-    if node[0] != "call" or frame.scope.explores or not isinstance(result, Unknown):
-        return
-    callee = dotted(node[1])
-    if result.made_by and not _ONLY_READS.search(callee):
-        # A call made for its effect, into code that cannot be read, may change what it is given.
-        for _, argument, _ in node[2]:
-            given = expressions.evaluate(argument, frame) if argument[0] == "name" else None
-            if isinstance(given, Dict):
-                given.blur(frame.unknown(f"`{callee}()` may change it"), frame.at)
-            elif dotted(argument) in ("globals()", "locals()") or (
-                dotted(argument) == "__name__" and _LOADS_SETTINGS.search(callee)
-            ):
-                modules.add_wildcard(frame.unknown(f"`{callee}()` may set any name"), frame)
+def _bind_unknown(reason: str, frame: Frame) -> None:
+    for name in frame.statement.binds:
+        frame.scope.bind(name, frame.write(frame.unknown(reason)), frame)
 
 
-def _augment(target: Node, operator: str, right: object, frame: Frame) -> None:
+def _evaluate(node: n.Node, frame: Frame) -> None:
+    match node:
+        case n.Assign(targets, _, n.Node() as expression):
+            value = frame.evaluate(expression)
+            for target in targets:
+                expressions.assign(target, value, frame)
+        case n.Augment(target, operator, expression):
+            _augment(target, operator, frame.evaluate(expression), frame)
+        case n.Return(expression):
+            frame.scope.returned.append(frame.evaluate(expression))
+        case n.Delete(target):
+            expressions.assign(target, MISSING, frame)
+        case n.Opaque(reason):
+            _bind_unknown(frame.machine.refuse(reason, frame.at).reason, frame)
+        case _:
+            result = frame.evaluate(node)
+            if isinstance(node, n.Call) and isinstance(result, Unknown) and result.made_by:
+                _forget_what_is_given(node, frame)
+
+
+def _forget_what_is_given(call: n.Call, frame: Frame) -> None:
+    """A call made for its effect, into code that cannot be read, may change what it is given."""
+    callee = dotted(call.callee)
+    for argument in () if frame.scope.explores or _ONLY_READS.search(callee) else call.arguments:
+        spelling = dotted(argument.value)
+        given = frame.evaluate(argument.value) if isinstance(argument.value, n.Name) else None
+        if isinstance(given, Dict):
+            given.blur(frame.unknown(f"`{callee}()` may change it"), frame.at)
+        elif spelling in ("globals()", "locals()") or (
+            spelling == "__name__" and _LOADS_SETTINGS.search(callee)
+        ):
+            modules.add_wildcard(frame.unknown(f"`{callee}()` may set any name"), frame)
+
+
+def _augment(target: n.Node, operator: str, right: object, frame: Frame) -> None:
     left = expressions.evaluate(target, frame)
     if isinstance(left, Sequence) and left.mutable and operator in ("Add", "BitOr"):
         left.extend(right, frame)

@@ -23,6 +23,7 @@ from celery_queue_lint.python.values.objects import (
     Native,
     Object,
     Unknown,
+    is_blanket,
     one_of,
     options,
     plain,
@@ -290,6 +291,14 @@ def _enumerate(arguments: Arguments, frame: Frame) -> object:
     return items
 
 
+def _map(arguments: Arguments, frame: Frame) -> object:
+    items = Sequence("generator", born=frame.path).extend(arguments.get(1), frame)
+    for index, write in enumerate(items.items):
+        given, turn = Arguments(arguments.at, write.value), frame.under(frame.path + write.path)
+        items.items[index] = write._replace(value=operations.call(arguments.get(0), given, turn))
+    return frame.unknown("`map()` has several collections") if arguments.has(2) else items
+
+
 def _type(arguments: Arguments, frame: Frame) -> object:
     value = arguments.get(0)
     return value.of if isinstance(value, Instance) else frame.unknown("`type()` is not modelled")
@@ -312,9 +321,16 @@ def _members(owner: object, frame: Frame) -> Dict:
     for name in owner.member_names(frame):
         found = frame.machine.attempt(partial(owner.member, name, frame), frame.at)
         writes = found if isinstance(found, list) else [Write(found, frame.at)]
-        if writes[0].value is not MISSING and not any(writes[0].value is b for b in unlisted):
+        if writes[0].value is not MISSING and not is_blanket(writes[0].value):
             names.put(name, Write(value_of(writes), writes[0].at))
     return names
+
+
+def field_default(arguments: Arguments, frame: Frame) -> object:
+    if arguments.has(None, "default_factory"):
+        factory = arguments.get(None, "default_factory")
+        return operations.call(factory, Arguments(arguments.at), frame)
+    return arguments.get(0, "default")
 
 
 def _listing(method: str) -> Model:
@@ -336,6 +352,7 @@ _MODELS: dict[str, Model] = {
     "builtins.hasattr": _hasattr,
     "builtins.isinstance": _isinstance,
     "builtins.list builtins.sorted": _collection("list"),
+    "builtins.map": _map,
     "builtins.property functools.cached_property django.utils.functional.cached_property": (
         lambda arguments, frame: binding_as("property", arguments)
     ),
@@ -347,6 +364,7 @@ _MODELS: dict[str, Model] = {
     "builtins.super": _super,
     "builtins.tuple": _collection("tuple"),
     "builtins.type": _type,
+    "dataclasses.field": field_default,
     "copy.copy copy.deepcopy": _copy,
     "django.utils.module_loading.import_string importlib.import_module": _by_name,
     "functools.partial": _partial,

@@ -1,15 +1,13 @@
 """Finds the comments and docstring lines that belong to a statement or to a whole file."""
 
-import re
-from bisect import bisect_left
+import tokenize
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from celery_queue_lint.model.values import Location
 from celery_queue_lint.python.syntax.outline import Statement
 from celery_queue_lint.python.syntax.source import SourceFile
-
-_DOCSTRING = re.compile(r'[rRuU]?" *"')
+from celery_queue_lint.python.syntax.tokens import tokens_of
 
 
 class Note(NamedTuple):
@@ -20,44 +18,60 @@ class Note(NamedTuple):
 
 
 def comments_between(source: SourceFile, start: int, end: int) -> Iterator[Note]:
-    offsets = source.comments
-    for offset in offsets[bisect_left(offsets, start) : bisect_left(offsets, end)]:
-        location = source.locate(offset)
-        yield Note(source.text[offset : source.line_starts[location.line] - 1], location)
+    """A `#` starts a comment unless it stands within a statement, where the tokens decide."""
+    while (at := source.text.find("#", start, end)) >= 0:
+        statement = source.module.innermost(at)
+        if at < statement.head_end:
+            first = source.locate(statement.start).line
+            for token in tokens_of(source.text[statement.start : statement.head_end]):
+                line, column = token.start
+                offset = column + max(statement.start, _start_of(source, first + line - 1))
+                if token.type == tokenize.COMMENT and start <= offset < end:
+                    yield Note(token.string, source.locate(offset))
+            start = statement.head_end
+        else:
+            place = source.locate(at)
+            start = _start_of(source, place.line + 1)
+            yield Note(source.text[at : start - 1], place)
+
+
+def _start_of(source: SourceFile, line: int) -> int:
+    return source.line_starts[line - 1]
 
 
 def notes_of(source: SourceFile, statement: Statement) -> list[Note]:
     """The comments directly above a statement, on it, and at the start of its body."""
-    starts = source.line_starts
     _, line, column = source.locate(statement.start)
-    line -= 1
-    while line and _is_comment_line(source, starts[line - 1], starts[line], column):
+    while line > 1 and _is_comment_line(source, line - 1, column):
         line -= 1
-    end_of_header = starts[source.locate(statement.head_end).line]
-    return _opening_notes(source, statement, starts[line], end_of_header)
+    code = source.text[statement.head : statement.head_end]
+    last = source.locate(statement.head + len(code.rstrip())).line
+    return _opening_notes(source, statement, _start_of(source, line), _start_of(source, last + 1))
 
 
 def notes_of_file(source: SourceFile) -> list[Note]:
     return _opening_notes(source, source.module, 0, 0)
 
 
-def _is_comment_line(source: SourceFile, start: int, end: int, column: int) -> bool:
+def _is_comment_line(source: SourceFile, line: int, column: int) -> bool:
     """A comment that is indented further ends the block above."""
-    is_comment = source.text[start : min(start + column + 1, end)].lstrip().startswith("#")
-    return is_comment and '"' not in source.code[start:end]
+    start, end = _start_of(source, line), _start_of(source, line + 1)
+    indent = source.text[start : min(start + column + 1, end)]
+    at = start + indent.find("#")
+    return indent.lstrip().startswith("#") and any(comments_between(source, at, at + 1))
 
 
 def _opening_notes(source: SourceFile, owner: Statement, start: int, end: int) -> list[Note]:
     body = owner.body
     docstring: list[Note] = []
-    if body and _DOCSTRING.fullmatch(body[0].header):
+    if body and body[0].kind == "text":
         first = source.locate(body[0].head)
-        lines = source.text[body[0].head : body[0].head_end].lstrip("rRuU").strip("\"'").split("\n")
+        lines = source.text[body[0].head : body[0].end].lstrip("rRuU").strip("\"'").split("\n")
         docstring = [
             Note(text.strip(), first._replace(line=first.line + number))
             for number, text in enumerate(lines)
         ]
-        end = max(end, body[0].head_end)
+        end = max(end, body[0].end)
         body = body[1:]
     if body:
         end = max(end, body[0].start)

@@ -1,283 +1,290 @@
-"""Parses one statement with libcst and lowers it to the plain form of `nodes`.
+"""Parses one statement with libcst and lowers it to `nodes`. Imported only on a cache miss.
 
-This is the only module that imports libcst, and it is imported only on a cache miss. Positions
-come from a cursor that follows the leaves through the text, so leaves must be lowered in source
-order. libcst's own position metadata costs three times the parse.
+Positions come from a cursor that follows the leaves through the text, so leaves must be lowered
+in source order. libcst's own position metadata costs three times the parse.
 """
 
 from collections.abc import Sequence
+from typing import Any, TypeVar
 
 import libcst as cst
 
-from celery_queue_lint.python.syntax.mask import UnreadableError
-from celery_queue_lint.python.syntax.nodes import Node
-from celery_queue_lint.python.syntax.outline import Statement
+from celery_queue_lint.python.syntax import nodes as n
+from celery_queue_lint.python.syntax.outline import UnreadableError
+from celery_queue_lint.python.syntax.tokens import check_size
+
+N = TypeVar("N", bound=n.Node)
 
 _CONSTANTS = {"None": None, "True": True, "False": False}
 _LONGEST_NUMBER = 100
+# What makes each kind of header a whole statement.
+_AROUND = {
+    "@": ("[", "\n]"),
+    "elif": ("if 1: 1\n", "1"),
+    "except": ("try: 1\n", "1"),
+    **dict.fromkeys(("if", "while", "for", "with", "def", "class"), ("", "1")),
+}
 
 
 def parse(text: str) -> cst.Module:
+    check_size(text)
     try:
         return cst.parse_module(text)
-    except cst.ParserSyntaxError as error:
-        raise UnreadableError("invalid syntax", error.raw_line) from error
-    except (cst.CSTValidationError, cst.CSTLogicError, SyntaxError, RecursionError) as error:
-        raise UnreadableError("invalid syntax") from error
+    except (cst.ParserSyntaxError, cst.CSTValidationError, cst.CSTLogicError) as error:
+        raise SyntaxError from error
 
 
-def lower(statement: Statement, text: str) -> list[Node]:
-    """Lower a simple statement, a decorator or the header of a clause."""
-    lowering = _Lowering(statement.code, text, statement.head)
-    header = text[statement.head : statement.head_end]
-    if statement.kind in ("@", "if", "elif", "while"):
-        lowering.cursor += len(statement.kind)
-        header = f"({header[len(statement.kind) :]}\n)"
-    elif statement.kind != "simple":
-        header += ": pass"
-    parsed = parse(header + "\n").body[0]
-    if isinstance(parsed, cst.SimpleStatementLine):
-        return [lowering.small_statement(small) for small in parsed.body]
-    return [lowering.clause(parsed)]
-
-
-def _dotted_name(node: cst.CSTNode | None) -> str:
-    if isinstance(node, cst.Attribute):
-        return f"{_dotted_name(node.value)}.{node.attr.value}"
-    return node.value if isinstance(node, cst.Name) else ""
-
-
-def _aliases(names: Sequence[cst.ImportAlias]) -> Node:
-    return [[_dotted_name(each.name), each.asname and each.evaluated_alias] for each in names]
+def lower(kind: str, code: str) -> n.Node:
+    """Lower a simple statement, a decorator or a clause's header. Offsets are within `code`."""
+    before, after = _AROUND.get(kind, ("", ""))
+    try:
+        parsed: Any = parse(f"{before}{code}{after}\n").body[0]
+    except UnreadableError as error:
+        return n.Opaque(str(error))
+    except SyntaxError:
+        return n.Opaque("libcst cannot parse the statement")
+    if kind in ("elif", "except"):
+        parsed = parsed.orelse if kind == "elif" else parsed.handlers[0]
+    if kind == "@":
+        return _Lowering(code).expression(parsed.body[0].value.elements[0].value)
+    is_simple = isinstance(parsed, cst.SimpleStatementLine)
+    return _Lowering(code).statement(parsed.body[0] if is_simple else parsed)
 
 
 class _Lowering:
-    def __init__(self, code: str, text: str, cursor: int) -> None:
-        self.code = code
+    def __init__(self, text: str) -> None:
         self.text = text
-        self.cursor = cursor
-        self.in_format_string = False
+        self.cursor = 0
         self.leaves: list[int] = []
 
-    def small_statement(self, node: cst.BaseSmallStatement) -> Node:
+    def statement(self, node: cst.CSTNode) -> n.Node:
+        lower, optional = self.expression, self.optional
         match node:
             case cst.Assign():
-                targets = [self.expression(each.target) for each in node.targets]
-                return ["assign", targets, self.expression(node.value)]
+                return n.Assign([lower(t.target) for t in node.targets], None, lower(node.value))
             case cst.AnnAssign():
-                target = self.expression(node.target)
-                self.expression(node.annotation.annotation)
-                if node.value is None:
-                    return ["declare", target]
-                return ["assign", [target], self.expression(node.value)]
+                targets = [lower(node.target)]
+                return n.Assign(targets, lower(node.annotation.annotation), optional(node.value))
             case cst.AugAssign():
                 operator = type(node.operator).__name__.removesuffix("Assign")
-                target = self.expression(node.target)
-                return ["augment", target, operator, self.expression(node.value)]
-            case cst.Expr():
-                return ["expr", self.expression(node.value)]
+                return n.Augment(lower(node.target), operator, lower(node.value))
+            case cst.Expr(value=value) | cst.If(test=value) | cst.While(test=value):
+                return lower(value)
             case cst.Return():
-                return ["return", self.optional(node.value) or ["const", None]]
+                return n.Return(optional(node.value) or n.Constant(None))
             case cst.Raise():
-                return ["jump", "raise", self.optional(node.exc)]
-            case cst.Break() | cst.Continue():
-                return ["jump", type(node).__name__.lower()]
-            case cst.Import():
-                return ["import", _aliases(node.names)]
-            case cst.ImportFrom(names=names):
-                listed = [["*", None]] if isinstance(names, cst.ImportStar) else _aliases(names)
-                return ["from", len(node.relative), _dotted_name(node.module), listed]
+                return n.Raise(optional(node.exc))
             case cst.Del():
-                return ["del", self.expression(node.target)]
-            case cst.Global() | cst.Nonlocal():
-                return ["global", [each.name.value for each in node.names]]
-        return ["expr", ["const", None]]
-
-    def clause(self, node: cst.CSTNode) -> Node:
-        match node:
-            case cst.FunctionDef():
-                self.find_name(node.name.value)
-                return ["def", self.parameters(node.params)]
-            case cst.ClassDef():
-                self.find_name(node.name.value)
-                return ["class", self.arguments([*node.bases, *node.keywords])]
+                return n.Delete(lower(node.target))
+            case cst.Assert():
+                return n.Other([lower(node.test)])
+            case cst.FunctionDef() | cst.ClassDef():
+                self.find(node.name.value)
+                if node.type_parameters:
+                    self.find(cst.Module([]).code_for_node(node.type_parameters))
+                if isinstance(node, cst.FunctionDef):
+                    return n.Def(self.parameters(node.params))
+                return n.Bases([*map(self.argument, [*node.bases, *node.keywords])])
             case cst.For():
-                return ["for", self.expression(node.target), self.expression(node.iter)]
+                return n.Loop(lower(node.target), lower(node.iter), [])
             case cst.With():
-                items = [
-                    [self.expression(each.item), each.asname and self.expression(each.asname.name)]
-                    for each in node.items
-                ]
-                return ["with", items]
-        return ["expr", ["const", None]]
+                managers = [(lower(i.item), i.asname and lower(i.asname.name)) for i in node.items]
+                return n.With([manager for manager, _ in managers])
+            case cst.ExceptHandler() | cst.ExceptStarHandler():
+                return n.Except(optional(node.type))
+        return n.Other([])
 
-    def optional(self, node: cst.BaseExpression | None) -> Node | None:
+    def optional(self, node: cst.BaseExpression | None) -> n.Node | None:
         return None if node is None else self.expression(node)
 
-    def placed(self, node: cst.BaseExpression) -> tuple[Node, int]:
-        """Lower an expression and give the offset of its first leaf."""
+    def expression(self, node: cst.BaseExpression) -> n.Node:
+        for _ in node.lpar:
+            self.find("(")
         first = len(self.leaves)
-        lowered = self.expression(node)
-        return lowered, self.leaves[first] if first < len(self.leaves) else self.cursor
+        lowered = self.placed(first, self.atom(node))
+        for _ in node.rpar:
+            self.find(")")
+        return lowered
 
-    def expression(self, node: cst.BaseExpression) -> Node:
+    def placed(self, first: int, node: N) -> N:
+        """Give a node the range from its first leaf to the cursor."""
+        node.at = self.leaves[first] if first < len(self.leaves) else self.cursor
+        node.end = self.cursor
+        return node
+
+    def between(self, brackets: str, node: cst.BaseExpression) -> n.Node:
+        self.find(brackets[0])
+        lowered = self.contents(node)
+        self.find(brackets[1])
+        return lowered
+
+    def atom(self, node: cst.BaseExpression) -> n.Node:
         match node:
             case cst.Name(value=name):
-                at = self.find_name(name)
-                return ["const", _CONSTANTS[name]] if name in _CONSTANTS else ["name", name, at]
+                self.find(name)
+                return n.Constant(_CONSTANTS[name]) if name in _CONSTANTS else n.Name(name)
             case cst.Attribute():
                 owner = self.expression(node.value)
-                self.find_name(node.attr.value)
-                return ["attr", owner, node.attr.value]
+                self.find(node.attr.value)
+                return n.Attribute(owner, node.attr.value)
             case cst.SimpleString():
-                start = self.find_string(node.prefix, node.value)
-                return ["str", start, self.cursor]
+                self.find(node.value)
+                return n.String()
             case cst.Call():
-                callee, at = self.placed(node.func)
-                return ["call", callee, self.arguments(node.args), at]
+                callee = self.expression(node.func)
+                self.find("(")
+                arguments = [*map(self.argument, node.args)]
+                self.find(")")
+                return n.Call(callee, arguments)
             case cst.Integer() | cst.Float() if len(node.value) < _LONGEST_NUMBER:
-                return ["const", node.evaluated_value]
-            case cst.List() | cst.Tuple() | cst.Set():
-                return [type(node).__name__.lower(), [self.element(e) for e in node.elements]]
-            case cst.Dict():
-                return ["dict", [self.entry(each) for each in node.elements]]
+                self.find(node.value)
+                return n.Constant(node.evaluated_value)
             case cst.Subscript():
                 owner = self.expression(node.value)
-                indexes = [self.index(each.slice) for each in node.slice]
-                return ["item", owner, indexes[0] if len(indexes) == 1 else ["tuple", indexes]]
+                return n.Item(owner, self.between("[]", node))
+            case cst.List() | cst.ListComp():
+                return self.between("[]", node)
+            case cst.Set() | cst.SetComp() | cst.Dict() | cst.DictComp():
+                return self.between("{}", node)
+            case cst.Tuple() | cst.GeneratorExp():
+                return self.contents(node)
             case cst.ConcatenatedString():
-                return ["join", [self.expression(node.left), self.expression(node.right)]]
+                return n.Join([self.expression(node.left), self.expression(node.right)])
             case cst.FormattedString():
-                return self.format_string(node)
-            case cst.ListComp() | cst.SetComp() | cst.GeneratorExp():
-                kind = "set" if isinstance(node, cst.SetComp) else "list"
-                return ["comp", kind, None, self.expression(node.elt), self.loops(node.for_in)]
-            case cst.DictComp():
-                key, value = self.expression(node.key), self.expression(node.value)
-                return ["comp", "dict", key, value, self.loops(node.for_in)]
+                self.find(node.start)
+                parts = self.format_parts(node.parts, "r" in node.prefix)
+                self.find(node.end)
+                return parts
             case cst.Lambda():
-                return ["lambda", self.parameters(node.params), self.expression(node.body)]
+                self.find("lambda")
+                return n.Lambda(self.parameters(node.params), self.expression(node.body))
         return self.operation(node)
 
-    def operation(self, node: cst.BaseExpression) -> Node:
+    def contents(self, node: Any) -> n.Node:
+        kind = type(node).__name__.lower()
+        match node:
+            case cst.Subscript():
+                indexes = [self.index(each.slice) for each in node.slice]
+                return indexes[0] if len(indexes) == 1 else n.Collection("tuple", indexes)
+            case cst.List() | cst.Tuple() | cst.Set():
+                return n.Collection(kind, [*map(self.element, node.elements)])
+            case cst.Dict():
+                return n.Mapping([*map(self.entry, node.elements)])
+        key = self.expression(node.key) if kind == "dictcomp" else None
+        value = self.expression(node.value if key else node.elt)
+        loops, loop = [], node.for_in
+        while loop:
+            target, iterable = self.expression(loop.target), self.expression(loop.iter)
+            loops.append(n.Loop(target, iterable, [self.expression(i.test) for i in loop.ifs]))
+            loop = loop.inner_for_in
+        return n.Comprehension(kind.removesuffix("comp").removesuffix("exp"), key, value, loops)
+
+    def operation(self, node: cst.BaseExpression) -> n.Node:
+        lower = self.expression
         match node:
             case cst.BinaryOperation():
-                left, right = self.expression(node.left), self.expression(node.right)
-                return ["binary", type(node.operator).__name__, left, right]
+                return n.Binary(type(node.operator).__name__, lower(node.left), lower(node.right))
             case cst.BooleanOperation():
-                left, right = self.expression(node.left), self.expression(node.right)
-                return [type(node.operator).__name__.lower(), left, right]
+                is_or = isinstance(node.operator, cst.Or)
+                return n.Boolean(is_or, lower(node.left), lower(node.right))
             case cst.UnaryOperation():
-                return ["unary", type(node.operator).__name__, self.expression(node.expression)]
+                self.find(cst.Module([]).code_for_node(node.operator).strip("\\ \t\n"))
+                return n.Unary(type(node.operator).__name__, lower(node.expression))
             case cst.Comparison():
-                left = self.expression(node.left)
-                pairs = [
-                    [type(each.operator).__name__, self.expression(each.comparator)]
-                    for each in node.comparisons
-                ]
-                return ["compare", left, pairs]
+                operators = [type(each.operator).__name__ for each in node.comparisons]
+                sides = [node.left, *(each.comparator for each in node.comparisons)]
+                return n.Comparison(operators, [*map(lower, sides)])
             case cst.IfExp():
-                then, test = self.expression(node.body), self.expression(node.test)
-                return ["if", test, then, self.expression(node.orelse)]
+                return n.Conditional(lower(node.body), lower(node.test), lower(node.orelse))
             case cst.NamedExpr():
-                return ["walrus", self.expression(node.target), self.expression(node.value)]
+                return n.Walrus(lower(node.target), lower(node.value))
             case cst.Await():
-                return self.expression(node.expression)
-            case cst.Yield(value=value) if value is not None:
-                inner = value.item if isinstance(value, cst.From) else value
-                return ["other", [self.expression(inner)]]
-        return ["other", []]
+                self.find("await")
+                return n.Await(lower(node.expression))
+            case cst.Yield(value=value):
+                self.find("yield")
+                inner = self.optional(value.item if isinstance(value, cst.From) else value)
+                return n.Other([inner] if inner else [])
+        self.find(cst.Module([]).code_for_node(node.with_changes(lpar=[], rpar=[])))
+        return n.Other([])
 
-    def element(self, node: cst.BaseElement) -> Node:
+    def element(self, node: cst.BaseElement) -> n.Node:
+        first = len(self.leaves)
         value = self.expression(node.value)
-        return ["star", value] if isinstance(node, cst.StarredElement) else value
+        return self.placed(first, n.Star(value)) if isinstance(node, cst.StarredElement) else value
 
-    def entry(self, node: cst.BaseDictElement) -> Node:
-        if isinstance(node, cst.DictElement):
-            key, at = self.placed(node.key)
-            return [key, self.expression(node.value), at]
-        return [None, *self.placed(node.value)]
+    def entry(self, node: cst.BaseDictElement) -> n.Entry:
+        first = len(self.leaves)
+        key = self.expression(node.key) if isinstance(node, cst.DictElement) else None
+        return self.placed(first, n.Entry(key, self.expression(node.value)))
 
-    def index(self, node: cst.BaseSlice) -> Node:
+    def index(self, node: Any) -> n.Node:
         if isinstance(node, cst.Slice):
             bounds = (node.lower, node.upper, node.step)
-            return ["slice", *(self.optional(each) or ["const", None] for each in bounds)]
-        return self.expression(node.value) if isinstance(node, cst.Index) else ["other", []]
+            return n.Slice([self.optional(each) or n.Constant(None) for each in bounds])
+        return self.expression(node.value)
 
-    def arguments(self, arguments: Sequence[cst.Arg]) -> Node:
+    def argument(self, node: cst.Arg) -> n.Argument:
+        first = len(self.leaves)
+        keyword = node.keyword.value if node.keyword else node.star
+        if node.keyword:
+            self.find(keyword)
+        return self.placed(first, n.Argument(keyword, self.expression(node.value)))
+
+    def parameters(self, node: cst.Parameters) -> list[n.Parameter]:
+        groups: dict[Any, Sequence[object]] = {
+            "positional": node.posonly_params,
+            "either": node.params,
+            "*": [node.star_arg],
+            "keyword": node.kwonly_params,
+            "**": [node.star_kwarg],
+        }
         lowered = []
-        for argument in arguments:
-            if argument.keyword:
-                at = self.find_name(argument.keyword.value)
-                lowered.append([argument.keyword.value, self.expression(argument.value), at])
-            else:
-                lowered.append([argument.star, *self.placed(argument.value)])
+        for kind, group in groups.items():
+            for each in group:
+                if isinstance(each, cst.Param):
+                    first = len(self.leaves)
+                    self.find(name := each.name.value)
+                    annotation = (
+                        self.expression(each.annotation.annotation) if each.annotation else None
+                    )
+                    parameter = n.Parameter(name, kind, annotation, self.optional(each.default))
+                    lowered.append(self.placed(first, parameter))
         return lowered
 
-    def parameters(self, node: cst.Parameters) -> Node:
-        groups: list[tuple[str, Sequence[object]]] = [
-            ("", [*node.posonly_params, *node.params]),
-            ("*", [node.star_arg]),
-            ("keyword", node.kwonly_params),
-            ("**", [node.star_kwarg]),
-        ]
-        lowered = []
-        for kind, group in groups:
-            for parameter in group:
-                if isinstance(parameter, cst.Param):
-                    self.find_name(parameter.name.value)
-                    if parameter.annotation:
-                        self.expression(parameter.annotation.annotation)
-                    lowered.append([parameter.name.value, kind, self.optional(parameter.default)])
-        return lowered
-
-    def loops(self, node: cst.CompFor | None) -> Node:
-        lowered = []
-        while node:
-            target, iterable = self.expression(node.target), self.expression(node.iter)
-            lowered.append([target, iterable, [self.expression(each.test) for each in node.ifs]])
-            node = node.inner_for_in
-        return lowered
-
-    def format_string(self, node: cst.FormattedString) -> Node:
-        self.find_string(node.prefix, node.start)
-        outermost = not self.in_format_string
-        end = self.code.find('"', self.cursor) + 1
-        self.in_format_string = True
-        parts = self.format_parts(node.parts, "r" in node.prefix)
-        if outermost:
-            self.in_format_string, self.cursor = False, end
-        return ["join", parts]
-
-    def format_parts(self, parts: Sequence[cst.BaseFormattedStringContent], raw: bool) -> Node:
-        lowered: Node = []
+    def format_parts(self, parts: Sequence[cst.BaseFormattedStringContent], raw: bool) -> n.Join:
+        lowered: list[n.Node] = []
         for part in parts:
+            first = len(self.leaves)
             if isinstance(part, cst.FormattedStringText):
-                start = self.advance(self.text.find(part.value, self.cursor), part.value)
-                lowered.append(["text", start, self.cursor, raw])
+                self.advance(self.text.find(part.value, self.cursor), part.value)
+                lowered.append(self.placed(first, n.Text(raw)))
             elif isinstance(part, cst.FormattedStringExpression):
+                self.find("{")
                 value = self.expression(part.expression)
-                spec = ["join", self.format_parts(part.format_spec or (), raw)]
-                lowered.append(["field", value, part.conversion, spec])
-        return lowered
+                if part.format_spec:
+                    self.find(":")
+                spec = self.format_parts(part.format_spec or (), raw)
+                self.find("}")
+                lowered.append(self.placed(first, n.Field(value, part.conversion, spec)))
+        return n.Join(lowered)
 
-    def find_name(self, name: str) -> int:
-        if self.in_format_string:
-            return self.advance(self.text.find(name, self.cursor), name)
-        code, size = self.code, len(name)
-        at = code.find(name, self.cursor)
-        # Keywords are not leaves, so the cursor may meet the name inside one: `f` in `if`.
-        while at > 0 and (code[at - 1].isalpha() or code[at + size : at + size + 1].isalpha()):
-            at = code.find(name, at + 1)
-        return self.advance(at, name)
+    def find(self, leaf: str) -> None:
+        """Between two leaves stand only punctuation, keywords and comments."""
+        text, at = self.text, self.cursor
+        while (found := text.find(leaf, at)) >= 0:
+            comment = text.find("#", at, found)
+            after = found + len(leaf)
+            # A name may be part of a keyword: `f` in `if`.
+            in_keyword = leaf.isalpha() and (
+                text[max(found - 1, self.cursor) : found].isalpha()
+                or text[after : after + 1].isalpha()
+            )
+            if comment < 0 and not in_keyword:
+                break
+            at = found + 1 if comment < 0 else text.find("\n", comment) % (len(text) + 1)
+        self.advance(found, leaf)
 
-    def find_string(self, prefix: str, spelling: str) -> int:
-        if self.in_format_string:
-            return self.advance(self.text.find(spelling, self.cursor), spelling)
-        return self.advance(self.code.find('"', self.cursor) - len(prefix), spelling)
-
-    def advance(self, at: int, spelling: str) -> int:
-        at = max(at, self.cursor)
-        self.cursor = at + len(spelling)
-        self.leaves.append(at)
-        return at
+    def advance(self, at: int, leaf: str) -> None:
+        self.leaves.append(max(at, self.cursor))
+        self.cursor = self.leaves[-1] + len(leaf)

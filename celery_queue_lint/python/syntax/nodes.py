@@ -1,117 +1,276 @@
-"""The plain form of parsed Python: JSON lists that start with their kind.
+"""The parsed form of a statement that is evaluated.
 
 Text is held as offsets into the file, so no literal (a broker's password, say) is ever cached.
-`at` is the offset where the expression starts.
-
-    name id at              const value               str start end
-    join parts              text start end raw        field value conversion spec
-    attr object name        item object index         slice lower upper step
-    call callee args at     list|tuple|set elements   star value
-    dict entries            binary op left right      unary op value
-    and|or left right       compare left pairs        if test then otherwise
-    lambda params body      comp kind key value fors  walrus target value
-    other children
-
-    assign targets value    augment target op value   declare target
-    expr value              return value              jump keyword
-    import names            from level module names   del target
-    global names            opaque reason
-    def params              class args                for target iterable
-    with items
-
-An argument is [keyword, value, at], where the keyword may be "", "*" or "**". A dict entry is
-[key or None, value, at]. A parameter is [name, kind, default], its kind one of "", "*", "**"
-and "keyword".
 """
 
-from collections.abc import Iterator
-from typing import Any
+from __future__ import annotations
 
-Node = list[Any]
+from collections.abc import Iterator
+from typing import Any, ClassVar, Literal, dataclass_transform
+
+
+@dataclass_transform(eq_default=False)
+class _Fields:
+    """Takes its annotations as fields. Forty dataclasses would take 20 ms to import."""
+
+    field_names: ClassVar[tuple[str, ...]]
+
+    def __init_subclass__(cls) -> None:
+        cls.field_names = tuple(cls.__annotations__)
+        type.__setattr__(cls, "__match_args__", cls.field_names)
+        _KINDS[cls.__name__] = cls
+
+    def __init__(self, *parts: object) -> None:
+        self.__dict__.update(zip(self.field_names, parts, strict=True))
+
+
+_KINDS: dict[str, Any] = {}
+
+
+class Node(_Fields):
+    """`at` and `end` are the offsets of an expression, without the parentheses around it."""
+
+    at = 0
+    end = 0
+
+    def children(self) -> Iterator[Node]:
+        for name in self.field_names:
+            part = getattr(self, name)
+            yield from (c for c in (part if type(part) is list else [part]) if isinstance(c, Node))
+
+
+class Name(Node):
+    name: str
+
+
+class Constant(Node):
+    value: int | float | None
+
+
+class String(Node):
+    pass
+
+
+class Text(Node):
+    """A literal part of an f-string."""
+
+    is_raw: bool
+
+
+class Field(Node):
+    value: Node
+    conversion: str | None
+    spec: Join
+
+
+class Join(Node):
+    parts: list[Node]
+
+
+class Attribute(Node):
+    owner: Node
+    name: str
+
+
+class Item(Node):
+    owner: Node
+    index: Node
+
+
+class Slice(Node):
+    bounds: list[Node]
+
+
+class Argument(Node):
+    """`keyword` is a name, "", "*" or "**"."""
+
+    keyword: str
+    value: Node
+
+
+class Call(Node):
+    callee: Node
+    arguments: list[Argument]
+
+
+class Collection(Node):
+    kind: str
+    elements: list[Node]
+
+
+class Star(Node):
+    value: Node
+
+
+class Entry(Node):
+    """With no key, it is `**value`."""
+
+    key: Node | None
+    value: Node
+
+
+class Mapping(Node):
+    entries: list[Entry]
+
+
+class Binary(Node):
+    operator: str
+    left: Node
+    right: Node
+
+
+class Boolean(Node):
+    is_or: bool
+    left: Node
+    right: Node
+
+
+class Unary(Node):
+    operator: str
+    value: Node
+
+
+class Comparison(Node):
+    operators: list[str]
+    sides: list[Node]
+
+
+class Conditional(Node):
+    then: Node
+    test: Node
+    otherwise: Node
+
+
+class Parameter(Node):
+    name: str
+    kind: Literal["positional", "either", "*", "keyword", "**"]
+    annotation: Node | None
+    default: Node | None
+
+
+class Lambda(Node):
+    parameters: list[Parameter]
+    body: Node
+
+
+class Loop(Node):
+    """A `for` statement's header, or one `for` of a comprehension."""
+
+    target: Node
+    iterable: Node
+    tests: list[Node]
+
+
+class Comprehension(Node):
+    kind: str
+    key: Node | None
+    value: Node
+    loops: list[Loop]
+
+
+class Walrus(Node):
+    target: Node
+    value: Node
+
+
+class Await(Node):
+    value: Node
+
+
+class Other(Node):
+    """Something that is not modelled, with the expressions in it."""
+
+    inside: list[Node]
+
+
+class Assign(Node):
+    """With no value, it only declares."""
+
+    targets: list[Node]
+    annotation: Node | None
+    value: Node | None
+
+
+class Augment(Node):
+    target: Node
+    operator: str
+    value: Node
+
+
+class Return(Node):
+    value: Node
+
+
+class Raise(Node):
+    value: Node | None
+
+
+class Delete(Node):
+    target: Node
+
+
+class Def(Node):
+    parameters: list[Parameter]
+
+
+class Bases(Node):
+    arguments: list[Argument]
+
+
+class With(Node):
+    managers: list[Node]
+
+
+class Except(Node):
+    caught: Node | None
+
+
+class Opaque(Node):
+    """A statement that could not be parsed."""
+
+    reason: str
+
+
+def encode(part: object) -> object:
+    """JSON for a node. Its offsets are within its statement, so it outlives edits elsewhere."""
+    if isinstance(part, Node):
+        parts = (encode(getattr(part, name)) for name in part.field_names)
+        return {type(part).__name__: [part.at, part.end, *parts]}
+    return [encode(each) for each in part] if isinstance(part, list) else part
+
+
+def decode(data: Any, base: int) -> Any:
+    if type(data) is dict:
+        ((kind, (at, end, *parts)),) = data.items()
+        node = _KINDS[kind](*[decode(each, base) for each in parts])
+        node.at, node.end = base + at, base + end
+        return node
+    return [decode(each, base) for each in data] if type(data) is list else data
 
 
 def walk(node: Node) -> Iterator[Node]:
-    """Every list inside the node, outer ones first. Callers pick theirs with `match`."""
+    """The node and all that is in it, outer ones first."""
     pending = [node]
     while pending:
-        current = pending.pop()
-        yield current
-        pending.extend(child for child in reversed(current) if isinstance(child, list))
-
-
-def shifted(node: Node, distance: int) -> Node:
-    """The same code at another place in its file."""
-    match node:
-        case ["const", _] | ["from", *_]:
-            return node
-    return [
-        shifted(part, distance)
-        if isinstance(part, list)
-        else part + distance
-        if type(part) is int
-        else part
-        for part in node
-    ]
-
-
-def root_name(node: Node) -> str | None:
-    """The name that a chain of attributes, subscripts and calls starts from."""
-    while node[0] in ("attr", "item", "call"):
-        node = node[1]
-    return node[1] if node[0] == "name" else None
+        yield (current := pending.pop())
+        pending.extend(reversed([*current.children()]))
 
 
 def dotted(node: Node) -> str:
-    """A short spelling of an expression for messages, without any of its literals."""
+    """An expression as the outline spells a use: without literals, arguments or subscripts."""
     match node:
-        case ["name", name, _]:
-            return str(name)
-        case ["attr", owner, name]:
+        case Name(name):
+            return name
+        case Attribute(owner, name):
             return f"{dotted(owner)}.{name}"
-        case ["call", callee, *_]:
+        case Call(callee):
             return f"{dotted(callee)}()"
-    return "..."
+        case Item(owner):
+            return f"{dotted(owner)}[]"
+        case Await(value):
+            return dotted(value)
+    return ""
 
 
-def target_names(target: Node) -> Iterator[str]:
-    if target[0] == "name":
-        yield target[1]
-    elif target[0] == "star":
-        yield from target_names(target[1])
-    elif target[0] in ("tuple", "list"):
-        for element in target[1]:
-            yield from target_names(element)
-
-
-def bound_names(node: Node) -> Iterator[str]:
-    """The names that a statement binds in its own scope."""
-    match node:
-        case ["assign", targets, _]:
-            for target in targets:
-                yield from target_names(target)
-        case ["augment" | "for" | "del", target, *_]:
-            yield from target_names(target)
-        case ["with", items]:
-            for _, target in items:
-                yield from target_names(target) if target else ()
-        case ["import", names] | ["from", _, _, names]:
-            for name, alias in names:
-                yield alias or name.partition(".")[0]
-
-
-def changed_names(node: Node) -> Iterator[str | None]:
-    """The names whose objects a statement may change in place."""
-    match node:
-        case ["assign", targets, value]:
-            yield from (root_name(target) for target in targets if target[0] != "name")
-            match value:
-                case ["call", ["attr", owner, "pop" | "setdefault"], *_]:
-                    yield root_name(owner)
-        case ["augment" | "del", target, *_] if target[0] != "name":
-            yield root_name(target)
-        case ["expr", ["call", callee, arguments, _]]:
-            if callee[0] != "name":
-                yield root_name(callee)
-            for _, argument, _ in arguments:
-                if argument[0] in ("name", "attr"):
-                    yield root_name(argument)
+def names_in(node: Node) -> set[str]:
+    return {each.name for each in walk(node) if isinstance(each, Name)}

@@ -1,65 +1,103 @@
-"""Splits masked code into statements by indentation, one block at a time and only when asked."""
+"""The statements of a file, with what each binds, imports and uses.
+
+A use is a chain such as `app.conf.update()`, `ROUTES[]=` (a store) or `.delay()` (on something
+that is not a name). `=queue` is a keyword argument, and `yield` stands for itself.
+"""
+
+from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
-from functools import cache
-from itertools import pairwise
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
-_KEYWORD = re.compile(
-    r"(?:async\s+)?(def|class|if|elif|else|for|while|try|except|finally|with|match|case)\b|(@)"
+Row = list[Any]
+"""A statement as JSON: the arguments of `Statement`, then its decorators and its body."""
+
+_CONTINUES = ("elif", "else", "except", "finally", "case")
+_MUTATORS = frozenset(
+    "add add_defaults append clear discard extend insert pop remove "  # noqa: SIM905
+    "reverse setdefault sort update".split()
 )
-_FIRST = re.compile(r"\S")
-_COLON_OR_BRACKET = re.compile(r":(?!=)|[()\[\]{}]")
-_DEFINED_NAME = re.compile(r"(?:async\s+)?\w+\s+(\w+)")
-_CONTINUES = ("elif", "else", "except", "finally")
+_FIRST_NAME = re.compile(r"\w*")
+
+
+class UnreadableError(Exception):
+    def __init__(self, reason: str, line: int = 1) -> None:
+        super().__init__(reason)
+        self.line = line
+
+
+class Import(NamedTuple):
+    """`name` is empty in a plain `import`."""
+
+    level: int
+    module: str
+    name: str
+    alias: str
+
+    @property
+    def binds(self) -> str:
+        return self.alias or self.name or self.module.partition(".")[0]
 
 
 class Statement:
-    """A simple statement, or one clause of a compound one. All positions are offsets.
+    """A simple statement, a decorator, or one clause of a compound statement.
 
-    `head` is where the keyword stands (after any decorators), and `head_end` is the clause's
-    colon or the simple statement's end. `group` holds all the clauses of an `if` or a `try`.
+    `kind` is its keyword, or `module`, `@`, `assign`, `declare`, `expr`, `other`, or `text` for
+    a string alone.
+    From `head` to `head_end` stands its own code, without decorators or body. `group` holds all
+    the clauses of an `if` or a `try`. A function's body is read only when it is asked for.
     """
 
     __slots__ = (
         "_body",
-        "code",
+        "_read_body",
+        "binds",
         "decorators",
         "end",
         "group",
         "head",
         "head_end",
+        "imports",
         "kind",
         "parent",
         "start",
+        "uses",
     )
 
     def __init__(
-        self, code: str, kind: str, span: tuple[int, int, int], parent: "Statement | None"
+        self, row: Row, parent: Statement | None, read_body: Callable[[Statement], list[Row]]
     ) -> None:
-        self.code = code
-        self.kind = kind
-        self.head, self.head_end, self.end = span
-        self.start = self.head
+        self.kind: str = row[0]
+        self.start: int = row[1]
+        self.head: int = row[2]
+        self.head_end: int = row[3]
+        self.end: int = row[4]
+        self.binds: list[str] = row[5]
+        self.uses: list[str] = row[6]
+        self.imports = [Import(*each) for each in row[7]]
         self.parent = parent
-        self.decorators: list[Statement] = []
         self.group = [self]
-        self._body: list[Statement] | None = None
+        self._read_body = read_body
+        self.decorators = [Statement(each, self, read_body) for each in row[8]]
+        self._body = None if row[9] is None else self._block(row[9])
 
-    @classmethod
-    def module(cls, code: str) -> "Statement":
-        return cls(code, "module", (-1, -1, len(code)), None)
+    def _block(self, rows: list[Row]) -> list[Statement]:
+        block: list[Statement] = []
+        for row in rows:
+            statement = Statement(row, self, self._read_body)
+            if block and statement.kind in _CONTINUES:
+                statement.group = block[-1].group
+                statement.group.append(statement)
+            block.append(statement)
+        return block
 
     @property
-    def body(self) -> list["Statement"]:
+    def body(self) -> list[Statement]:
         if self._body is None:
-            self._body = [] if self.kind == "simple" else _split(self)
+            self._body = self._block(self._read_body(self))
         return self._body
-
-    @property
-    def header(self) -> str:
-        return self.code[self.head : self.head_end]
 
     @property
     def defines(self) -> bool:
@@ -67,26 +105,43 @@ class Statement:
 
     @property
     def name(self) -> str:
-        found = _DEFINED_NAME.match(self.code, self.head) if self.defines else None
-        return found[1] if found else ""
+        return self.binds[0] if self.defines else ""
 
-    def ancestors(self) -> Iterator["Statement"]:
+    @property
+    def all_uses(self) -> list[str]:
+        return [use for each in (*self.decorators, self) for use in each.uses]
+
+    @property
+    def roots(self) -> set[str]:
+        """The names that it reads."""
+        return set(map(root_of, self.all_uses))
+
+    def ancestors(self) -> Iterator[Statement]:
         """The enclosing clauses and definitions, innermost first, without the module."""
         statement = self.parent
         while statement and statement.parent:
             yield statement
             statement = statement.parent
 
-    def in_scope(self) -> Iterator["Statement"]:
+    def enclosing(self, *kinds: str) -> Statement | None:
+        return next((each for each in self.ancestors() if each.kind in kinds), None)
+
+    def in_scope(self) -> Iterator[Statement]:
         """Everything in the body that runs in the body's own namespace."""
         for statement in self.body:
             yield statement
-            if not statement.defines:
+            if not statement.defines and statement._body:
                 yield from statement.in_scope()
 
-    def innermost(self, offset: int) -> "Statement":
+    def inside(self) -> Iterator[Statement]:
+        """Everything in the body, that of nested definitions too."""
+        for statement in self.body:
+            yield statement
+            yield from statement.inside()
+
+    def innermost(self, offset: int) -> Statement:
         statement = self
-        while offset > statement.head_end and statement.body:
+        while offset >= statement.head_end and statement.body:
             index = bisect_right(statement.body, offset, key=lambda child: child.start)
             if not index:
                 break
@@ -94,56 +149,15 @@ class Statement:
         return statement
 
 
-@cache
-def _line_starts(indent: str) -> re.Pattern[str]:
-    return re.compile(rf"\n\f*{indent}(?=\S)")
+def root_of(use: str) -> str:
+    found = _FIRST_NAME.match(use)
+    return found[0] if found else ""
 
 
-def _split(parent: Statement) -> list[Statement]:
-    code = parent.code
-    first = _FIRST.search(code, parent.head_end + 1, parent.end)
-    if not first:
-        return []
-    starts = [first.start()]
-    line_start = code.rfind("\n", 0, first.start()) + 1
-    if line_start > parent.head_end:
-        pattern = _line_starts(code[line_start : first.start()].lstrip("\f"))
-        starts += [found.end() for found in pattern.finditer(code, first.start(), parent.end)]
-    block: list[Statement] = []
-    decorators: list[Statement] = []
-    for start, end in pairwise([*starts, parent.end]):
-        statement = _classify(parent, start, end)
-        if statement.kind == "@":
-            decorators.append(statement)
-            continue
-        if decorators:
-            statement.decorators, statement.start, decorators = decorators, decorators[0].start, []
-        if block and (statement.kind in _CONTINUES or statement.kind == "case"):
-            statement.group = block[-1].group
-            statement.group.append(statement)
-        block.append(statement)
-    return block
+def steps_of(use: str) -> list[str]:
+    """The names of a chain, without its calls and subscripts."""
+    return [step.rstrip("()[]=") for step in use.split(".")]
 
 
-def _classify(parent: Statement, start: int, end: int) -> Statement:
-    code = parent.code
-    line_end = code.find("\n", start, end)
-    line = code[start : end if line_end < 0 else line_end].rstrip()
-    keyword = _KEYWORD.match(line)
-    kind = (keyword[1] or "@") if keyword else "simple"
-    if (kind == "match" and line[-1] != ":") or (kind == "case" and parent.kind != "match"):
-        kind = "simple"
-    head_end = len(line)
-    if kind not in ("simple", "@"):
-        head_end = head_end - 1 if line[-1] == ":" else _clause_colon(line)
-    return Statement(code, kind, (start, start + head_end, end), parent)
-
-
-def _clause_colon(line: str) -> int:
-    depth = 0
-    for found in _COLON_OR_BRACKET.finditer(line):
-        if found[0] != ":":
-            depth += 1 if found[0] in "([{" else -1
-        elif not depth:
-            return found.start()
-    return len(line)
+def mutates(use: str) -> bool:
+    return use.endswith("=") or (use.endswith("()") and steps_of(use)[-1] in _MUTATORS)

@@ -1,7 +1,7 @@
 """One Python file: its text, its outline, and the statements that have been parsed so far."""
 
 import ast
-import symtable
+import re
 import warnings
 from bisect import bisect_right
 from functools import cached_property
@@ -13,14 +13,13 @@ from typing import Any
 
 from celery_queue_lint import limits
 from celery_queue_lint.model.values import Location
-from celery_queue_lint.python.syntax.mask import UnreadableError, mask
-from celery_queue_lint.python.syntax.nodes import Node, shifted
-from celery_queue_lint.python.syntax.outline import Statement
+from celery_queue_lint.python.syntax import nodes, outlining
+from celery_queue_lint.python.syntax.outline import Row, Statement, UnreadableError
 
 Summary = dict[str, Any]
 """What is worth keeping about a file's content between runs, as JSON."""
 
-_PARSED_KINDS = frozenset(("simple", "@", "if", "elif", "while", "for", "with", "def", "class"))
+_NOTHING_TO_EVALUATE = frozenset(("module", "import", "try", "else", "finally", "match", "case"))
 
 
 class SourceFile:
@@ -35,20 +34,24 @@ class SourceFile:
         try:
             self.text = _decode(content)
             if not summary:
-                code, comments = mask(self.text)
-                _check_syntax(self.text, code)
-                summary.update(code=code, comments=comments)
+                summary["rows"] = outlining.rows_of_module(self.text)
         except UnreadableError as error:
-            summary.update(code="", comments=[], error=[str(error), error.line])
-        self.code: str = summary["code"]
-        self.comments: list[int] = summary["comments"]
+            summary.update(rows=[], error=[str(error), error.line])
         self.error: tuple[str, Location] | None = None
         if "error" in summary:
             self.error = summary["error"][0], Location(path, summary["error"][1])
-        self._parsed: dict[str, list[Node]] = summary.setdefault("parsed", {})
-        self._heads: dict[str, int] = summary.setdefault("heads", {})
-        self._earlier = earlier
-        self.module = Statement.module(self.code)
+        self._bodies: dict[str, list[Row]] = summary.setdefault("bodies", {})
+        self._encoded: dict[str, object] = summary.setdefault("nodes", {})
+        self._earlier: dict[str, object] = earlier.get("nodes", {})
+        self._nodes: dict[Statement, nodes.Node] = {}
+        row = ["module", -1, -1, -1, len(self.text) + 1, [], [], [], [], summary["rows"]]
+        self.module = Statement(row, None, self._body_of)
+
+    def _body_of(self, function: Statement) -> list[Row]:
+        key = str(function.head)
+        if key not in self._bodies:
+            self._bodies[key] = outlining.rows_of_function(self.text, function.head, function.end)
+        return self._bodies[key]
 
     @cached_property
     def line_starts(self) -> list[int]:
@@ -58,35 +61,55 @@ class SourceFile:
         line = bisect_right(self.line_starts, offset) or 1
         return Location(self.path, line, max(offset - self.line_starts[line - 1], 0) + 1)
 
-    def nodes(self, statement: Statement) -> list[Node]:
-        key = str(statement.head)
-        if key not in self._parsed:
-            self._parsed[key] = self._parse(statement)
-        return self._parsed[key]
+    def near(self, word: str | re.Pattern[str], within: Statement | None = None) -> list[Statement]:
+        """The statements whose text may hold a word. What they do with it is for them to say."""
+        start, end = (max(within.head_end, 0), within.end) if within else (0, len(self.text))
+        pattern = whole_word(word) if isinstance(word, str) else word
+        found = (self.module.innermost(m.start()) for m in pattern.finditer(self.text, start, end))
+        return [each for each in dict.fromkeys(found) if each is not self.module]
 
-    def _parse(self, statement: Statement) -> list[Node]:
-        if statement.kind not in _PARSED_KINDS:
-            return []
-        if statement.head_end - statement.head > limits.STATEMENT_CHARACTERS:
+    def node(self, statement: Statement) -> nodes.Node:
+        if statement not in self._nodes:
+            self._nodes[statement] = self._parse(statement)
+        return self._nodes[statement]
+
+    def _parse(self, statement: Statement) -> nodes.Node:
+        if statement.kind in _NOTHING_TO_EVALUATE:
+            return nodes.Other([])
+        code = self.text[statement.head : statement.head_end]
+        if len(code) > limits.STATEMENT_CHARACTERS:
             limit = f"{limits.STATEMENT_CHARACTERS:,} characters"
-            return [["opaque", f"the statement is past the limit of {limit}"]]
-        spelling = f"{statement.kind} {self.text[statement.head : statement.head_end]}"
-        digest = sha256(spelling.encode(errors="replace")).hexdigest()[:24]
-        self._heads[digest] = statement.head
-        if (old_head := self._earlier.get("heads", {}).get(digest)) is not None:
-            return shifted(self._earlier["parsed"][str(old_head)], statement.head - old_head)
-        from celery_queue_lint.python.syntax.lower import lower
+            return nodes.Opaque(f"the statement is past the limit of {limit}")
+        key = sha256(f"{statement.kind} {code}".encode(errors="replace")).hexdigest()[:24]
+        encoded = self._encoded.get(key) or self._earlier.get(key)
+        if encoded is None:
+            from celery_queue_lint.python.syntax.lower import lower
 
-        try:
-            return lower(statement, self.text)
-        except UnreadableError:
-            return [["opaque", "the statement cannot be parsed"]]
+            encoded = nodes.encode(lower(statement.kind, code))
+        self._encoded[key] = encoded
+        node: nodes.Node = nodes.decode(encoded, statement.head)
+        return node
 
-    def literal(self, start: int, end: int) -> object:
-        spelling = self.text[start:end]
+    def parameters(self, function: Statement) -> list[nodes.Parameter]:
+        node = self.node(function)
+        return node.parameters if isinstance(node, nodes.Def) else []
+
+    def literal(self, node: nodes.String) -> object:
+        spelling = self.text[node.at : node.end]
         if spelling[0] in "\"'" and "\\" not in spelling and spelling[1] != spelling[0]:
             return spelling[1:-1]
-        return ast.literal_eval(spelling)
+        with warnings.catch_warnings(action="ignore"):
+            return ast.literal_eval(spelling)
+
+    def texts_in(self, statement: Statement) -> list[object]:
+        """The string literals of a statement's own code."""
+        found = nodes.walk(self.node(statement))
+        return [self.literal(each) for each in found if isinstance(each, nodes.String)]
+
+
+def whole_word(word: str) -> re.Pattern[str]:
+    """The word comes first, since a search for a literal is the quick kind."""
+    return re.compile(rf"{re.escape(word)}(?!\w)(?<!\w{re.escape(word)})")
 
 
 def _decode(content: bytes) -> str:
@@ -98,37 +121,3 @@ def _decode(content: bytes) -> str:
         return decode_source(content)
     except (SyntaxError, UnicodeError, LookupError) as error:
         raise UnreadableError(f"its encoding is wrong ({error})") from error
-
-
-def _refusal(text: str) -> Exception | None:
-    """Why the running interpreter refuses the text, if it does. Nothing is compiled or run."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            symtable.symtable(text, "", "exec")
-    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        return error
-    return None
-
-
-def _check_syntax(text: str, code: str) -> None:
-    """Find syntax errors in the parts of a file that evaluation will never ask for.
-
-    The interpreter's parser is some twenty times quicker than libcst, so libcst is asked only
-    about the statements that the interpreter refuses: they may be newer Python.
-    """
-    refusal = _refusal(text)
-    if refusal is None:
-        return
-    if isinstance(refusal, IndentationError):
-        raise UnreadableError(refusal.msg, refusal.lineno or 1)
-    from celery_queue_lint.python.syntax.lower import parse
-
-    starts = [each.start for each in Statement.module(code).body if each is each.group[0]]
-    for start, end in zip([0, *starts[1:]], [*starts[1:], len(text)], strict=True):
-        piece = text[start:end]
-        if len(piece) <= limits.STATEMENT_CHARACTERS and (refusal := _refusal(piece)):
-            try:
-                parse(piece)
-            except UnreadableError as error:
-                line = min(getattr(refusal, "lineno", None) or error.line, error.line)
-                raise UnreadableError(str(error), text.count("\n", 0, start) + line) from error

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from celery_queue_lint.model.values import Location
+from celery_queue_lint.python.syntax import nodes as n
 from celery_queue_lint.python.values.branches import MISSING, Write
 from celery_queue_lint.python.values.containers import Dict
 from celery_queue_lint.python.values.objects import Unknown, forced, one_of, value_of
@@ -17,6 +18,7 @@ class Arguments:
         self.keywords = Dict()
         self.rest: Unknown | None = None
         self.literal = False
+        self.written: list[n.Argument] = []
 
     def get(self, index: int | None, keyword: str = "", default: object = MISSING) -> object:
         """An argument by position or keyword; unknown if it is absent and has no default."""

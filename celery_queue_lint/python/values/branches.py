@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from celery_queue_lint import limits
 from celery_queue_lint.model.values import Location
+from celery_queue_lint.python.syntax.outline import Statement
 
 
 class _Missing(Enum):
@@ -86,3 +87,16 @@ def visible(latest_first: Iterable[Write], path: Conditions) -> list[Write]:
             if not write.path or (not crowded and _hide(seen, path)):
                 return seen
     return [*seen, ABSENT]
+
+
+def undecided(group: list[Statement]) -> dict[Statement, Conditions]:
+    if group[0].kind in ("if", "case"):
+        last = group[-1]
+        exhaustive = last.kind == "else" or (last.kind == "case" and "_" in last.uses)
+        return one_arm_of(group, exhaustive=exhaustive)
+    return {each: () if each.kind in ("try", "finally") else perhaps(()) for each in group}
+
+
+def one_arm_of(possible: list[Statement], *, exhaustive: bool) -> dict[Statement, Conditions]:
+    choice = Choice(len(possible) + (not exhaustive))
+    return {each: ((choice, arm),) if choice.arms > 1 else () for arm, each in enumerate(possible)}

@@ -57,7 +57,7 @@ class Dict(Object):
 
     def blur(self, cause: Unknown, at: Location, *, overwrites: bool = True) -> None:
         """Note a change that cannot be followed."""
-        write = Write(cause, at, perhaps(()))
+        write = Write(cause.blanket(), at, perhaps(()))
         self.rest = [write]
         for writes in self.entries.values() if overwrites else ():
             writes.append(write)
@@ -301,3 +301,15 @@ class Sequence(Object):
         if any(not write.path for write in self.items):
             return True
         return None if self.items or self.rest else False
+
+
+def value_of_data(data: object, at: Location) -> object:
+    """Plain data, as the evaluator holds it."""
+    if isinstance(data, list | tuple):
+        return Sequence("list", (Write(value_of_data(each, at), at) for each in data))
+    if not isinstance(data, dict):
+        return data
+    table = Dict()
+    for key, each in data.items():
+        table.put(key, Write(value_of_data(each, at), at))
+    return table

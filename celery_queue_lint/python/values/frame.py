@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from celery_queue_lint.model.values import Location
+from celery_queue_lint.python.syntax import nodes as n
 from celery_queue_lint.python.values.branches import Choice, Conditions, Write
 from celery_queue_lint.python.values.objects import OneOf, Unknown, one_of
 
@@ -32,6 +33,16 @@ class Frame:
     @property
     def at(self) -> Location:
         return self.source.locate(self.statement.head)
+
+    @property
+    def node(self) -> n.Node:
+        return self.source.node(self.statement)
+
+    def evaluate(self, node: n.Node) -> object:
+        return self.machine.evaluate(node, self)
+
+    def attempt(self, work: Callable[[], object]) -> object:
+        return self.machine.attempt(work, self.at)
 
     def under(self, path: Conditions) -> Frame:
         return Frame(self.scope, self.statement, self.position, path)

@@ -60,7 +60,8 @@ class Unknown(Object):
     """A value that the source does not give, with the reason.
 
     `name` is the dotted name of something from another package, `made_by` the unknown callable
-    that returned this, and `template` a text of which only parts are known.
+    that returned this, and `template` a text of which only parts are known. A
+    blanket stands for every key or attribute of something unread, which may well have none.
     """
 
     name = ""
@@ -72,6 +73,7 @@ class Unknown(Object):
     arguments: Arguments | None = None
     is_parameter = False
     is_wildcard = False
+    is_blanket = False
 
     def __init__(self, reason: str, at: Location = NOWHERE) -> None:
         self.reason = reason
@@ -82,6 +84,11 @@ class Unknown(Object):
         """Another unknown value that is unknown for the same reason."""
         other = Unknown(self.reason, self.at)
         other.remedy, other.is_parameter = self.remedy, self.is_parameter
+        return other
+
+    def blanket(self) -> Unknown:
+        other = self.derived()
+        other.is_blanket = True
         return other
 
     def attribute(self, name: str, frame: Frame) -> object:
@@ -114,7 +121,7 @@ class Unknown(Object):
         return [], self
 
     def member(self, name: str, frame: Frame) -> list[Write]:
-        return [Write(self)]
+        return [Write(self if self.is_wildcard else self.blanket())]
 
 
 class UnsetVariable(Unknown):
@@ -245,3 +252,7 @@ def elements(value: object, frame: Frame) -> tuple[list[Write], Unknown | None]:
     if isinstance(value, str):
         return [Write(letter, frame.at) for letter in value], None
     return [], frame.unknown("a constant is used as a collection")
+
+
+def is_blanket(value: object) -> bool:
+    return isinstance(value, Unknown) and (value.is_blanket or value.is_wildcard)

@@ -2,7 +2,8 @@
 
 Without this finding, a change that hid the config from the linter would turn CI green. It is
 reported once for each cause, where the cause stands, and names the rules that it silences. It
-also fires if the project runs Celery and no task was found.
+also fires where a task is made of something that cannot be followed, and if the project runs
+Celery and no task was found.
 
 The ways out are settings: `env` for a variable, the `celery` table for config that cannot be
 followed, `task-decorators` for another package's decorator, and `ack-timeout` for an unknown
@@ -55,6 +56,14 @@ _ACCEPT = "accept it with `# cql: ignore[blind-spot]`"
 
 
 def check(topology: Topology) -> Iterator[Finding]:
+    for why in topology.project.lost:
+        yield Finding(
+            f"A task may be made here that no rule can check: {why.reason}",
+            f"Make it of a function or a class of the project, outside any function; or {_ACCEPT}",
+            why.location,
+            why.location.path,
+            "lost-task",
+        )
     if not topology.tasks:
         yield from _no_task(topology)
         return

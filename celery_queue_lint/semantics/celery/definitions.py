@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from celery_queue_lint import limits
 from celery_queue_lint.python.interpreter.classes import Class, Instance
 from celery_queue_lint.python.interpreter.functions import Function, Partial
+from celery_queue_lint.python.syntax.outline import steps_of
 from celery_queue_lint.python.values import operations
 from celery_queue_lint.python.values.arguments import Arguments
 from celery_queue_lint.python.values.branches import MISSING
@@ -16,6 +17,7 @@ from celery_queue_lint.python.values.objects import (
     Object,
     OneOf,
     Unknown,
+    is_blanket,
     one_of,
     options,
     plain,
@@ -51,11 +53,14 @@ class Definition(Sendable):
         machine.definitions.append(self)
 
     @property
+    def is_bound(self) -> bool:
+        return self.options.get("bind", None, self.frame) is True
+
+    @property
     def given_name(self) -> object:
         if self.instance:
             given = value_of(self.instance.member("name", self.frame))
-            is_inherited = any(given is base for base in self.instance.of.foreign_bases)
-            return None if is_inherited or given is MISSING else plain(given)
+            return None if is_blanket(given) or given is MISSING else plain(given)
         given = one_of(write.value for write in self.options.lookup("name"))
         return None if given is MISSING else plain(given)
 
@@ -118,15 +123,21 @@ class TaskMaker(Object):
         if function is None and decorating and isinstance(given, Unknown | Instance):
             function = decorating[-1]
         if function is None:
-            return (
-                given if isinstance(given, Unknown) else frame.unknown("a task is not a function")
-            )
+            return _lost(self.machine, self.app, given, frame)
         definition = Definition(self.machine, self.app, function, frame)
         wrapped = function.wrapped if isinstance(function, Function) else None
         definition.subject = decorating[0] if decorating else wrapped or function
         definition.options = merged
         definition.trail = list(trail)
         return definition
+
+
+def _lost(machine: CeleryMachine, app: App | None, given: object, frame: Frame) -> Unknown:
+    if not isinstance(given, Unknown):
+        return frame.unknown("a task is not a function")
+    if not given.is_parameter:
+        machine.lost.append((app, frame.unknown(given.reason)))
+    return given
 
 
 def _function_behind(value: object) -> Function | Class | None:
@@ -155,5 +166,11 @@ def register(machine: CeleryMachine, app: App, task: object, frame: Frame) -> ob
             instance.native = definition
             made.append(definition)
         else:
-            made.append(given)
+            made.append(_lost(machine, app, given, frame) if isinstance(given, Unknown) else given)
     return one_of(made)
+
+
+def makes_a_task(use: str) -> bool:
+    steps = steps_of(use)
+    is_called = use.endswith((".task()", ".task()()")) or ".tasks.register(" in use
+    return is_called or "shared_task" in steps or "register_task" in steps

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
+from celery_queue_lint.model.config import Config
 from celery_queue_lint.model.project import CeleryVersion
 from celery_queue_lint.model.values import Location
 from celery_queue_lint.python.interpreter.classes import Instance
 from celery_queue_lint.python.interpreter.exploring import Explorer, parameter
 from celery_queue_lint.python.interpreter.functions import Function
-from celery_queue_lint.python.interpreter.machine import Machine
-from celery_queue_lint.python.interpreter.modules import Modules
+from celery_queue_lint.python.interpreter.interpreter import Interpreter
 from celery_queue_lint.python.stdlib import environment, standard_library
 from celery_queue_lint.python.syntax.outline import Statement
 from celery_queue_lint.python.values.arguments import Arguments
@@ -20,18 +20,21 @@ from celery_queue_lint.python.values.frame import Frame
 from celery_queue_lint.python.values.objects import Object, Unknown, UnsetVariable, options, plain
 from celery_queue_lint.semantics.celery import sending
 from celery_queue_lint.semantics.celery.apps import App
-from celery_queue_lint.semantics.celery.definitions import Definition, TaskMaker
+from celery_queue_lint.semantics.celery.definitions import Definition, TaskMaker, makes_a_task
 from celery_queue_lint.semantics.celery.patches import TaskClass
-from celery_queue_lint.semantics.libraries import django_settings
+from celery_queue_lint.semantics.corpus import Corpus
+from celery_queue_lint.semantics.libraries import (
+    django_settings,
+    environment_readers,
+    pydantic_models,
+)
 from celery_queue_lint.semantics.libraries.flask_config import Flask
-from celery_queue_lint.semantics.search.corpus import Corpus
 
 _CELERY_CLASS = re.compile(r"celery(\.app(\.base)?)?\.Celery")
 _LIKE_CELERY_CLASS = re.compile(r".*\.\w*Celery(App\w*)?")
 _OTHER_FRAMEWORKS = re.compile(
     r"(airflow|django|dramatiq|fabric|faust|huey|invoke|locust|prefect|procrastinate|taskiq\w*)\b"
 )
-_MAKES_A_TASK = re.compile(r"(?:\.task|shared_task|register_task)\(")
 _USED_AS_APP = frozenset(
     "add_periodic_task conf config_from_envvar config_from_object on_after_configure "  # noqa: SIM905
     "on_after_finalize register_task send_task task Task".split()
@@ -51,32 +54,34 @@ class Declared(Object):
         return self.name if name == "name" else super().attribute(name, frame)
 
 
-class CeleryMachine(Machine):
-    """`sites` are the statements that discovery runs, whose arguments must all be evaluated."""
+class CeleryMachine(Interpreter):
+    """`sites` are the statements that discovery runs, whose arguments must all be evaluated.
 
-    def __init__(
-        self, corpus: Corpus, env: Mapping[str, str], version: CeleryVersion, settings_module: str
-    ) -> None:
-        super().__init__(env)
-        self.modules = Modules(self, corpus.roots, corpus.load)
+    `lost` says why something that is made a task could not be followed, with the app if it has one.
+    """
+
+    def __init__(self, corpus: Corpus, config: Config, version: CeleryVersion) -> None:
+        super().__init__(config.env, corpus.roots, corpus.load)
         self.corpus = corpus
         self.read = corpus.read
         self.version = version
-        self.settings_module = settings_module
+        self.settings_module = config.settings
+        self.config = config
         self.apps: list[App] = []
         self.current_app: App | None = None
         self.worker_apps: set[App] = set()
         self.definitions: list[Definition] = []
         self.sends: list[sending.Send] = []
-        self.sent_signatures: set[Location] = set()
         self.config_paths: set[str] = set()
         self.sites: dict[Statement, Location] = {}
+        self.lost: list[tuple[App | None, Unknown]] = []
         self.task_class = TaskClass()
         self.django = django_settings.DjangoSettings(self)
         self._adopted: dict[Unknown, App] = {}
         self._exports: dict[str, list[tuple[str, str]]] = {}
         standard_library.install(self)
-        environment.install(self)
+        for library in (environment, environment_readers, pydantic_models):
+            library.install(self)
         self._install()
 
     def _install(self) -> None:
@@ -107,6 +112,10 @@ class CeleryMachine(Machine):
             self.current_app = App(self, Frame(root, frame.statement, 0))
         return self.current_app
 
+    def is_ours(self, app: App | None, frame: Frame) -> bool:
+        """Whether what a frame made under an app is Celery's, and in a file that is checked."""
+        return (app is None or app.certain) and self.corpus.is_checked(frame.source.path)
+
     def readable(self, app: App) -> App:
         real = [each for each in self.apps if each.certain]
         return real[0] if app is self.current_app and real else app
@@ -119,13 +128,13 @@ class CeleryMachine(Machine):
         return app
 
     def native_part(self, instance: Instance, frame: Frame) -> Object | None:
+        if pydantic_models.is_model(instance.of):
+            return pydantic_models.Model(instance)
         for base in instance.of.foreign_bases:
             if is_app_class(base):
                 app = self._new_app(frame, base)
                 app.instance = instance
                 return app
-            if base.name.endswith(".BaseSettings"):
-                environment.fill_settings(instance, frame)
             if base.name == "flask.Flask":
                 return Flask(frame)
         return None
@@ -151,8 +160,8 @@ class CeleryMachine(Machine):
             app = self._new_app(frame, callee)
             app.initialise(arguments, frame)
             return app
-        if environment.is_reader(callee, arguments):
-            return environment.read_with(arguments, frame)
+        if environment_readers.is_reader(callee, arguments):
+            return environment_readers.read_with(arguments, frame)
         if self.decorating and self.trail:
             self._run_callbacks(arguments, frame)
         if frame.statement in self.sites:
@@ -165,11 +174,9 @@ class CeleryMachine(Machine):
         """A decorator may hand another package a function that makes the task later."""
         for given in arguments.positional:
             if isinstance(given, Function) and given not in self.decorating:
-                body = given.frame.statement
-                if given.wrapped is None and _MAKES_A_TASK.search(
-                    body.code, body.head_end, body.end
-                ):
-                    unknown = [parameter(name, frame) for name, _, _ in given.parameters]
+                uses = (use for each in given.frame.statement.inside() for use in each.all_uses)
+                if given.wrapped is None and any(map(makes_a_task, uses)):
+                    unknown = [parameter(each.name, frame) for each in given.parameters]
                     given.call(Arguments(arguments.at, *unknown), frame)
 
     def _adopt(self, owner: Unknown, attribute: str, frame: Frame) -> App | None:
@@ -207,12 +214,9 @@ class CeleryMachine(Machine):
         if variable not in self._exports:
             self._exports[variable] = []
             explorer = Explorer(self)
-            setter = re.compile(rf"""(?:setdefault\(|environ\[)\s*["']{re.escape(variable)}["']""")
-            for path in self.corpus.containing(variable.encode(errors="replace")):
-                source = self.modules.load(path)
-                for found in setter.finditer(source.text) if source.code else ():
-                    statement = source.module.innermost(found.start())
-                    explorer.scope_around(path, statement).execute(statement)
+            for source, statement in self.corpus.statements(variable):
+                if environment.sets_a_variable(statement):
+                    explorer.scope_around(source.path, statement).execute(statement)
             self._exports[variable] = [
                 (option, at.path)
                 for name, value, at in self.variables_set

@@ -28,12 +28,16 @@ if TYPE_CHECKING:
 DELAYS = ("delay", "delay_on_commit")
 APPLIES = ("apply_async", "apply_async_on_commit")
 SIGNS = ("s", "si", "signature", "subtask")
-_OPTIONS = ("queue", "exchange", "routing_key", "countdown", "eta", "priority")
+SPLITS = ("chunks", "starmap")
+OPTIONS = ("queue", "exchange", "routing_key", "countdown", "eta", "priority")
 
 
 @dataclass(eq=False)
 class Send:
-    """`target` is a task, a task's name or unknown. `named_at` is where a name is written."""
+    """`target` is a task, a task's name or unknown. `named_at` is where a name is written.
+
+    `made_at` is where the signature that it sends was made.
+    """
 
     target: object
     via: Via
@@ -42,13 +46,14 @@ class Send:
     named_at: Location | None = None
     app: App | None = None
     keywords: tuple[str, ...] = ()
+    made_at: Location | None = None
 
 
 def options_in(given: Dict, at: Location, frame: Frame, earlier: Dict | None = None) -> Dict:
     """The options that matter here, placed at the call. The others are never evaluated."""
     found = Dict(frame.path)
     found.rest = [write._replace(at=at) for write in given.rest]
-    for key in _OPTIONS:
+    for key in OPTIONS:
         if key in given.entries:
             found.entries[key] = [Write(forced(w.value), at, w.path) for w in given.entries[key]]
     merged = earlier.copy(frame) if earlier else Dict(frame.path)
@@ -128,9 +133,10 @@ class Canvas(Object):
         for each in (*self.heads, *self.others):
             made = each.send
             merged = options_in(given if each in self.heads else Dict(), at, frame, made.options)
-            each.machine.sent_signatures.add(made.at)
             where = at if via is Via.BEAT else made.at
-            each.machine.sends.append(Send(made.target, via, where, merged, made.named_at))
+            each.machine.sends.append(
+                Send(made.target, via, where, merged, made.named_at, made_at=made.at)
+            )
 
     def call(self, arguments: Arguments, frame: Frame) -> object:
         """Calling a canvas sends it, and calling a chord gives it its body."""

@@ -97,7 +97,7 @@ class DjangoSettings(Object):
         if not holders:
             cause = Unknown("Django settings not found", frame.at)
             cause.remedy = "set `settings`"
-            return [Write(cause)]
+            return [Write(cause.blanket())]
         found = holders[0].member(name, frame)
         return found if found[0].value is not MISSING else holders[-1].member(name, frame)
 

@@ -16,7 +16,7 @@ from celery_queue_lint.python.values.arguments import Arguments
 from celery_queue_lint.python.values.branches import MISSING, Write
 from celery_queue_lint.python.values.containers import Dict, Sequence
 from celery_queue_lint.python.values.frame import Frame
-from celery_queue_lint.python.values.objects import Unknown, elements, forced, options, plain
+from celery_queue_lint.python.values.objects import Unknown, elements, options, plain
 from celery_queue_lint.semantics.celery.library import Declared
 from celery_queue_lint.semantics.routing.patterns import Globs, regex_matches
 from celery_queue_lint.semantics.settings.effective import Settings
@@ -29,6 +29,8 @@ from celery_queue_lint.semantics.settings.precedence import (
     as_name,
     candidates,
     first_of,
+    is_unset,
+    option_of,
     resolve,
 )
 
@@ -161,12 +163,21 @@ class Routing:
                 candidate
                 for table in self.tables
                 for candidate in first_of(
-                    layer if surely else [*layer, NOTHING]
+                    self._answered(layer if surely else [*layer, NOTHING], name)
                     for router, surely in table
                     for layer in router.layers(name)
                 )
             ]
         return self._routed[name]
+
+    def _answered(self, layer: Layer, name: str) -> Layer:
+        """The `celery` table's routes stand in for those that cannot be read."""
+        unknown = next((each for each in layer if isinstance(each.value, Unknown)), None)
+        if unknown is None or self.settings.app.machine.config.celery is None:
+            return layer
+        given = self.settings.from_table("task_routes", unknown.at)
+        routed = MapRouter(given, self.names).layers(name) if isinstance(given, Dict) else []
+        return [each for each in layer if not isinstance(each.value, Unknown)] + first_of(routed)
 
     def queue(self, name: str | Unresolved, own: Address, beaten: list[Layer]) -> Value[str]:
         """`own` holds what the call and the task's attributes give."""
@@ -175,8 +186,8 @@ class Routing:
         else:
             routed = any(self.tables)
             route = [Candidate(Unknown(name.reason), at=name.location) if routed else NOTHING]
-        layers = {key: [absent_if(own[key], _is_empty), option_of(route, key)] for key in ADDRESS}
-        default = absent_if(self.settings.layer("task_default_queue"), _is_empty)
+        layers = {key: [absent_if(own[key], is_unset), option_of(route, key)] for key in ADDRESS}
+        default = absent_if(self.settings.layer("task_default_queue"), is_unset)
         named = resolve([*layers["queue"], default], as_queue, "celery", beaten)
         key, exchange = (_given(first_of(layers[each])) for each in ("routing_key", "exchange"))
         return self._bound(named, key, exchange) if key and not named.unresolved else named
@@ -215,26 +226,10 @@ class Routing:
         return found
 
 
-def _is_empty(value: object) -> bool:
-    return value is None or value == ""
-
-
 def _given(layer: Layer) -> Candidate | None:
     return next(
         (c for c in layer if c.value is not MISSING and not isinstance(c.value, Unknown)), None
     )
-
-
-def option_of(route: Layer, key: str) -> Layer:
-    """One option of whatever a route gives: a queue's name, or a dict of options."""
-    found: Layer = []
-    for each in route:
-        if isinstance(each.value, Dict):
-            values = [v for w in each.value.lookup(key) for v in options(forced(w.value))]
-            found += absent_if([each._replace(value=plain(value)) for value in values], _is_empty)
-        else:
-            found.append(each if key == "queue" else NOTHING)
-    return found
 
 
 def as_queue(value: object) -> str:

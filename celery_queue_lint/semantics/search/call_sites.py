@@ -1,115 +1,122 @@
 """Finds and evaluates the calls that send tasks, and nothing else around them."""
 
-from __future__ import annotations
-
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 from celery_queue_lint.python.interpreter import expressions
 from celery_queue_lint.python.interpreter.exploring import Explorer, parameter
 from celery_queue_lint.python.interpreter.scopes import Scope
-from celery_queue_lint.python.syntax.nodes import Node, dotted
+from celery_queue_lint.python.syntax import nodes as n
+from celery_queue_lint.python.syntax.nodes import dotted
+from celery_queue_lint.python.syntax.outline import Statement, steps_of
 from celery_queue_lint.python.values import operations
 from celery_queue_lint.python.values.arguments import Arguments
 from celery_queue_lint.python.values.branches import Write
 from celery_queue_lint.python.values.frame import Frame
-from celery_queue_lint.python.values.objects import elements, one_of
+from celery_queue_lint.python.values.objects import Unknown
 from celery_queue_lint.semantics.celery import sending
+from celery_queue_lint.semantics.celery.definitions import Definition
 from celery_queue_lint.semantics.celery.library import CeleryMachine
+from celery_queue_lint.semantics.celery.sending import Send
+from celery_queue_lint.semantics.search.templates import without_templates
+from celery_queue_lint.semantics.settings.effective import Settings
 
-_SITES = (
-    r"\.(?:delay(?:_on_commit)?\b|apply_async|send_task\(|si?\(|subtask\(|chunks\((?=[^\n]*,)"
-    r"|set\((?=[^\n]*\b(?:queue|countdown|eta|priority) *=)|retry\((?=\s*[^)\s]))",
-    r"signature\((?<![\w]signature\()(?<!inspect\.signature\()",
-)
-SITE_BYTES = [re.compile(site.encode()) for site in _SITES]
-_SITES_IN_CODE = [*map(re.compile, _SITES), re.compile(r"\.options\[")]
 _SENDERS = (*sending.DELAYS, *sending.APPLIES)
-_METHODS = frozenset((*_SENDERS, *sending.SIGNS, "send_task", "retry", "chunks"))
+_METHODS = frozenset((*_SENDERS, *sending.SIGNS, *sending.SPLITS, "send_task", "retry"))
 _FUNCTIONS = frozenset(("signature", "subtask", "chain", "chord", "group"))
-_SCHEDULE = re.compile(r"""["']beat_schedule["']\s*:|CELERY_?BEAT_SCHEDULE *=""")
+_SETS_OPTIONS = ("set", "clone")
+_IN_A_FILE = re.compile(
+    rf"\b(?:{'|'.join(sorted({*_METHODS, *_FUNCTIONS, *_SETS_OPTIONS}))})\s*[(,)]"
+    r"|options\s*\["
+)
+_SCHEDULES = re.compile(r"(?i)(?:celery_?)?beat_schedule")
 
 
-def run_call_sites(machine: CeleryMachine, paths: Iterable[str]) -> None:
-    bound = {
-        each.subject.frame.statement: each
-        for each in machine.definitions
-        if each.options.get("bind", None, each.frame) is True
-    }
+def read_sends(machine: CeleryMachine, definitions: Iterable[Definition]) -> tuple[Send, ...]:
+    bound = {each.subject.frame.statement: each for each in definitions if each.is_bound}
     explorer = Explorer(machine, bound.get)
-    for path in paths:
-        source = machine.modules.load(path)
-        offsets = sorted(
-            found.start() for site in _SITES_IN_CODE for found in site.finditer(source.code)
-        )
-        for statement in dict.fromkeys(map(source.module.innermost, offsets)):
-            frame = explorer.frame_at(path, statement)
-            for node in source.nodes(statement):
-                machine.attempt(partial(_visit, node, frame), frame.at)
+    paths = machine.corpus.sending if machine.apps or machine.definitions else ()
+    with without_templates(machine):
+        for source, statement in machine.corpus.statements(_IN_A_FILE, paths):
+            for each in filter(_may_send, (*statement.decorators, statement)):
+                frame = explorer.frame_at(source.path, statement)
+                frame.attempt(partial(_visit, source.node(each), frame))
+    return tuple(machine.sends)
 
 
-def run_loose_schedules(machine: CeleryMachine) -> None:
-    """Read the schedules that are written out, where the way from them to the app is hidden."""
-    explorer = Explorer(machine)
-    corpus = machine.corpus
-    for path in sorted({*corpus.containing(b"beat_schedule"), *corpus.containing(b"BEAT_SCHED")}):
-        source = machine.modules.load(path)
-        for found in _SCHEDULE.finditer(source.text) if source.code else ():
-            statement = source.module.innermost(found.start())
-            frame = explorer.frame_at(path, statement)
-            for node in source.nodes(statement):
-                for value in _assigned_at(found.start(), node):
-                    schedule = machine.attempt(
-                        partial(expressions.evaluate, value, frame), frame.at
-                    )
-                    machine.sends += sending.beat_entries(schedule, frame)
+def _may_send(statement: Statement) -> bool:
+    has_options = any(f"={name}" in statement.uses for name in (*sending.OPTIONS, "**"))
+    for use in statement.uses:
+        first, *attributes = steps_of(use)
+        if (
+            not _METHODS.isdisjoint(attributes)
+            or (has_options and any(f".{name}(" in use for name in _SETS_OPTIONS))
+            or (first in _FUNCTIONS and use.startswith((f"{first}()(", "signature(", "subtask(")))
+            or use.endswith(".options[]=")
+        ):
+            return True
+    return False
 
 
-def _assigned_at(offset: int, node: Node) -> list[Node]:
-    """The value of the name, or of the key of a dict, that stands at an offset."""
-    match node:
-        case ["assign", [["name", _, at]], value] if at == offset:
-            return [value]
-        case ["assign", _, ["dict", entries]]:
-            return [value for _, value, at in entries if at == offset]
+def read_schedules(machine: CeleryMachine, apps: list[Settings]) -> tuple[Send, ...]:
+    found = [(each.value, one.app.frame) for one in apps for each in one.layer("beat_schedule")]
+    if any(isinstance(schedule, Unknown) for schedule, _ in found):
+        found += _loose_schedules(machine)
+    return tuple(send for each in found for send in sending.beat_entries(*each))
+
+
+def _loose_schedules(machine: CeleryMachine) -> Iterator[tuple[object, Frame]]:
+    """The schedules that are written out, where the way from them to the app is hidden."""
+    explorer, corpus = Explorer(machine), machine.corpus
+    paths = sorted({*corpus.containing(b"beat_schedule"), *corpus.containing(b"BEAT_SCHEDULE")})
+    for source, statement in corpus.statements(_SCHEDULES, paths):
+        frame = explorer.frame_at(source.path, statement)
+        for value in _schedules_in(frame) if statement.kind == "assign" else ():
+            yield frame.attempt(partial(frame.evaluate, value)), frame
+
+
+def _schedules_in(frame: Frame) -> list[n.Node]:
+    match frame.node:
+        case n.Assign([n.Name(name)], _, n.Node() as value) if _SCHEDULES.fullmatch(name):
+            return [value] if name.startswith("CELERY") else []
+        case n.Assign(value=n.Mapping(entries)):
+            keyed = (each for each in entries if isinstance(each.key, n.String))
+            return [e.value for e in keyed if e.key and frame.evaluate(e.key) == "beat_schedule"]
     return []
 
 
-def _visit(node: Node, frame: Frame) -> None:
+def _visit(node: n.Node, frame: Frame) -> None:
     match node:
-        case ["lambda", list(parameters), list(body)]:
-            inner = frame.inside(Scope.within(frame))
-            for name, _, default in parameters:
-                value = expressions.evaluate(default, frame) if default else parameter(name, frame)
-                inner.scope.overwrite(name, Write(value))
-            return _visit(body, inner)
-        case ["comp", str(), key, list(value), list(loops)]:
-            inner = frame.inside(Scope.within(frame))
-            for target, iterable, _ in loops:
-                found, rest = elements(expressions.evaluate(iterable, inner), inner)
-                values = [write.value for write in found] + ([rest.derived()] if rest else [])
-                expressions.assign(target, one_of(values or [parameter("item", frame)]), inner)
-            return _visit([key, value], inner)
-        case ["assign", [["item", ["attr", _, "options"], _] as target], list(value)]:
-            expressions.assign(target, expressions.evaluate(value, frame), frame)
-        case ["call", list(callee), list(arguments), int()]:
-            _call(node, callee, arguments, frame)
-    for child in node:
-        if isinstance(child, list):
-            _visit(child, frame)
-    return None
+        case n.Lambda(parameters):
+            outer, frame = frame, frame.inside(Scope.within(frame))
+            for each in parameters:
+                given = outer.evaluate(each.default) if each.default else None
+                frame.scope.overwrite(each.name, Write(given or parameter(each.name, outer)))
+        case n.Comprehension(loops=loops):
+            frame = frame.inside(Scope.within(frame))
+            for loop in loops:
+                expressions.assign_any_element(loop, frame)
+        case n.Assign([n.Item(n.Attribute(_, "options")) as target], _, n.Node() as value):
+            expressions.assign(target, frame.evaluate(value), frame)
+        case n.Call():
+            _call(node, frame)
+    for child in node.children():
+        _visit(child, frame)
 
 
-def _call(node: Node, callee: Node, arguments: Node, frame: Frame) -> None:
-    name = dotted(callee).rpartition(".")[2]
-    sets_options = name == "set" and any(keyword for keyword, _, _ in arguments)
-    calls_canvas = callee[0] == "binary" or name.removesuffix("()") in _FUNCTIONS
-    if (callee[0] == "attr" and (name in _METHODS or sets_options)) or calls_canvas:
-        expressions.evaluate(node, frame)
-    elif arguments and (name == "partial" or len(arguments) == 1):
-        # `on_commit(task.delay)` and `partial(task.apply_async, queue=...)` send it later.
-        first = arguments[0][1]
-        if first[0] == "attr" and first[2] in _SENDERS:
-            sender = expressions.evaluate(node if name == "partial" else first, frame)
-            operations.call(sender, Arguments(frame.source.locate(node[3])), frame)
+def _call(node: n.Call, frame: Frame) -> None:
+    name = dotted(node.callee).rpartition(".")[2]
+    sets_options = name in _SETS_OPTIONS and any(each.keyword for each in node.arguments)
+    calls_canvas = isinstance(node.callee, n.Binary) or name.removesuffix("()") in _FUNCTIONS
+    is_method = isinstance(node.callee, n.Attribute) and (name in _METHODS or sets_options)
+    match node.arguments:
+        case _ if is_method or calls_canvas:
+            frame.evaluate(node)
+        case [n.Argument(_, n.Attribute(_, method) as first), *others] if method in _SENDERS:
+            # `on_commit(task.delay)` and `partial(task.apply_async, queue=...)` send it later.
+            if name == "partial" or not others:
+                sender = frame.evaluate(node if name == "partial" else first)
+                later = Arguments(frame.source.locate(node.at))
+                later.rest = frame.unknown("it is called later")
+                operations.call(sender, later, frame)

@@ -1,104 +1,110 @@
 """Finds and runs the statements that create apps, configure them and define tasks.
 
-Text search picks the statements. Whatever turns out to wrap one of them (a home-made decorator,
-an app factory, a base class) is a lead: its name joins the search.
+Whatever turns out to wrap such a statement (a home-made decorator, an app factory, a base class)
+is a lead. Its uses are such statements too, and so on until nothing new is found.
 """
 
-from __future__ import annotations
-
-import posixpath
 import re
-from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import partial
 from typing import NamedTuple
 
 from celery_queue_lint.errors import LintError
+from celery_queue_lint.model.config import Config
+from celery_queue_lint.model.project import CeleryVersion
 from celery_queue_lint.python.interpreter import statements
 from celery_queue_lint.python.interpreter.classes import Class, Instance
 from celery_queue_lint.python.interpreter.exploring import Explorer
 from celery_queue_lint.python.interpreter.functions import Function, Partial
-from celery_queue_lint.python.syntax.nodes import bound_names, root_name
-from celery_queue_lint.python.syntax.outline import Statement
-from celery_queue_lint.python.values import operations
+from celery_queue_lint.python.syntax.outline import Statement, mutates, root_of, steps_of
+from celery_queue_lint.python.syntax.source import SourceFile
 from celery_queue_lint.python.values.branches import Write
-from celery_queue_lint.python.values.containers import Dict
+from celery_queue_lint.python.values.containers import Dict, Sequence
 from celery_queue_lint.python.values.frame import Frame
 from celery_queue_lint.python.values.objects import Object, Unknown, options
-from celery_queue_lint.semantics.celery.definitions import TaskMaker
+from celery_queue_lint.semantics.celery.definitions import TaskMaker, makes_a_task
 from celery_queue_lint.semantics.celery.library import CeleryMachine, is_app_class
+from celery_queue_lint.semantics.corpus import Corpus
+from celery_queue_lint.semantics.search import seeds
+from celery_queue_lint.semantics.search.flow import passed_on
+from celery_queue_lint.semantics.search.seeds import Effect
 from celery_queue_lint.semantics.search.templates import without_templates
 
-# Each pattern starts with a literal, which is what makes a regular expression search quickly.
-_SEEDS = (
-    r"task(?:(?<=shared_task)\b|(?<=\.register_task)\b|(?<=\.add_periodic_task)\b|s\.register\("
-    r"|(?<=\.task)(?=[(,)]|[ \t]*(?:\r?\n|#)))",
-    r"\.conf(?:(?<!django\.conf)(?=[.\[]|[ \t]*\r?\n)|ig_from_\w+)",
-    r"Task\.(?<!\wTask\.)(?:(?:soft_)?time_limit|acks_late|queue|reject_on_worker_lost) *=(?!=)",
-    r"Celery(?:App\w*)?\b(?=[(\[,)]| as |[ \t]*\r?\n)",
-)
-SEED_BYTES = [re.compile(seed.encode()) for seed in _SEEDS]
-_SEEDS_IN_CODE = [
-    *map(re.compile, _SEEDS),
-    re.compile(
-        r"\.(?:add_defaults\(|select_queues\(|Task *=|on_(?:after_)?(?:configure|finalize)\b)"
-    ),
-    re.compile(r"(?<=\n)\w+\.(?:(?:soft_)?time_limit|acks_late|queue) *=(?!=)"),
-]
-_READS_CONF = re.compile(
-    r"\.conf(?:\.get\(|[.\[](?!.*(?:\.(?:update|setdefault|append|extend|add_defaults)\(|[^=!<>]=(?!=)))(?!update|setdefault|add_defaults))"
-)
-_REFERENCE = re.compile(r"(?:\w+\.)*\w+\Z")
-_NEXT_ATTRIBUTE = re.compile(r"\.(\w+)")
-_LIKE_AN_APP = re.compile(r"(?i)(?:app|celery|sender|instance|self)[\w.()\[\]\" ]*\Z")
-_NAMES_A_SETTING = re.compile(r"\.conf\b.*\b(?:(?:task|worker|beat|broker)_\w|CELERY|update\()")
+_RUN_BY_THE_CLASS = ("__init__", "__new__", "__call__", "__init_subclass__", "__post_init__")
+_VIEWED = re.compile(r"\.(?:items|values|keys|__subclasses__)\(\)$")
 _ENTRY_POINT = re.compile(r"ready|includeme|(create|make|init|setup|configure)_(celery|app)(_app)?")
-_LEAD_DEPTH = 12
-# A wrapper is called by few functions. A name that many use, such as a model that happens to
-# touch the app, is followed only where it decorates or stands outside any function.
-_CROWD = 25
-_FUNCTIONS_FOLLOWED = 300
 
 
 class _Site(NamedTuple):
-    path: str
+    """`through` are the functions that it calls, if it matters only by calling them."""
+
+    source: SourceFile
     statement: Statement
-    depth: int
+    through: frozenset[Statement] = frozenset()
+
+
+class _Search(NamedTuple):
+    """A name that `home` defines, or an attribute of its class `owner`."""
+
+    word: str
+    home: str | None
+    effect: Effect
+    owner: str = ""
+
+
+def discover(
+    corpus: Corpus, config: Config, version: CeleryVersion, paths: Collection[str] | None = None
+) -> CeleryMachine:
+    """An evaluator that has run all such statements, or those of some files."""
+    machine = CeleryMachine(corpus, config, version)
+    if config.settings and machine.modules.find(config.settings) is None:
+        raise LintError(
+            f"the settings module `{config.settings}` is not in the project; "
+            "give a dotted name such as `shop.settings.production`, or set `source-roots`"
+        )
+    Discovery(machine, paths).run(config.task_decorators)
+    if current := machine.current_app:
+        for app in machine.apps:
+            app.absorb(current)
+    return machine
 
 
 class Discovery:
-    def __init__(self, machine: CeleryMachine, paths: Iterable[str] | None = None) -> None:
+    def __init__(self, machine: CeleryMachine, paths: Collection[str] | None = None) -> None:
         self.machine = machine
         self.explorer = Explorer(machine, surely_runs=_is_entry_point)
-        self._within = None if paths is None else set(paths)
+        self._within = paths
         self._leads: set[object] = set()
-        self._methods: set[str] = set()
-        self._decorating_methods: set[str] = set()
-        self._searches: deque[tuple[str, str | None, int]] = deque()
-        self._searched: set[tuple[str, str | None]] = set()
-        self._scanned: set[tuple[str, str]] = set()
-        self._visited: set[Statement] = set()
+        self._searches: list[_Search] = []
+        self._searched: set[_Search] = set()
+        self._visited: set[tuple[Statement, Effect]] = set()
         self._in_functions: list[_Site] = []
 
-    def run(self, seeded: Iterable[str], declared: Mapping[str, Mapping[str, object]]) -> None:
-        seeded = [path for path in seeded if self._within is None or path in self._within]
+    def run(self, declared: Mapping[str, Mapping[str, object]]) -> None:
+        machine = self.machine
+        seeded = [machine.modules.load(path) for path in self._wanted(machine.corpus.seeded)]
         for name, implied in declared.items() if seeded else ():
-            self._declare(name, implied, seeded[0])
-        for path in seeded:
-            self._scan_seeds(path)
-        while self._searches or self._decorating_methods:
-            if self._searches:
-                self._search(*self._searches.popleft())
-            else:
-                self._scan_method(min(self._decorating_methods))
-        self._explore_uncalled()
+            self._declare(name, implied, seeded[0].path)
+        for source in seeded:
+            found = {each for word in seeds.IN_A_FILE for each in source.near(word)}
+            for statement in sorted(found, key=lambda each: each.start):
+                site = _Site(source, statement)
+                if effect := seeds.effect_of(statement, partial(self._referent, site)):
+                    self._visit(site, effect)
+        seeds_in_functions = len(self._in_functions)
+        for search in self._searches:
+            self._search(search)
+        self._explore_uncalled(seeds_in_functions)
         self._repeat_registration_loops()
-        self.machine.settle()
+        machine.settle()
+
+    def _wanted(self, paths: Iterable[str]) -> list[str]:
+        return [path for path in paths if self._within is None or path in self._within]
 
     def _declare(self, name: str, implied: Mapping[str, object], anywhere: str) -> None:
         scope = self.machine.modules.scope_of(anywhere)
         frame = scope.frame_at(scope.owner)
-        value = self._attempt(lambda: self.machine.modules.symbol(name, frame), frame)
+        value = frame.attempt(lambda: self.machine.modules.symbol(name, frame))
         if isinstance(value, Unknown) and "does not define" in value.reason:
             raise LintError(f"`task-decorators` names `{name}`, but {value.reason}")
         given = Dict()
@@ -107,220 +113,195 @@ class Discovery:
         function = value.callee if isinstance(value, Partial) and not value.keywords else value
         if isinstance(function, Object):
             self.machine.stand_ins[function] = TaskMaker(self.machine, None, given)
-            self._follow(function, name.rpartition(".")[2], None, 0)
+            self._leads.add(function)
+            self._look_for(_Search(name.rpartition(".")[2], None, seeds.MAKES))
 
-    def _scan_method(self, name: str) -> None:
-        """`@anything.periodic_task`, where a method of that name makes tasks."""
-        self._decorating_methods.remove(name)
-        pattern = re.compile(rf"@[\w.]+\.{name}\b")
-        for path in self.machine.corpus.containing(f".{name}".encode()):
-            is_wanted = self._within is None or path in self._within
-            if is_wanted and pattern.search(self.machine.read(path).decode(errors="replace")):
-                source = self.machine.modules.load(path)
-                for found in pattern.finditer(source.code):
-                    self._visit(
-                        _Site(path, source.module.innermost(found.start()), 0), found.start()
-                    )
+    def _referent(self, site: _Site, chain: str) -> list[object]:
+        return self.explorer.referent(site.source.path, site.statement, chain)
 
-    def _scan_seeds(self, path: str) -> None:
-        source = self.machine.modules.load(path)
-        found = [each for seed in _SEEDS_IN_CODE for each in seed.finditer(source.code)]
-        for seed in sorted(found, key=lambda each: each.start()):
-            if not _READS_CONF.match(source.code, seed.start()):
-                statement = source.module.innermost(seed.start())
-                if self._seed_holds(path, statement, seed):
-                    self._visit(_Site(path, statement, 0), seed.start())
-
-    def _seed_holds(self, path: str, statement: Statement, seed: re.Match[str]) -> bool:
-        """`job.task` and `app: Celery` are everywhere; only some of them are Celery at work."""
-        before = statement.code[statement.code.rfind("\n", 0, seed.start()) + 1 : seed.start()]
-        is_called = statement.code.startswith(("(", "["), seed.end())
-        if statement.header.startswith(("from ", "import ")):
-            return " as " in statement.header
-        if seed[0].startswith("Celery"):
-            return is_called or statement.kind == "class" or bool(re.search(r"= *[\w.]*\Z", before))
-        if seed[0] == "task" and before.endswith(".") and not is_called and "@" not in before:
-            found = self._referent(path, statement, seed.end())
-            return any(isinstance(v, TaskMaker) and v.app and v.app.certain for v in found)
-        if seed[0] == ".conf" and not _LIKE_AN_APP.search(before):
-            apps = map(self.machine.app_behind, self._referent(path, statement, seed.start()))
-            return any(apps) or bool(_NAMES_A_SETTING.search(statement.header))
-        return True
-
-    def _referent(self, path: str, statement: Statement, end: int) -> list[object]:
-        """What the dotted name that ends at an offset refers to."""
-        found = _REFERENCE.search(statement.code, max(end - 200, statement.start), end)
-        if not found:
-            return []
-        frame = self.explorer.frame_at(path, statement)
-        first, *rest = found[0].split(".")
-
-        def follow() -> object:
-            value = frame.scope.read(first, frame)
-            for name in rest:
-                value = operations.attribute(value, name, frame)
-            return value
-
-        return options(self._attempt(follow, frame))
-
-    def _attempt(self, work: statements.Work, frame: Frame) -> object:
-        return self.machine.attempt(work, frame.at)
-
-    def _visit(self, site: _Site, offset: int) -> None:
-        path, statement, depth = site
-        if statement in self._visited or (statement.kind == "def" and offset >= statement.head):
+    def _visit(self, site: _Site, effect: Effect) -> None:
+        source, statement, _ = site
+        if (statement, effect) in self._visited:
             return
-        self._visited.add(statement)
-        self.machine.sites[statement] = self.machine.modules.load(path).locate(statement.head)
-        definitions = [each for each in statement.ancestors() if each.defines]
-        functions = [each for each in definitions if each.kind == "def"]
-        if functions and not statement.header.startswith(("from ", "import ")):
+        self._visited.add((statement, effect))
+        self.machine.sites[statement] = source.locate(statement.head)
+        functions = [each for each in statement.ancestors() if each.kind == "def"]
+        if functions and statement.kind != "import":
             self._in_functions.append(site)
-            self._methods.update(each.name for each in functions)
-            self._follow_names(path, definitions[-1], [definitions[-1].name], depth)
-            if definitions[-1].kind == "class" and "task" in statement.header:
-                self._decorating_methods.add(functions[-1].name)
+            self._follow_function(source, functions[-1], passed_on(source, statement, effect))
         else:
-            self.explorer.scope_around(path, statement).execute(statement)
-            if statement.kind == "simple":
-                nodes = self.machine.modules.load(path).nodes(statement)
-                names = [name for node in nodes for name in bound_names(node)]
-                self._follow_names(path, statement, names, depth)
-            elif statement.kind == "class" and offset > statement.head:
-                self._follow_names(path, statement, [statement.name], depth)
-        self._follow_registry(site)
+            self._run(site)
+            if statement.kind == "def" and statement.uses:
+                self._follow_defaults(site, effect)
+            elif statement.kind != "def":
+                self._follow_bound(site, effect | seeds.MAKES)
+        stores = (use for use in statement.uses if use.endswith("=") and not use.endswith("]="))
+        for use in stores if _keeps_a_maker(statement) else ():
+            owner = holder.name if (holder := statement.enclosing("class")) else root_of(use)
+            self._look_for(_Search(steps_of(use)[-1], source.path, seeds.MAKES, owner))
+        if Effect.CONFIGURES not in effect:
+            self._follow_registries(site)
 
-    def _follow_names(self, path: str, binder: Statement, names: list[str], depth: int) -> None:
-        scope = self.explorer.scope_around(path, binder)
-        frame = Frame(scope, binder, binder.end - 1, scope.guard(binder) or ())
-        is_import = binder.header.startswith(("from ", "import "))
-        for name in names:
-            if is_import and not re.search(rf"\bas {name}\b", binder.header):
-                continue
-            for value in options(self._attempt(partial(scope.read, name, frame), frame)):
-                if isinstance(value, Class) and not is_import:
-                    value.order  # noqa: B018 - runs __init_subclass__
-                if self._is_lead(value) or (not is_import and self._may_lead(value)):
-                    self._follow(value, name, path, depth + 1)
+    def _run(self, site: _Site) -> None:
+        """A site that ran into a bound, and made no task, may have been meant to make one."""
+        machine = self.machine
+        made, refused = len(machine.definitions), len(machine.cut_short)
+        self.explorer.scope_around(site.source.path, site.statement).execute(site.statement)
+        if machine.cut_short[refused:] and len(machine.definitions) == made:
+            cause = Unknown(machine.cut_short[-1].reason, machine.sites[site.statement])
+            machine.lost.append((None, cause))
+
+    def _follow_function(self, source: SourceFile, function: Statement, effect: Effect) -> None:
+        owner = function.enclosing("class")
+        definition = owner if owner and function.name in _RUN_BY_THE_CLASS else function
+        self._leads.add(definition)
+        holder = definition.enclosing("class")
+        self._look_for(_Search(definition.name, source.path, effect, holder.name if holder else ""))
+
+    def _follow_defaults(self, site: _Site, effect: Effect) -> None:
+        """`def job(function, register=app.task)`."""
+        plain_uses = (use for use in site.statement.uses if "(" not in use)
+        if any(self._is_lead(v) for use in plain_uses for v in self._referent(site, use)):
+            self._follow_function(site.source, site.statement, effect)
+
+    def _follow_bound(self, site: _Site, effect: Effect) -> None:
+        source, binder, _ = site
+        scope = self.explorer.scope_around(source.path, binder)
+        frame = Frame(scope, binder, binder.start + 1, scope.guard(binder) or ())
+        renamed = [each.binds for each in binder.imports if each.alias or each.name == "task"]
+        for name in renamed if binder.imports else binder.binds:
+            for value in options(frame.attempt(partial(scope.read, name, frame))):
+                if isinstance(value, Class) and not binder.imports:
+                    value.order  # noqa: B018 - runs __init_subclass__ and the metaclass
+                is_result = binder.kind == "assign" and isinstance(value, Function | Partial)
+                if is_result or self._is_lead(value):
+                    self._leads.add(value)
+                    owner = scope.owner.name if scope.owner.kind == "class" else ""
+                    self._look_for(_Search(name, source.path, effect, owner))
 
     def _is_lead(self, value: object) -> bool:
-        if isinstance(value, Partial) and value.callee in self._leads:
+        if value in self._leads or isinstance(value, TaskMaker) or is_app_class(value):
             return True
-        return value in self._leads or isinstance(value, TaskMaker) or is_app_class(value)
+        match value:
+            case Partial():
+                return self._is_lead(value.callee)
+            case Instance():
+                return self._is_lead(value.of)
+            case Function():
+                own = (value, value.wrapped or value)
+                return any(each.frame.statement in self._leads for each in own)
+            case Class():
+                kin = (*value.order, value.metaclass)
+                return any(
+                    each.frame.statement in self._leads
+                    if isinstance(each, Class)
+                    else is_app_class(each)
+                    for each in kin
+                )
+        return False
 
-    def _may_lead(self, value: object) -> bool:
-        if isinstance(value, Instance):
-            return value.of in self._leads
-        return isinstance(value, Function | Partial | Class)
-
-    def _follow(self, value: object, word: str, exporter: str | None, depth: int) -> None:
-        self._leads.add(value)
-        self._look_for(word, exporter, depth)
-
-    def _look_for(self, word: str, exporter: str | None, depth: int) -> None:
-        if depth <= _LEAD_DEPTH and (word, exporter) not in self._searched:
-            self._searched.add((word, exporter))
-            self._searches.append((word, exporter, depth))
-
-    def _follow_registry(self, site: _Site) -> None:
+    def _follow_registries(self, site: _Site) -> None:
         """Where a loop makes tasks of a collection, whatever fills the collection is a lead."""
-        path, statement, depth = site
-        source = self.machine.modules.load(path)
+        corpus = self.machine.corpus
+        source, statement, _ = site
         for loop in (each for each in statement.ancestors() if each.kind == "for"):
-            node = source.nodes(loop)[0]
-            name = root_name(node[2]) if node[0] == "for" else None
-            pattern = re.compile(rf"\b{name}(?:\.(?:append|add|setdefault)\(|\[.*\] *=)")
-            for found in pattern.finditer(source.code) if name else ():
-                around = [
-                    s for s in source.module.innermost(found.start()).ancestors() if s.defines
-                ]
-                if around:
-                    self._follow_names(path, around[-1], [around[-1].name], depth)
+            for use in loop.uses:
+                holder = _VIEWED.sub("", use)
+                found = self._referent(_Site(source, loop), holder)
+                name = steps_of(holder)[-1]
+                if use.endswith(".__subclasses__()"):
+                    self._follow_family(found)
+                elif (is_own := holder.startswith(("self.", "cls."))) or any(
+                    isinstance(each, Dict | Sequence) for each in found
+                ):
+                    is_local = is_own or (name == holder and _is_local(name, loop))
+                    paths = [source.path] if is_local else self._wanted(corpus.naming(name))
+                    for filler in corpus.statements(name, paths):
+                        if _fills(filler[1], name):
+                            self._visit(_Site(*filler), Effect.TAKES)
 
-    def _search(self, word: str, exporter: str | None, depth: int) -> None:
-        machine = self.machine
-        paths = machine.corpus.containing(word.encode())
-        # Reading every user of a popular class would cost more than the rest of the run.
-        outer_only = word[0].isupper() and len(paths) > _CROWD
-        in_functions: list[tuple[_Site, int]] = []
-        for path in paths:
-            wanted = self._within is None or path in self._within
-            if wanted and (outer_only or exporter is None or self._may_import(path, exporter)):
-                in_functions += self._search_file(word, path, depth, outer_only)
-        if len(in_functions) <= _CROWD and len(self._in_functions) <= _FUNCTIONS_FOLLOWED:
-            for site, offset in in_functions:
-                self._visit(site, offset)
-        for path in machine.corpus.containing(b"import *") if exporter else ():
-            star = f"{_stem(exporter or '')} import *".encode(errors="replace")
-            if any(lead + star in machine.read(path) for lead in (b".", b" ")):
-                self._look_for(word, path, depth)
+    def _follow_family(self, classes: list[object]) -> None:
+        for each in classes:
+            if isinstance(each, Class):
+                self._leads.add(each.frame.statement)
+                self._look_for(_Search(each.name, each.frame.source.path, Effect.NONE))
 
-    def _search_file(
-        self, word: str, path: str, depth: int, outer_only: bool
-    ) -> Iterator[tuple[_Site, int]]:
-        """Visit the uses of a lead. Those in a function's plain statements are only yielded."""
-        pattern = re.compile(rf"{re.escape(word)}\b(?<!\w{re.escape(word)})")
-        text = (
-            ""
-            if (word, path) in self._scanned
-            else self.machine.read(path).decode(errors="replace")
-        )
-        if not any(self._is_use(text, found, outer_only) for found in pattern.finditer(text)):
+    def _look_for(self, search: _Search) -> None:
+        if search not in self._searched:
+            self._searched.add(search)
+            self._searches.append(search)
+
+    def _search(self, search: _Search) -> None:
+        """Visit the uses of a lead, in the modules that can get at it."""
+        corpus = self.machine.corpus
+        word, home, effect, owner = search
+        unread = self._wanted(corpus.naming(word, is_attribute=bool(owner)))
+        exporters = [None if owner else home]
+        for exporter in exporters:
+            paths = [p for p in unread if not exporter or corpus.may_import(p, exporter)]
+            unread = [path for path in unread if path not in paths] if paths else unread
+            found = corpus.reexporters(exporter) if exporter else []
+            self.machine.modules.needed.update(() if owner else paths)
+            for source, statement in corpus.statements(word, paths, in_functions=bool(effect)):
+                site = _Site(source, statement)
+                if any(each.name == word for each in statement.imports):
+                    found.append(source.path)
+                    self._visit(site, effect)
+                for use in statement.all_uses:
+                    if word in steps_of(use)[bool(owner) :] and not use.startswith("="):
+                        self._try_use(site, use, search)
+            exporters += [path for path in dict.fromkeys(found) if path not in exporters]
+
+    def _try_use(self, site: _Site, use: str, search: _Search) -> None:
+        steps = use.split(".")
+        size = steps_of(use).index(search.word, bool(search.owner))
+        found = self._referent(site, ".".join([*steps[:size], search.word]))
+        leads = [each for each in found if self._is_lead(each)]
+        # The receiver of a method may be an argument, or what a call gives.
+        is_open = not found or any(isinstance(v, Unknown) and v.is_parameter for v in found)
+        if not (leads or (is_open and search.owner and site.source.near(search.owner))):
             return
-        self._scanned.add((word, path))
-        self.machine.modules.needed.add(path)
-        source = self.machine.modules.load(path)
-        for found in pattern.finditer(source.code):
-            statement = source.module.innermost(found.start())
-            site = _Site(path, statement, depth)
-            if statement.header.startswith(("from ", "import ")):
-                self._look_for(word, path, depth)
-                self._visit(site, found.start())
-            elif (
-                statement not in self._visited
-                and self._is_use(source.code, found, outer_only)
-                and any(map(self._is_lead, self._referent(path, statement, found.end())))
-            ):
-                if statement.defines or all(each.kind != "def" for each in statement.ancestors()):
-                    self._visit(site, found.start())
-                else:
-                    yield site, found.start()
+        effect = search.effect
+        if steps[size + 1 :]:
+            # `View.as_view()` does not use what makes the class a lead; `@jobs.nightly` may.
+            if "(" not in steps[size] and not site.statement.decorators:
+                return
+            effect &= ~Effect.GIVES
+        functions = (each.frame.statement for each in leads if isinstance(each, Function))
+        through = frozenset(() if Effect.TAKES in effect else functions)
+        self._visit(site._replace(through=through), effect)
 
-    def _is_use(self, text: str, found: re.Match[str], outer_only: bool) -> bool:
-        """`View.as_view()` does not use what makes the class a lead; `@jobs.nightly` may."""
-        attribute = _NEXT_ATTRIBUTE.match(text, found.end())
-        line = text[text.rfind("\n", 0, found.start()) + 1 : found.start()]
-        if line.lstrip().startswith("@") or text.startswith(" as ", found.end()):
-            return True
-        if outer_only and line.startswith((" ", "\t", "from ", "import ")):
-            return False
-        return not attribute or attribute[1] in self._methods
-
-    def _may_import(self, path: str, exporter: str) -> bool:
-        inside = exporter.endswith("__init__.py") and path.startswith(posixpath.dirname(exporter))
-        stem = _stem(exporter).encode(errors="replace")
-        return inside or path == exporter or stem in self.machine.read(path)
-
-    def _explore_uncalled(self) -> None:
+    def _explore_uncalled(self, seeded: int) -> None:
         """Run the sites in functions that nothing was seen to call, callers first."""
-        machine = self.machine
-        for path, statement, _ in sorted(self._in_functions, key=lambda site: -site.depth):
-            functions = [each for each in statement.ancestors() if each.kind == "def"]
-            if functions[0] not in machine.called:
-                with without_templates(machine):
-                    self.explorer.scope_around(path, statement).execute(statement)
+        called = self.machine.called
+        sites = self._in_functions
+        for site in [*reversed(sites[seeded:]), *sites[:seeded]]:
+            is_spent = site.through and site.through <= called
+            if not is_spent and site.statement.enclosing("def") not in called:
+                with without_templates(self.machine):
+                    self._run(site)
 
     def _repeat_registration_loops(self) -> None:
         """A loop over a registry may have run before every module had added to it."""
-        loops = {each for site in self._visited for each in site.ancestors() if each.kind == "for"}
+        makers = (site for site, effect in self._visited if Effect.GIVES in effect)
+        loops = {each for site in makers for each in site.ancestors()}
         for (loop, _), frame in list(self.machine.loops_run.items()):
-            if loop in loops and "task" in loop.code[loop.head_end : loop.end]:
-                self._attempt(partial(statements.run_loop, loop, frame), frame)
+            if loop in loops:
+                frame.attempt(partial(statements.run_loop, loop, frame))
 
 
-def _stem(path: str) -> str:
-    """The last name of the file's module."""
-    return posixpath.basename(path.removesuffix(".py").removesuffix("/__init__"))
+def _keeps_a_maker(statement: Statement) -> bool:
+    """`self.job = app.task(...)`."""
+    return any(makes_a_task(use) or use.endswith(".task") for use in statement.uses)
+
+
+def _is_local(name: str, statement: Statement) -> bool:
+    function = statement.enclosing("def")
+    return function is not None and any(name in each.binds for each in function.in_scope())
+
+
+def _fills(statement: Statement, name: str) -> bool:
+    return any(mutates(use) and name in steps_of(use)[-2:] for use in statement.uses)
 
 
 def _is_entry_point(function: Statement) -> bool:

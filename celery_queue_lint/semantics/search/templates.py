@@ -1,6 +1,5 @@
 """Exploring a wrapper makes a task of its inner function, though no such task exists."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -25,7 +24,5 @@ def _is_template(definition: Definition) -> bool:
     outer = definition.callable.frame.scope
     body = definition.callable.frame.statement
     parameters = outer.parameters if isinstance(outer, LazyScope) else ()
-    return any(
-        re.search(rf"(?<![\w.]){name}\(", body.code[body.head_end : body.end])
-        for name in parameters
-    )
+    uses = {use for each in body.inside() for use in each.all_uses}
+    return any(f"{name}()" in uses for name in parameters)

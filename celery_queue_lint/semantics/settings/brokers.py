@@ -4,7 +4,6 @@ from celery_queue_lint.model.tasks import Broker
 from celery_queue_lint.model.values import Known, Location, Seconds, Source, Unresolved, Value
 from celery_queue_lint.python.values.branches import MISSING
 from celery_queue_lint.python.values.objects import Unknown
-from celery_queue_lint.semantics.routing.router import option_of
 from celery_queue_lint.semantics.settings.effective import Settings
 from celery_queue_lint.semantics.settings.precedence import (
     NOTHING,
@@ -13,6 +12,7 @@ from celery_queue_lint.semantics.settings.precedence import (
     absent_if,
     as_name,
     as_number,
+    option_of,
     resolve,
 )
 

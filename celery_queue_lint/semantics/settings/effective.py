@@ -6,9 +6,17 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
-from celery_queue_lint.model.values import Source, Value
+from celery_queue_lint.model.values import Location, Source, Value
 from celery_queue_lint.python.values.branches import MISSING, NOWHERE, Write
-from celery_queue_lint.python.values.objects import Object, Unknown, forced, options, value_of
+from celery_queue_lint.python.values.containers import value_of_data
+from celery_queue_lint.python.values.objects import (
+    Object,
+    Unknown,
+    forced,
+    is_blanket,
+    options,
+    value_of,
+)
 from celery_queue_lint.semantics.settings.names import NEW_NAMES, OLD_NAMES
 from celery_queue_lint.semantics.settings.precedence import (
     NOTHING,
@@ -84,8 +92,30 @@ class Settings:
                 if self.is_old_style and app.before_first_read is None:
                     # Celery has converted these changes to the old names, which it tries last.
                     order.insert(len(holders) - 1, order.pop(0))
-            self._layers[name] = [self._read(holder, key) for holder, key in order]
+            self._layers[name] = [
+                [self._answered(each, name) for each in self._read(holder, key)]
+                for holder, key in order
+            ]
         return self._layers[name]
+
+    def _answered(self, candidate: Candidate, name: str) -> Candidate:
+        """The `celery` table says what the unreadable part of the config sets."""
+        table, value = self.app.machine.config.celery, candidate.value
+        if table is None or not isinstance(value, Unknown):
+            return candidate
+        at = value.at if candidate.at == NOWHERE else candidate.at
+        if name in table:
+            return Candidate(self.from_table(name, at), Source.SETTING, at, f"celery.{name}")
+        if is_blanket(value):
+            return NOTHING
+        # The code does set this one, so the table's silence is no answer.
+        cause = value.derived()
+        cause.template = value.template
+        cause.remedy = cause.remedy or f"give `{name}` in the `celery` table"
+        return candidate._replace(value=cause)
+
+    def from_table(self, name: str, at: Location) -> object:
+        return value_of_data((self.app.machine.config.celery or {}).get(name, {}), at)
 
     def _read(self, holders: list[Write], key: str) -> Layer:
         layer: Layer = []
@@ -96,10 +126,8 @@ class Settings:
                     placed = [w._replace(at=write.at) if w.at == NOWHERE else w for w in found]
                     layer += candidates(placed, Source.SETTING, key)
                 else:
-                    unreadable = isinstance(holder, Unknown)
-                    layer.append(
-                        Candidate(holder, Source.SETTING, write.at) if unreadable else NOTHING
-                    )
+                    cause = holder.blanket() if isinstance(holder, Unknown) else MISSING
+                    layer.append(Candidate(cause, Source.SETTING, write.at))
         if len(holders) == 1 and holders[0].path:
             layer.append(NOTHING)
         return layer

@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from celery_queue_lint.model.values import Known, Location, Source, Unresolved, Value
 from celery_queue_lint.python.values.branches import MISSING, NOWHERE, Write
+from celery_queue_lint.python.values.containers import Dict
 from celery_queue_lint.python.values.objects import Unknown, forced, options, plain, truth
 
 T = TypeVar("T")
@@ -136,3 +137,19 @@ def as_name(value: object) -> str:
     if not isinstance(value, str):
         raise WrongTypeError("is not a name")
     return value
+
+
+def option_of(route: Layer, key: str) -> Layer:
+    """One option of whatever a route gives: a queue's name, or a dict of options."""
+    found: Layer = []
+    for each in route:
+        if isinstance(each.value, Dict):
+            values = [v for w in each.value.lookup(key) for v in options(forced(w.value))]
+            found += absent_if([each._replace(value=plain(value)) for value in values], is_unset)
+        else:
+            found.append(each if key == "queue" else NOTHING)
+    return found
+
+
+def is_unset(value: object) -> bool:
+    return value is None or value == ""

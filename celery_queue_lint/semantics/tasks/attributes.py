@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from functools import cached_property
 
 from celery_queue_lint.model.values import Source
@@ -12,6 +13,7 @@ from celery_queue_lint.python.values import operations
 from celery_queue_lint.python.values.arguments import Arguments
 from celery_queue_lint.python.values.branches import MISSING, NOWHERE
 from celery_queue_lint.python.values.containers import Dict, Sequence
+from celery_queue_lint.python.values.frame import Frame
 from celery_queue_lint.python.values.objects import Object, Unknown, options, value_of
 from celery_queue_lint.semantics.celery.definitions import Definition
 from celery_queue_lint.semantics.celery.patches import TaskClass
@@ -30,7 +32,6 @@ _PLAIN_TASK = re.compile(
     r"(celery|celery_once|celery_singleton|celery_batches|tenant_schemas_celery|jobtastic)\..+"
 )
 _NOT_ON_TASK = ("queue", "exchange", "routing_key")
-_SETS_QUEUE = re.compile(r"""queue["']\]\s*=|queue\s*=|["']queue["']\s*[,:]""")
 
 
 class TaskAttributes:
@@ -96,7 +97,8 @@ class TaskAttributes:
                 wired = self.settings.app.wiring.lookup("task_cls")[0]
                 of_app = Candidate(each, Source.SETTING, wired.at)
                 own = Candidate(each, Source.BASE_CLASS, at)
-                layers.append([of_app if base is wired.value else own])
+                if base is not wired.value or self.definition.machine.config.celery is None:
+                    layers.append([of_app if base is wired.value else own])
         return first_of(layers)
 
     def _annotation(self, key: str | None, attribute: str, source: Source) -> Layer:
@@ -133,7 +135,7 @@ class TaskAttributes:
         if method is None or owner is None:
             return [NOTHING]
         frame, machine = method.frame, self.definition.machine
-        if not _SETS_QUEUE.search(frame.source.text, frame.statement.head_end, frame.statement.end):
+        if not mentions(frame, "queue", lambda use: use in ("=queue", "queue")):
             return [NOTHING]
         task = Instance(owner, frame)
         task.native = ByName(machine, task)
@@ -148,3 +150,12 @@ class TaskAttributes:
         return [NOTHING if c.value is None else c for c in layer] or [
             Candidate(unknown, at=frame.at)
         ]
+
+
+def mentions(definition: Frame, word: str, is_use: Callable[[str], bool]) -> bool:
+    """Whether the body of a function or a class has the word as a string, or in such a use."""
+    source = definition.source
+    return any(
+        any(map(is_use, each.all_uses)) or (each.kind != "text" and word in source.texts_in(each))
+        for each in source.near(word, definition.statement)
+    )

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
 from typing import TypeVar
 
 from celery_queue_lint.model.tasks import Broker, Task
 from celery_queue_lint.model.values import Known, Source, Unresolved, Value
 from celery_queue_lint.python.interpreter.functions import Function
+from celery_queue_lint.python.syntax.outline import steps_of
 from celery_queue_lint.python.values.objects import Unknown, options
 from celery_queue_lint.semantics.celery.definitions import Definition
 from celery_queue_lint.semantics.routing.router import ADDRESS, Address, Routing
@@ -22,7 +24,7 @@ from celery_queue_lint.semantics.settings.precedence import (
     first_of,
     resolve,
 )
-from celery_queue_lint.semantics.tasks.attributes import TaskAttributes
+from celery_queue_lint.semantics.tasks.attributes import TaskAttributes, mentions
 from celery_queue_lint.semantics.tasks.notes import MarkReader
 
 T = TypeVar("T")
@@ -43,6 +45,7 @@ class BoundTask:
     def __init__(self, definition: Definition, name: str | Unresolved, context: Context) -> None:
         self.name = name
         self.context = context
+        self.app = context.settings.app
         known_name = name if isinstance(name, str) else None
         self.attributes = TaskAttributes(definition, known_name, context.settings)
         layers = {key: self.attributes.layers(key) for key in ADDRESS}
@@ -128,15 +131,18 @@ def _unread_options(attributes: TaskAttributes) -> tuple[Known[str], ...]:
         each.frame for each in (definition.subject, definition.callable, *attributes.classes)
     ]
     readers += [frame for frame in definition.trail if frame.statement.kind == "def"]
-    bodies = "".join(f.source.text[f.statement.head_end : f.statement.end] for f in readers)
     declared = {name for each in attributes.classes for name in each.scope.names()}
     return tuple(
         Known(key, Source.DECORATOR, write.at)
         for key, write in definition.options.present()
         if isinstance(key, str) and not write.path and key not in declared
-        if key not in bodies
-        or not re.search(rf"""(?:(?:self|task|cls)\.|["']){re.escape(key)}\b""", bodies)
+        if not any(mentions(each, key, partial(_reads_option, key)) for each in readers)
     )
+
+
+def _reads_option(key: str, use: str) -> bool:
+    steps = steps_of(use)
+    return any(a.endswith(("self", "task", "cls")) and b == key for a, b in pairwise(steps))
 
 
 def _parameters(attributes: TaskAttributes) -> frozenset[str] | None:
@@ -147,6 +153,6 @@ def _parameters(attributes: TaskAttributes) -> frozenset[str] | None:
     if not isinstance(run, Function) or intercepted or attributes.has_foreign_base:
         return None
     wrapper = definition.callable if isinstance(definition.callable, Function) else run
-    if any(kind == "**" for _, kind, _ in run.parameters):
+    if any(each.kind == "**" for each in run.parameters):
         return None
-    return frozenset(name for name, _, _ in (*run.parameters, *wrapper.parameters))
+    return frozenset(each.name for each in (*run.parameters, *wrapper.parameters))

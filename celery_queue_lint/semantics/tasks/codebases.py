@@ -14,6 +14,8 @@ def codebase_of(app: App) -> str:
 
 def apps_near(definition: Definition, apps: list[App]) -> list[App]:
     """The apps that a shared task may belong to: those under its import root, if there are any."""
+    if len(apps) < 2:
+        return apps
     root_of = definition.machine.modules.roots.root_of
     root = root_of(definition.subject.frame.source.path)
     return [app for app in apps if root_of(app.location.path) == root] or apps

@@ -49,10 +49,7 @@ class TaskNames:
             and statement.decorators
             and fnmatchcase(statement.name, function)
             and (module.path, statement.name) not in self._functions
-            and any(
-                "task" in each.header.lower() or "job" in each.header
-                for each in statement.decorators
-            )
+            and any("task" in use.lower() or "job" in use for use in statement.all_uses)
             for statement in module.scope.owner.in_scope()
         )
 

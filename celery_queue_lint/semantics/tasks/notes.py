@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -13,7 +12,7 @@ from celery_queue_lint.model.values import Source
 from celery_queue_lint.python.interpreter.classes import Class
 from celery_queue_lint.python.syntax.comments import Note, notes_of, notes_of_file
 from celery_queue_lint.python.syntax.nodes import dotted
-from celery_queue_lint.python.syntax.outline import Statement
+from celery_queue_lint.python.syntax.outline import Statement, steps_of
 from celery_queue_lint.python.syntax.source import SourceFile
 from celery_queue_lint.python.values.frame import Frame
 from celery_queue_lint.semantics import markers
@@ -33,6 +32,7 @@ class MarkReader:
     def __init__(self, config: Config) -> None:
         self.names = {name.rpartition(".")[2] for name in config.idempotent_decorators}
         self.suppressions: dict[Suppression, None] = {}
+        self._names_in: dict[SourceFile, set[str]] = {}
         self._marks: dict[Statement, Marks] = {}
 
     def marks(self, attributes: TaskAttributes) -> Marks:
@@ -72,6 +72,12 @@ class MarkReader:
                     self.suppressions[suppression] = None
                 yield at.path, at.line
 
+    def _idempotent_names(self, source: SourceFile) -> set[str]:
+        if source not in self._names_in:
+            imports = (each for s in source.module.in_scope() for each in s.imports)
+            self._names_in[source] = self.names | {i.binds for i in imports if i.name in self.names}
+        return self._names_in[source]
+
     def _idempotent_by_code(self, attributes: TaskAttributes) -> Iterator[Idempotency]:
         option = first_of(attributes.layers("idempotent"))
         if all(each.value is True and each.source is not Source.DEFAULT for each in option):
@@ -79,12 +85,9 @@ class MarkReader:
         definition = attributes.definition
         run = attributes.overrides("run") if definition.instance else None
         for frame in (definition.subject.frame, (run or definition.callable).frame):
+            names = self._idempotent_names(frame.source)
             for decorator in frame.statement.decorators:
-                node = frame.source.nodes(decorator)[0]
-                name = re.sub(r".*\.|\(\)", "", dotted(node[1]) if node[0] == "expr" else "")
-                if name in self.names or any(
-                    f"{n} as {name}" in frame.source.code for n in self.names if name
-                ):
+                if steps_of(dotted(frame.source.node(decorator)))[-1] in names:
                     yield Idempotency("", frame.source.locate(decorator.head))
 
 

@@ -33,5 +33,5 @@ def _is_imported(launch: Launch, reader: CommandReader) -> bool:
     """The project may put its tasks on a library's app. With no app of its own, it must."""
     machine = reader.machine
     package = re.split(r"[.:]", next(reader.read(launch)).flags.values["app"])[0]
-    mention = rf"(?m)^[ \t]*(?:from|import) {re.escape(package)}\b".encode(errors="replace")
-    return not machine.apps or bool(machine.corpus.matching([re.compile(mention)]))
+    imports = (each for _, found in machine.corpus.statements(package) for each in found.imports)
+    return not machine.apps or any(each.module.partition(".")[0] == package for each in imports)

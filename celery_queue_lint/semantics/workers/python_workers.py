@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice, product
+from itertools import product
+from math import prod
 
 from celery_queue_lint import limits
 from celery_queue_lint.deploy.launch import Launch, celery_arguments
@@ -14,23 +15,28 @@ from celery_queue_lint.deploy.service import Service
 from celery_queue_lint.model.values import HOLE, Location
 from celery_queue_lint.python.interpreter import expressions
 from celery_queue_lint.python.interpreter.exploring import Explorer
-from celery_queue_lint.python.syntax.nodes import Node, dotted, walk
+from celery_queue_lint.python.syntax import nodes as n
+from celery_queue_lint.python.syntax.nodes import dotted, walk
+from celery_queue_lint.python.syntax.outline import Statement, steps_of
+from celery_queue_lint.python.syntax.source import SourceFile
 from celery_queue_lint.python.values.arguments import Arguments
 from celery_queue_lint.python.values.branches import Write, excludes
 from celery_queue_lint.python.values.containers import Sequence
 from celery_queue_lint.python.values.frame import Frame
 from celery_queue_lint.python.values.objects import Object, Unknown, options, plain
+from celery_queue_lint.semantics import words
 from celery_queue_lint.semantics.celery.apps import App
 from celery_queue_lint.semantics.celery.library import CeleryMachine
 
-_IN_PROCESS = re.compile(r"\.(?:worker_main\(|Worker\(|start\((?!\)))")
-_WORKER_WORD = re.compile(r"""worker(?:(?<=["']worker)["']\s*[,\]]|(?<= worker)(?: -|["']))""")
+_IN_A_FILE = re.compile(r"[wW]orker|\.\s*start\b|celery")
+_STARTS = (".worker_main()", ".Worker()", ".start()")
+_ADDS_CONSUMER = ("select_add", "add_consumer", "add_task_queue")
 _WORKER_KEYWORDS = (
     "concurrency exclude_queues pool pool_cls prefetch_multiplier queues soft_time_limit time_limit"
 )
 _RUNS_A_LINE = re.compile(r"subprocess\.\w+|os\.system|shlex\.split|Popen|check_call")
-_ADDS_CONSUMER = re.compile(rb"\.(?:select_add|add_consumer|add_task_queue)\(")
-_MAY_START = re.compile(rb"""["' /]celery["' ]|\.start\((?!\))""")
+_NAMES_CELERY = r"""celery["' ](?<=["' /]celery.)"""
+_NAMES_A_WORKER = re.compile(rb"""worker(?:["']| +-)(?<![\w.]worker.)""")
 
 
 def python_launches(
@@ -40,105 +46,89 @@ def python_launches(
     explorer = Explorer(machine)
     launches: list[Launch] = []
     apps: dict[Location, App] = {}
-    in_process = machine.corpus.containing(b".Worker(")
-    for path in sorted({*machine.corpus.containing(b"worker"), *in_process}):
-        content = machine.read(path)
-        has_word = _WORKER_WORD.search(content.decode(errors="replace"))
-        if (
-            path not in in_process
-            and b"worker_main" not in content
-            and not (has_word and _MAY_START.search(content))
+    corpus = machine.corpus
+    starters = corpus.matching(_NAMES_CELERY, words.attribute("start", then=r"\s*\((?!\))"))
+    paths = {path for path in starters if _NAMES_A_WORKER.search(corpus.read(path))}
+    paths.update(corpus.containing(b"worker_main"), corpus.naming("Worker", is_attribute=True))
+    for source, statement in corpus.statements(_IN_A_FILE, sorted(paths)):
+        if statement.kind != "text" and (
+            _runs_something(statement) or _has_word(source, statement)
         ):
-            continue
-        source = machine.modules.load(path)
-        sites = [*_IN_PROCESS.finditer(source.code), *_RUNS_A_LINE.finditer(source.code)]
-        sites += _WORKER_WORD.finditer(source.text) if source.code else ()
-        for statement in dict.fromkeys(
-            source.module.innermost(each.start()) for each in sorted(sites, key=re.Match.start)
-        ):
-            frame = explorer.frame_at(path, statement)
-            for node in source.nodes(statement):
-                machine.attempt(partial(_read, node, frame, launchers, launches, apps), frame.at)
+            frame = explorer.frame_at(source.path, statement)
+            frame.attempt(partial(_read, frame, launchers, launches, apps))
     return launches, apps
+
+
+def _runs_something(statement: Statement) -> bool:
+    return any(use.endswith(_STARTS) or _RUNS_A_LINE.match(use) for use in statement.uses)
+
+
+def _has_word(source: SourceFile, statement: Statement) -> bool:
+    """Whether one of its strings is, or holds, the word `worker`."""
+    may_have = "worker" in source.text[statement.head : statement.head_end]
+    return may_have and any("worker" in str(each).split() for each in source.texts_in(statement))
 
 
 def added_consumers(machine: CeleryMachine) -> Iterator[Location]:
     """A signal handler may give any worker more queues as it starts."""
-    for path in machine.corpus.matching([_ADDS_CONSUMER]):
-        source = machine.corpus.load(path)
-        call = re.search(_ADDS_CONSUMER.pattern.decode(), source.code)
-        if call and ".connect" in source.code:
-            yield source.locate(call.start())
+    corpus = machine.corpus
+    for name in _ADDS_CONSUMER:
+        for source, statement in corpus.statements(name):
+            uses = (use for each in source.near("connect") for use in each.all_uses)
+            is_called = any(use.endswith(f".{name}()") for use in statement.uses)
+            if is_called and any("connect" in steps_of(use) for use in uses):
+                yield source.locate(statement.head)
 
 
 def _read(
-    node: Node,
-    frame: Frame,
-    launchers: LauncherFiles,
-    launches: list[Launch],
-    apps: dict[Location, App],
+    frame: Frame, launchers: LauncherFiles, launches: list[Launch], apps: dict[Location, App]
 ) -> None:
-    machine = frame.machine
-    assert isinstance(machine, CeleryMachine)
     found: list[tuple[str, ...]] = []
-    match node:
-        case ["assign", [["name", name, _]], ["list" | "tuple" | "binary", *_]]:
+    has_word = _has_word(frame.source, frame.statement)
+    match frame.node:
+        case n.Assign([n.Name(name)], _, n.Collection() | n.Binary()) if has_word:
             # The list may be added to further down.
             later = Frame(frame.scope, frame.statement, frame.scope.owner.end, frame.path)
-            if _WORKER_WORD.search(
-                frame.source.text, frame.statement.head, frame.statement.head_end
-            ):
-                found += _command_lines(frame.scope.read(name, later), later)
-    for each in walk(node) if not found else ():
-        match each:
-            case [
-                "call",
-                ["attr", list(owner), "worker_main" | "start" as method],
-                list(given),
-                int(),
-            ]:
-                app = machine.app_behind(expressions.evaluate(owner, frame))
+            found += _command_lines(frame.scope.read(name, later), later)
+    for node in walk(frame.node) if not found else ():
+        match node:
+            case n.Call(n.Attribute(owner, "worker_main" | "start" | "Worker" as method)):
+                machine = frame.machine
+                assert isinstance(machine, CeleryMachine)
+                app = machine.app_behind(frame.evaluate(owner))
                 if app or method == "worker_main":
-                    argv = expressions.evaluate(given[0][1], frame) if given else None
-                    lines = list(_word_lists(argv, frame))
-                    found += [
-                        (
-                            "celery",
-                            *(
-                                words
-                                if "worker" in words or method == "start"
-                                else ("worker", *words)
-                            ),
-                        )
-                        for words in lines
-                    ]
+                    found += _started_in_process(method, node, frame)
                     apps.update({frame.at: app} if app else {})
                     break
-            case ["call", ["attr", list(owner), "Worker"], list(given), int(at)]:
-                if app := machine.app_behind(expressions.evaluate(owner, frame)):
-                    apps[frame.at] = app
-                    flags = _as_flags(expressions.arguments_of(given, at, frame), frame)
-                    found.append(("celery", "worker", *flags))
-                    break
-            case ["list" | "tuple", list(items)] if len(items) > 1 and any(
-                i[0] == "str" for i in items
-            ):
-                if _WORKER_WORD.search(
-                    frame.source.text, frame.statement.head, frame.statement.head_end
-                ):
-                    found += _command_lines(expressions.evaluate(each, frame), frame)
-            case ["call", list(callee), [[_, list(first), _], *_], int()] if _RUNS_A_LINE.fullmatch(
+            case n.Collection(_, [_, _, *_]) if has_word:
+                found += _command_lines(frame.evaluate(node), frame)
+            case n.Call(callee, [n.Argument(_, line), *_]) if _RUNS_A_LINE.fullmatch(
                 dotted(callee)
             ):
-                line = first[1][1] if dotted(first).endswith(".split()") else first
-                for text in map(_word, options(expressions.evaluate(line, frame))):
-                    if "celery" in text:
-                        from celery_queue_lint.deploy.chain import follow
+                launches += _launches_of_line(line, frame, launchers)
+    for each in found:
+        if (arguments := celery_arguments(each)) is not None:
+            launches.append(Launch(arguments, {}, Service(each, frame.at), frame.at))
 
-                        launches += follow(Service(text, frame.at), launchers)
-    for words in found:
-        if (arguments := celery_arguments(words)) is not None:
-            launches.append(Launch(arguments, {}, Service(words, frame.at), frame.at))
+
+def _started_in_process(method: str, call: n.Call, frame: Frame) -> Iterator[tuple[str, ...]]:
+    arguments = expressions.arguments_of(call.arguments, call.at, frame)
+    if method == "Worker":
+        yield "celery", "worker", *_as_flags(arguments, frame)
+        return
+    for line in _word_lists(arguments.get(0, "argv", None), frame):
+        yield "celery", *(line if "worker" in line or method == "start" else ("worker", *line))
+
+
+def _launches_of_line(line: n.Node, frame: Frame, launchers: LauncherFiles) -> Iterator[Launch]:
+    match line:
+        case n.Call(n.Attribute(text, "split"), []):
+            line = text
+    for each in map(_word, options(frame.evaluate(line))):
+        if "celery" in each:
+            from celery_queue_lint.deploy.chain import follow
+
+            yield from follow(Service(each, frame.at), launchers)
 
 
 def _as_flags(arguments: Arguments, frame: Frame) -> Iterator[str]:
@@ -155,7 +145,7 @@ def _as_flags(arguments: Arguments, frame: Frame) -> Iterator[str]:
 def _command_lines(value: object, frame: Frame) -> list[tuple[str, ...]]:
     """A list of words is a command if it has an option: `["celery", "worker"]` may be anything."""
     lines = _word_lists(value, frame)
-    return [words for words in lines if any(word.startswith("-") for word in words)]
+    return [line for line in lines if any(word.startswith("-") for word in line)]
 
 
 def _word(value: object) -> str:
@@ -178,8 +168,13 @@ def _word_lists(value: object, frame: Frame) -> Iterator[tuple[str, ...]]:
         items, rest = option.elements(frame)
         items += [Write(rest)] if rest else []
         choices = list(dict.fromkeys(choice for write in items for choice, _ in write.path))
-        ways = product(*(range(choice.arms) for choice in choices))
-        for arms in islice(ways, limits.POSSIBLE_VALUES):
+        possible = [[*map(_word, options(write.value))] for write in items]
+        if prod([*(each.arms for each in choices), *map(len, possible)]) > limits.POSSIBLE_VALUES:
+            # Past the bound, the words that vary are unknown.
+            pairs = zip(items, possible, strict=True)
+            yield tuple(HOLE if write.path or len(each) > 1 else each[0] for write, each in pairs)
+            continue
+        for arms in product(*(range(choice.arms) for choice in choices)):
             way = tuple(zip(choices, arms, strict=True))
-            kept = [map(_word, options(w.value)) for w in items if not excludes(w.path, way)]
-            yield from islice(product(*kept), 8)
+            pairs = zip(items, possible, strict=True)
+            yield from product(*(each for write, each in pairs if not excludes(write.path, way)))

@@ -7,6 +7,10 @@ from collections.abc import Iterator
 from functools import cache
 
 from celery_queue_lint.model.project import IgnoredSetting
+from celery_queue_lint.python.syntax import nodes as n
+from celery_queue_lint.python.syntax.nodes import dotted
+from celery_queue_lint.python.syntax.outline import steps_of
+from celery_queue_lint.python.syntax.source import SourceFile
 from celery_queue_lint.python.values.branches import MISSING, NOWHERE, Write
 from celery_queue_lint.python.values.containers import Dict, Sequence
 from celery_queue_lint.python.values.objects import (
@@ -25,7 +29,21 @@ from celery_queue_lint.text.spelling import one_edit_apart
 
 _PREFIX = re.compile(r"celery(?:d|beat)?_")
 _GROUP = re.compile(r"(?:task|worker|beat)_")
+_READS_ENVIRONMENT = re.compile(r"(?i)env\w*(?:\.\w+)?\Z|config\Z(?<![\w.]config)")
 _SHORTEST_TYPO = 10
+# Spelling such a setting right would change nothing.
+_DEFAULTS = {
+    "worker_prefetch_multiplier": 4,
+    "worker_pool": "prefork",
+    "task_default_queue": "celery",
+    **dict.fromkeys(("task_serializer", "result_serializer"), "json"),
+    **dict.fromkeys(("task_time_limit", "task_soft_time_limit", "worker_concurrency"), None),
+    **dict.fromkeys(("task_acks_late", "task_always_eager", "task_ignore_result"), False),
+    **dict.fromkeys(("task_eager_propagates", "task_track_started"), False),
+    **dict.fromkeys(
+        ("enable_utc", "task_create_missing_queues", "worker_hijack_root_logger"), True
+    ),
+}
 _TRANSPORT_OPTIONS = "broker_transport_options"
 
 
@@ -112,7 +130,8 @@ def _cause(settings: Settings, key: str, name: str, write: Write, is_django: boo
         ]
         is_set = any(_may_equal(given, value_of(writes)) for writes in inside)
         return "" if is_set else "`visibility_timeout` is an option of the broker's transport"
-    if any(_may_equal(given, each.value) for each in winners):
+    in_force = [each.value for each in winners] or [_DEFAULTS.get(name, MISSING)]
+    if any(_may_equal(given, each) for each in in_force if each is not MISSING):
         return ""
     if is_django and not key.isupper():
         return "Django exposes only upper-case settings"
@@ -155,18 +174,25 @@ def _may_equal(first: object, second: object, depth: int = 0) -> bool:
 
 def _is_read_by_project(machine: CeleryMachine, setting: IgnoredSetting) -> bool:
     """Any mention counts, but for comments, assignments and environment variables of that name."""
-    name = re.escape(setting.name)
-    mention = re.compile(rf"{name}\b(?<!\w{name})")
-    assigned = re.compile(r"""["']?\]?\s*(?::[^=\n]*)?=(?!=)|["']\s*:""")
-    from_environment = re.compile(r"""(?i)env\w*(?:\.\w+)?[(\[]\s*["']\Z|config\(\s*["']\Z""")
-    for path in machine.corpus.containing(setting.name.encode()):
-        source = machine.modules.load(path)
-        for found in mention.finditer(source.text) if source.code else ():
-            start = found.start()
-            if source.code[start] == " " and source.text[start - 1] not in "\"'":
-                continue
-            if not assigned.match(source.text, found.end()) and not from_environment.search(
-                source.text, max(start - 80, 0), start
-            ):
-                return True
-    return False
+    name = setting.name
+    return any(
+        any(
+            name in steps_of(use) and not use.endswith("=")
+            for use in statement.all_uses
+            if use != f"={name}"
+        )
+        or any(each.name == name for each in statement.imports)
+        or (statement.kind != "text" and _reads_by_text(source, source.node(statement), name))
+        for source, statement in machine.corpus.statements(name)
+    )
+
+
+def _reads_by_text(source: SourceFile, node: n.Node, name: str) -> bool:
+    match node:
+        case n.String():
+            return source.literal(node) == name
+        case n.Entry(value=value) | n.Assign(value=n.Node() as value):
+            return _reads_by_text(source, value, name)
+        case n.Call(reader) | n.Item(reader) if _READS_ENVIRONMENT.search(dotted(reader)):
+            return False
+    return any(_reads_by_text(source, child, name) for child in node.children())

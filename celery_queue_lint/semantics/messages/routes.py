@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from celery_queue_lint.model.project import Dispatch, Route
 from celery_queue_lint.model.tasks import Task
 from celery_queue_lint.model.values import Known, Location, Source, Value
 from celery_queue_lint.python.values.branches import MISSING
-from celery_queue_lint.semantics.routing.router import Entry, MapRouter, as_queue, option_of
-from celery_queue_lint.semantics.settings.precedence import resolve
+from celery_queue_lint.semantics.routing.router import Entry, MapRouter, as_queue
+from celery_queue_lint.semantics.settings.precedence import option_of, resolve
 from celery_queue_lint.semantics.tasks.building import Context
 from celery_queue_lint.semantics.tasks.names import TaskNames
 
 
 def build_routes(
-    contexts: list[Context], tasks: Iterable[Task], dispatches: Iterable[Dispatch], names: TaskNames
+    contexts: Iterable[Context],
+    tasks: Iterable[Task],
+    dispatches: Iterable[Dispatch],
+    names: TaskNames,
 ) -> tuple[Route, ...]:
     routers = [
         router
@@ -53,7 +56,7 @@ def build_routes(
 
 
 def _route(
-    entry: Entry, tasks: list[Task], in_use: bool, names: TaskNames, is_foreign: bool
+    entry: Entry, tasks: Sequence[Task], in_use: bool, names: TaskNames, is_foreign: bool
 ) -> Route:
     found = resolve([option_of(entry.layer, "queue")], as_queue, "")
     queue = Value(tuple(known for known in found.options if known.value), found.unresolved)
@@ -79,7 +82,7 @@ def _route(
     )
 
 
-def _always_beaten_by(queue: Value[str], tasks: list[Task]) -> Known[str] | None:
+def _always_beaten_by(queue: Value[str], tasks: Sequence[Task]) -> Known[str] | None:
     wanted = queue.possible
     if wanted and tasks and all(task.queue.never(wanted.__contains__) for task in tasks):
         return tasks[0].queue.options[0]

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 from datetime import timedelta
 
 from celery_queue_lint.model.project import Dispatch, Via
@@ -11,7 +12,6 @@ from celery_queue_lint.python.stdlib.standard_library import Moment
 from celery_queue_lint.python.values.branches import MISSING
 from celery_queue_lint.python.values.objects import Unknown
 from celery_queue_lint.semantics.celery.definitions import Definition
-from celery_queue_lint.semantics.celery.library import CeleryMachine
 from celery_queue_lint.semantics.celery.sending import Send
 from celery_queue_lint.semantics.routing.router import ADDRESS, Address, as_queue
 from celery_queue_lint.semantics.settings.precedence import (
@@ -24,42 +24,42 @@ from celery_queue_lint.semantics.settings.precedence import (
     may_be_absent,
     resolve,
 )
-from celery_queue_lint.semantics.tasks.building import BoundTask, Context, merged_broker
+from celery_queue_lint.semantics.tasks.building import BoundTask, merged_broker
 from celery_queue_lint.semantics.tasks.names import TaskNames
+from celery_queue_lint.semantics.tasks.registry import Registry
 
 
-class DispatchBuilder:
-    """`tasks` gives each task's model name and bindings, by its definition and by its name."""
+def build_dispatches(
+    sends: Collection[Send], registry: Registry, names: TaskNames
+) -> tuple[Dispatch, ...]:
+    sent = {each.made_at for each in sends}
+    builder = _Builder(registry, names)
+    found = dict.fromkeys(
+        dispatch
+        for send in sends
+        if send.via is not Via.SIGNATURE or send.at not in sent
+        for dispatch in builder.dispatch(send)
+    )
+    # A helper is seen twice: explored alone, and run by a caller that gives it the task.
+    told = {each.location for each in found if each.task_name}
+    kept = [each for each in found if each.task_name or each.location not in told]
+    return tuple(sorted(kept, key=lambda each: (each.location, each.task_name)))
 
-    def __init__(
-        self,
-        machine: CeleryMachine,
-        tasks: Mapping[object, tuple[str, list[BoundTask]]],
-        contexts: list[Context],
-        names: TaskNames,
-    ) -> None:
-        self.machine = machine
-        self.tasks = tasks
-        self.contexts = contexts
-        self.names = names
 
-    def build(self) -> tuple[Dispatch, ...]:
-        found = dict.fromkeys(
-            dispatch
-            for send in list(self.machine.sends)
-            if send.via is not Via.SIGNATURE or send.at not in self.machine.sent_signatures
-            for dispatch in self._dispatch(send)
-        )
-        # A helper is seen twice: explored alone, and run by a caller that gives it the task.
-        told = {each.location for each in found if each.task_name}
-        kept = [each for each in found if each.task_name or each.location not in told]
-        return tuple(sorted(kept, key=lambda each: (each.location, each.task_name)))
+@dataclass(frozen=True)
+class _Builder:
+    registry: Registry
+    names: TaskNames
 
-    def _dispatch(self, send: Send) -> Iterator[Dispatch]:
+    def dispatch(self, send: Send) -> Iterator[Dispatch]:
         given = {key: candidates(send.options.lookup(key), Source.CALL) for key in ADDRESS}
         named = absent_if(given["queue"], lambda value: value is None or value == "")
         target = send.target
-        name, bound = self.tasks.get(target, ("", []))
+        # Code that is explored again makes another definition of the same task.
+        key = target.name if isinstance(target, Definition) else target
+        name, bound = self.registry.bindings.get(target) or self.registry.bindings.get(
+            key, ("", [])
+        )
         is_text = isinstance(target, str)
         if bound:
             queue = Value.union(self._queue(send, each, given) for each in bound)
@@ -83,7 +83,7 @@ class DispatchBuilder:
             via=send.via,
             location=next((c.at for c in named if c.value is not MISSING), send.at),
             queue=queue,
-            broker=merged_broker([each.context for each in bound] or self.contexts),
+            broker=merged_broker([each.context for each in bound] or [*self.registry.contexts]),
             delay=_delay(send),
             priority=next((c.at for c in priority if c.value not in (None, MISSING)), None),
             nearest_task=self.names.nearest(name) if missing else "",
@@ -102,7 +102,7 @@ class DispatchBuilder:
             return queue
         # `send_task` skips the task's own options up to 5.6. From 5.7 it depends on timing.
         by_name = routing.queue(task.name, given, [])
-        if self.machine.version < (5, 7, 0) or by_name.possible == queue.possible:
+        if task.app.machine.version < (5, 7, 0) or by_name.possible == queue.possible:
             return by_name
         reason = "`send_task` uses the task's own queue only if the sender has loaded the task"
         return Value(unresolved=Unresolved(reason, send.at), overrode=by_name.options)

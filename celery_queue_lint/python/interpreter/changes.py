@@ -1,0 +1,111 @@
+"""Tells from the outline which statements of a scope may bind a name, or change its object."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+from itertools import takewhile
+
+from celery_queue_lint.python.syntax.outline import Statement, mutates, root_of
+from celery_queue_lint.python.syntax.source import SourceFile
+
+_BINDS_ANY_NAME = frozenset(("globals", "locals", "vars", "exec", "setattr", "include"))
+# What these return is a part of the object that they are called on.
+_GIVES_A_PART = re.compile(r"\.(?:get|setdefault|items|values)\(\)")
+
+
+class ScopeIndex:
+    def __init__(self, source: SourceFile, owner: Statement) -> None:
+        self.source = source
+        self.owner = owner
+        self._function = owner if owner.kind == "def" else owner.enclosing("def")
+        self.binders: dict[str, list[Statement]] = defaultdict(list)
+        for statement in owner.in_scope():
+            for name in statement.binds if statement.kind != "declare" else ():
+                self.binders[name].append(statement)
+
+    @cached_property
+    def users(self) -> dict[str, list[Statement]]:
+        users: dict[str, list[Statement]] = defaultdict(list)
+        for statement in self.owner.in_scope():
+            for name in statement.roots:
+                users[name].append(statement)
+        return users
+
+    @cached_property
+    def open_binders(self) -> set[Statement]:
+        """The statements that may bind any name at all."""
+        if self.owner.kind == "def":
+            return set()
+        found = {
+            statement
+            for statement in self.owner.in_scope()
+            if "*" in statement.binds
+            or (statement.kind == "expr" and "__name__" in statement.uses)
+            or any("(" in use and root_of(use) in _BINDS_ANY_NAME for use in statement.uses)
+        }
+        declarations = self.source.near("global") if self.owner.kind == "module" else ()
+        return found | self._callers(each for each in declarations if each.kind == "global")
+
+    def _callers(self, statements: Iterable[Statement]) -> set[Statement]:
+        """This scope's statements that may run some statements of its functions."""
+        pending = [*statements]
+        names: set[str] = set()
+        found: set[Statement] = set()
+        while pending:
+            statement = pending.pop()
+            around = [*takewhile(lambda each: each is not self.owner, statement.ancestors())]
+            definitions = [each for each in around if each.defines]
+            if not definitions:
+                found.add(statement)
+            elif (name := definitions[-1].name) not in names:
+                names.add(name)
+                pending += [s for s in self.source.near(name, self.owner) if name in s.roots]
+        return found
+
+    def _aliases(self, name: str) -> set[str]:
+        """The name, and those that are given its object or a part of it."""
+        names, pending = {name}, [name]
+        while pending:
+            origin = pending.pop()
+            for statement in self.users.get(origin, ()):
+                if statement.kind in ("assign", "for") and any(
+                    root_of(use) == origin and "(" not in _GIVES_A_PART.sub("", use)
+                    for use in statement.uses
+                ):
+                    pending += set(statement.binds) - names
+                    names.update(statement.binds)
+        return names
+
+    def changes(self, name: str, is_collection: bool) -> list[Statement]:
+        """What must run, in order, for the name's object to be as the program leaves it."""
+        names = self._aliases(name)
+        found = {s for each in names for s in self.users.get(each, ()) if _may_change(s, each)}
+        nested = [
+            statement
+            for statement in self.source.near(name, self.owner)
+            if statement.enclosing("def", "class") not in (None, self.owner)
+            and any(root_of(use) == name and mutates(use) for use in statement.uses)
+        ]
+        in_classes = {s for s in nested if s.enclosing("def") is self._function}
+        if self.owner.kind == "module":
+            found |= self._callers(each for each in nested if each not in in_classes)
+        found |= in_classes
+        if is_collection and self.owner.kind != "def":
+            # Any call may change it, and a statement that copies it must do so before it changes.
+            users = [each for each in self.users.get(name, ()) if each.kind == "assign"]
+            found.update(s for s in users if name in s.uses and _calls_a_name(s))
+            last = max((each.start for each in found), default=-1)
+            found.update(each for each in users if each.start <= last)
+        return sorted(found, key=lambda each: each.start)
+
+
+def _calls_a_name(statement: Statement) -> bool:
+    return any(use.endswith("()") for use in statement.uses)
+
+
+def _may_change(statement: Statement, name: str) -> bool:
+    uses = [use for use in statement.uses if root_of(use) == name]
+    if statement.kind == "expr":
+        return any(use != f"{name}()" for use in uses)
+    return statement.kind in ("assign", "del") and any(map(mutates, uses))

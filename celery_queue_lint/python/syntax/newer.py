@@ -1,0 +1,75 @@
+"""Rewrites syntax that is newer than the interpreter's, so that its parser can outline the file.
+
+Every statement stays at its offset, and keeps what it binds and uses. Only the outline sees the
+result: what is evaluated is parsed from the real text.
+"""
+
+from itertools import accumulate
+
+import libcst as cst
+from libcst.metadata import MetadataWrapper, PositionProvider
+
+from celery_queue_lint.python.syntax.lower import parse
+
+
+def in_older_syntax(text: str) -> str:
+    rewriter = _Rewriter(text)
+    MetadataWrapper(parse(text), unsafe_skip_copy=True).visit(rewriter)
+    return "".join(rewriter.letters)
+
+
+class _Rewriter(cst.CSTVisitor):
+    METADATA_DEPENDENCIES = (PositionProvider,)
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.letters = list(text)
+        self.starts = [0, *accumulate((len(line) + 1 for line in text.split("\n")), initial=0)]
+
+    def span(self, node: cst.CSTNode) -> tuple[int, int]:
+        found = self.get_metadata(PositionProvider, node)
+        start, end = found.start, found.end
+        return self.starts[start.line] + start.column, self.starts[end.line] + end.column
+
+    def write(self, at: int, text: str) -> None:
+        self.letters[at : at + len(text)] = text
+
+    def blank(self, node: cst.CSTNode, first: str = " ", last: str = " ") -> None:
+        start, end = self.span(node)
+        self.write(start, first + " " * (end - start - 2) + last)
+
+    def on_visit(self, node: cst.CSTNode) -> bool:
+        # By name, since older releases of libcst lack the newest kinds.
+        kind = type(node).__name__
+        match node:
+            case cst.FormattedString() | cst.TemplatedString():
+                self.blank(node, "(", ")")
+            case cst.FormattedStringExpression() | cst.TemplatedStringExpression():
+                start, end = self.span(node.expression)
+                self.write(start - 1, f" {self.text[start:end]},")
+            case cst.ConcatenatedString():
+                for part in (node.left, node.right):
+                    if isinstance(part, cst.SimpleString):
+                        self.blank(part, "(", ")")
+            case cst.TypeParameters():
+                self.blank(node)
+                return False
+            case cst.TypeAlias():
+                self.write(self.span(node)[0], "_ = ")
+            case (
+                cst.ExceptHandler(type=cst.Tuple(lpar=[]) as caught)
+                | cst.ExceptStarHandler(type=cst.Tuple(lpar=[]) as caught)
+            ):
+                for each in caught.elements[:-1]:
+                    self.write(self.text.index(",", self.span(each.value)[1]), "|")
+            case (
+                cst.ListComp(elt=cst.StarredElement() as starred)
+                | cst.SetComp(elt=cst.StarredElement() as starred)
+                | cst.GeneratorExp(elt=cst.StarredElement() as starred)
+            ):
+                self.write(self.text.index("*", self.span(node)[0], self.span(starred)[1]), " ")
+            case _ if kind == "StarredDictComp":
+                self.write(self.text.index("**", self.span(node)[0]), "  ")
+            case _ if kind in ("LazyImport", "LazyImportFrom"):
+                self.write(self.span(node)[0], "...;")
+        return True

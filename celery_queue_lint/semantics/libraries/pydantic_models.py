@@ -1,0 +1,141 @@
+"""pydantic's models, and its settings, which take each field from the variable of its name."""
+
+from collections.abc import Callable
+from functools import partial
+
+from celery_queue_lint.python.interpreter.classes import Class, Instance
+from celery_queue_lint.python.interpreter.machine import Machine
+from celery_queue_lint.python.stdlib.environment import read_variable
+from celery_queue_lint.python.stdlib.standard_library import field_default
+from celery_queue_lint.python.syntax import nodes as n
+from celery_queue_lint.python.syntax.nodes import names_in
+from celery_queue_lint.python.syntax.outline import mutates
+from celery_queue_lint.python.values import operations
+from celery_queue_lint.python.values.arguments import Arguments
+from celery_queue_lint.python.values.branches import MISSING, Write
+from celery_queue_lint.python.values.containers import Dict
+from celery_queue_lint.python.values.frame import Frame
+from celery_queue_lint.python.values.objects import (
+    Deferred,
+    Native,
+    Object,
+    Unknown,
+    forced,
+    value_of,
+)
+
+_CASTS: dict[str, Callable[..., object]] = {
+    "bool": lambda text: str(text).lower() in ("1", "on", "t", "true", "y", "yes"),
+    "int": int,
+    "float": float,
+    "str": str,
+}
+_ALIASES = ("validation_alias", "alias", "env")
+
+
+def install(machine: Machine) -> None:
+    for module in ("pydantic", "pydantic.v1", "pydantic.fields"):
+        machine.callables[f"{module}.Field"] = field_default
+    for name in ("pydantic.ConfigDict", "pydantic_settings.SettingsConfigDict"):
+        machine.callables[name] = machine.callables["builtins.dict"]
+
+
+def _bases(of: Class) -> list[str]:
+    names = (each.name for each in of.order if isinstance(each, Unknown))
+    return [name.rpartition(".")[2] for name in names if name.startswith("pydantic")]
+
+
+def is_model(of: Class) -> bool:
+    return bool(_bases(of))
+
+
+class Model(Object):
+    """What an instance inherits from `BaseModel` or `BaseSettings`."""
+
+    def __init__(self, instance: Instance) -> None:
+        self.instance = instance
+        classes = [each for each in instance.of.order if isinstance(each, Class)]
+        self.fields = {
+            statement.binds[0]: each.scope.frame_at(statement)
+            for each in reversed(classes)
+            for statement in each.fields
+            if statement.binds[0] != "model_config" and not statement.binds[0].startswith("_")
+        }
+        self.validators = [
+            each.scope.frame_at(method)
+            for each in classes
+            for method in each.scope.owner.body
+            if method.name == "model_post_init" or any("validator" in u for u in method.all_uses)
+        ]
+
+    def attribute(self, name: str, frame: Frame) -> object:
+        if name in ("model_dump", "dict"):
+            return Native(self._dump)
+        return Native(self._initialise) if name == "__init__" else super().attribute(name, frame)
+
+    def _initialise(self, arguments: Arguments, frame: Frame) -> None:
+        for name, declared in self.fields.items():
+            value = Deferred(partial(self._value, name, declared, arguments))
+            self.instance.attributes.put(name, Write(value, declared.at))
+
+    def _value(self, name: str, declared: Frame, arguments: Arguments) -> object:
+        if validator := next((each for each in self.validators if _may_set(each, name)), None):
+            return validator.unknown(f"the validator `{validator.statement.name}` may set `{name}`")
+        default = value_of(self.instance.of.lookup(name))
+        if "BaseSettings" in _bases(self.instance.of):
+            default = self._from_environment(name, declared, default)
+        elif default is MISSING:
+            default = declared.unknown(f"the field `{name}` has no default")
+        return arguments.get(None, name, default)
+
+    def _from_environment(self, name: str, declared: Frame, default: object) -> object:
+        node = declared.node
+        variable = operations.concatenate([self._prefix(declared), name], declared)
+        match node:
+            case n.Assign(value=n.Call(_, given)):
+                aliases = [each.value for each in given if each.keyword in _ALIASES]
+                variable = declared.evaluate(aliases[0]) if aliases else variable
+        if isinstance(variable, str) and variable not in declared.machine.environment:
+            variable = variable.upper()
+        value = read_variable(variable, default, True, declared)
+        if value is default or isinstance(value, Unknown):
+            return value
+        annotation = node.annotation if isinstance(node, n.Assign) else None
+        kinds = names_in(annotation) - {"Optional", "Union"} if annotation else set()
+        kind = kinds.pop() if len(kinds) == 1 else ""
+        if kind.endswith(("Dsn", "Url")):
+            return value
+        if kind not in _CASTS:
+            return declared.unknown(f"how pydantic reads `{variable}` is not modelled")
+        return operations.compute(_CASTS[kind], [value], declared)
+
+    def _prefix(self, frame: Frame) -> object:
+        for name in ("model_config", "Config"):
+            for write in self.instance.of.lookup(name):
+                holder = forced(write.value)
+                if isinstance(holder, Dict | Class):
+                    found = value_of(holder.member("env_prefix", frame))
+                    if found is not MISSING:
+                        return found
+        return ""
+
+    def _dump(self, arguments: Arguments, frame: Frame) -> object:
+        dumped = Dict(frame.path)
+        if arguments.keywords.entries.keys() - {"mode", "exclude_none"}:
+            return frame.unknown("the options of `model_dump()` are not modelled")
+        for name in self.fields:
+            for write in reversed(self.instance.member(name, frame)):
+                dumped.put(name, write)
+        return dumped
+
+
+def _may_set(validator: Frame, name: str) -> bool:
+    source, method = validator.source, validator.statement
+    texts = [text for each in method.decorators for text in source.texts_in(each)]
+    if texts and "model_validator()" not in method.all_uses:
+        return name in texts or "*" in texts
+    return any(
+        any(use.endswith(f".{name}=") for use in each.uses)
+        or (any(map(mutates, each.uses)) and name in source.texts_in(each))
+        for each in source.near(name, method)
+    )

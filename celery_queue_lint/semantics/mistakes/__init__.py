@@ -1,0 +1,1 @@
+"""Finds config that Celery ignores or refuses."""

@@ -1,0 +1,45 @@
+"""Says what the reader could not read or follow, so that no task is dropped in silence."""
+
+import re
+from collections.abc import Collection
+
+from celery_queue_lint.model.values import Location, Unreadable, Unresolved
+from celery_queue_lint.semantics.celery.definitions import Definition
+from celery_queue_lint.semantics.celery.library import CeleryMachine
+
+_MAY_MATTER = re.compile(rb"(?i)celery|task|\.delay|apply_async")
+
+
+def unreadable(machine: CeleryMachine) -> list[Unreadable]:
+    corpus = machine.corpus
+    # Searches see only the start of a file that is too large, and its tasks may come later.
+    errors = [
+        error
+        for path in {*corpus.loaded, *corpus.too_large}
+        if (error := corpus.load(path).error)
+        and (
+            path in machine.modules.needed
+            or (path in corpus.too_large and "task" in path)
+            or _MAY_MATTER.search(corpus.read(path))
+        )
+    ]
+    sites = {at for each, at in machine.sites.items() if not each.enclosing("def", "class")}
+    errors += [(each.reason, each.at) for each in machine.runaways if each.at in sites]
+    found = [Unreadable(*each) for each in sorted(errors) if corpus.is_checked(each[1].path)]
+    return found + [Unreadable(why, Location(p, 1)) for p, why in corpus.files.unread().items()]
+
+
+def lost_tasks(machine: CeleryMachine, discovered: Collection[Definition]) -> list[Unresolved]:
+    """Where a task is made of something unknown, or turned up only after the search for tasks."""
+    made_at = {each.frame.at for each in discovered} | {d.subject.frame.at for d in discovered}
+    late = [
+        (each.app, each.frame.unknown("it is made as the program runs"))
+        for each in machine.definitions[len(discovered) :]
+        if each.subject.frame.at not in made_at
+    ]
+    found = {
+        cause.at: Unresolved(cause.reason, cause.at)
+        for app, cause in (*machine.lost, *late)
+        if (app is None or app.certain) and machine.corpus.is_checked(cause.at.path)
+    }
+    return [found[at] for at in sorted(found)]

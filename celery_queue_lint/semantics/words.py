@@ -1,0 +1,45 @@
+"""The searches that choose which files to open. They err towards too many, and decide nothing.
+
+Each pattern starts with a literal, which is what makes a regular expression search quickly.
+"""
+
+CONFIGURING = (
+    *("add_defaults", "add_periodic_task", "autodiscover_tasks", "select_queues"),
+    *("config_from_cmdline", "config_from_envvar", "config_from_object"),
+    *("on_after_configure", "on_after_finalize", "on_configure"),
+)
+
+
+def attribute(*names: str, then: str = r"\b") -> str:
+    """Spaces, line breaks and comments may follow the dot."""
+    return rf"\.[\s\\]*(?:#.*\n\s*)*(?:{'|'.join(names)}){then}"
+
+
+_NOT_READ_FURTHER = r"\b(?![ \t]*(?:\.|=[^=]|import\b))"
+SEEDS = (
+    attribute(
+        f"task{_NOT_READ_FURTHER}",
+        r"conf\b(?<!django\.conf)(?![ \t]+import\b)",
+        r"Task\s*=[^=]",
+        r"tasks\s*\.\s*register\b",
+        "register_task",
+        *CONFIGURING,
+        then="",
+    ),
+    r"shared_task",
+    r"Task\s*\.\s*\w+\s*=[^=]",
+    r"Celery(?:App\w*)?\b(?![ \t]+(?!as\b)\w)",
+    r"celery(?:[\s\\]*\.[\s\\]*\w+)?[\s\\]+import[\s\w,(]*\btask\b",
+)
+SETS_AN_OPTION = attribute(r"\w*time_limit", "acks_late", "queue", then=r"\s*=[^=]")
+SENDS = (
+    attribute(
+        r"delay\w*",
+        r"apply_async\w*",
+        r"(?:send_task|si?|subtask|chunks|starmap|retry)\s*\(",
+        r"(?:set|clone)\s*\([^)]*?(?:queue|countdown|eta|priority)\s*=",
+        then="",
+    ),
+    r"signature\s*\((?<!\wsignature\()(?<!inspect\.signature\()",
+)
+STAR_IMPORT = r"import\s*\*"
