@@ -61,7 +61,9 @@ class Aside:
         """The outermost folder that sets this one aside, below the last that was opened."""
         if folder not in self._of_folder:
             parent, name = posixpath.split(folder)
-            is_named = TEST_FOLDER.fullmatch(name) or SAMPLE_FOLDER.fullmatch(name)
+            # What lies in a package is shipped with it, and settings elsewhere may install it.
+            is_sample = SAMPLE_FOLDER.fullmatch(name) and parent not in self.packages
+            is_named = TEST_FOLDER.fullmatch(name) or is_sample
             own = folder if folder in self._borrowed or (self._by_name and is_named) else ""
             self._of_folder[folder] = self.gate(parent) or own
         return self._of_folder[folder]
