@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from celery_queue_lint.model.arguments import Given
 from celery_queue_lint.model.tasks import Broker, Task
 from celery_queue_lint.model.values import Known, Location, Seconds, Unreadable, Unresolved, Value
 from celery_queue_lint.model.workers import Fleet
@@ -41,7 +42,7 @@ class Via(StrEnum):
 class Dispatch:
     """A place that sends a task. A SIGNATURE is one that was not seen being sent.
 
-    `task_name` is empty if the task cannot be told.
+    `task_name` is empty if the task cannot be told. `arguments` is None where they are not known.
     """
 
     task_name: str
@@ -54,7 +55,7 @@ class Dispatch:
     priority: Location | None = None
     nearest_task: str = ""
     names_no_task: bool = False
-    keywords: tuple[str, ...] = ()
+    arguments: Given | None = None
     names_queue: bool = False
 
 

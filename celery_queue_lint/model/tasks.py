@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from celery_queue_lint.model.arguments import Parameter
 from celery_queue_lint.model.values import Known, Location, Seconds, Unresolved, Value
 
 
@@ -36,8 +37,8 @@ class Task:
     """Values are those of a plain `.delay()`, before worker flags.
 
     `note_lines` are the lines on which a marker or a suppression belongs to the task.
-    `parameters` is None if any keyword is accepted. `codebase` is set where the repository holds
-    several services, each with an app of its own.
+    `parameters` are what a message must fit, or None if that cannot be told. `codebase` is set
+    where the repository holds several services, each with an app of its own.
     """
 
     name: str
@@ -55,11 +56,15 @@ class Task:
     idempotency: Idempotency | None = None
     note_lines: frozenset[tuple[str, int]] = frozenset()
     unread_options: tuple[Known[str], ...] = ()
-    parameters: frozenset[str] | None = None
+    parameters: tuple[Parameter, ...] | None = None
     codebase: str = ""
 
     def may_belong_to(self, codebase: str) -> bool:
         return not codebase or self.codebase in ("", codebase)
+
+    def may_take(self, keyword: str) -> bool:
+        taken = self.parameters
+        return taken is None or any(p.name == keyword or p.kind == "**" for p in taken)
 
     def values(self) -> dict[str, Value[str] | Seconds | Value[bool]]:
         return {

@@ -27,7 +27,7 @@ from celery_queue_lint.semantics.tasks.building import Context
 from celery_queue_lint.semantics.tasks.names import TaskNames
 from celery_queue_lint.semantics.tasks.registry import build_registry
 from celery_queue_lint.semantics.workers.flags import Flags
-from celery_queue_lint.semantics.workers.fleet import read_fleet
+from celery_queue_lint.semantics.workers.fleet import production_variables, read_fleet
 from celery_queue_lint.semantics.workers.options import WorkerOptions
 from celery_queue_lint.workspace import celery_version
 from celery_queue_lint.workspace.cache import Cache
@@ -44,20 +44,23 @@ def read_project(files: Files, config: Config, cache: Cache, progress: Progress)
     given = config.celery_version
     version, version_source = (given, "settings") if given else celery_version.detect(files)
 
-    progress(("Finding tasks", 1, 4))
-    machine = discover(corpus, config, version)
+    progress(("Reading deployments", 1, 4))
+    surveyed = survey.Survey(launchers)
+    surveyed.run()
+    deployed = production_variables(surveyed, config)
+
+    progress(("Finding tasks", 2, 4))
+    machine = discover(CeleryMachine(corpus, config, version, deployed))
     definitions = tuple(machine.definitions)
 
-    progress(("Reading calls", 2, 4))
+    progress(("Reading calls", 3, 4))
     sends = call_sites.read_sends(machine, definitions)
-
-    progress(("Reading deployments", 3, 4))
 
     def replay(overrides: Mapping[str, str]) -> CeleryMachine:
         under = replace(config, env={**config.env, **overrides})
-        return discover(corpus, under, version, machine.config_paths)
+        return discover(CeleryMachine(corpus, under, version, deployed), machine.config_paths)
 
-    fleet, consumed = read_fleet(machine, launchers, config, replay)
+    fleet, consumed = read_fleet(machine, surveyed, launchers, config, replay)
 
     progress(("Applying Celery's precedence", 4, 4))
     registry = build_registry(machine, definitions, consumed, config)

@@ -40,6 +40,7 @@ from collections.abc import Iterator
 
 from celery_queue_lint.model.findings import TASKS, Finding, Related, Severity
 from celery_queue_lint.model.intents import Fix, Rename, UseApplyAsync
+from celery_queue_lint.model.project import Via
 from celery_queue_lint.model.topology import Topology
 from celery_queue_lint.model.values import Known
 from celery_queue_lint.rules.rule import Rule, about_task, cause_at, set_at
@@ -90,9 +91,12 @@ def check(topology: Topology) -> Iterator[Finding]:
     yield from _rejections(topology)
     for dispatch in topology.project.dispatches:
         sent = topology.task_named.get(dispatch.task_name)
+        carried = dispatch.arguments if dispatch.via is Via.DELAY else None
         if sent and sent.parameters is not None:
             stray = [
-                k for k in dispatch.keywords if k in _OF_APPLY_ASYNC and k not in sent.parameters
+                k
+                for k in (carried.keywords if carried else ())
+                if k in _OF_APPLY_ASYNC and k not in sent.parameters
             ]
             call = UseApplyAsync(dispatch.location, tuple(stray))
             for keyword in stray:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from celery_queue_lint.model.config import Config
 from celery_queue_lint.model.project import CeleryVersion
@@ -57,16 +57,24 @@ class Declared(Object):
 class CeleryMachine(Interpreter):
     """`sites` are the statements that discovery runs, whose arguments must all be evaluated.
 
+    `deployed` has the variables that launchers give production's workers.
     `lost` says why something that is made a task could not be followed, with the app if it has one.
     """
 
-    def __init__(self, corpus: Corpus, config: Config, version: CeleryVersion) -> None:
+    def __init__(
+        self,
+        corpus: Corpus,
+        config: Config,
+        version: CeleryVersion,
+        deployed: Mapping[str, list[str]],
+    ) -> None:
         super().__init__(config.env, corpus.roots, corpus.load)
         self.corpus = corpus
         self.read = corpus.read
         self.version = version
         self.settings_module = config.settings
         self.config = config
+        self.deployed = deployed
         self.apps: list[App] = []
         self.current_app: App | None = None
         self.worker_apps: set[App] = set()
@@ -232,6 +240,7 @@ class CeleryMachine(Interpreter):
         values = sorted(
             (v for v, _ in self.exports(variable)), key=django_settings.is_for_development
         )
+        values = [*self.deployed.get(variable, ()), *values]
         value = self.environment.get(variable, values[0] if values else None)
         return value or UnsetVariable(variable, frame.at, assumed=False)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 from celery_queue_lint.model.project import Via
@@ -20,6 +21,8 @@ from celery_queue_lint.python.values.objects import (
     options,
     plain,
 )
+from celery_queue_lint.semantics.celery import payload
+from celery_queue_lint.semantics.celery.payload import Payload
 
 if TYPE_CHECKING:
     from celery_queue_lint.semantics.celery.apps import App
@@ -45,7 +48,7 @@ class Send:
     options: Dict
     named_at: Location | None = None
     app: App | None = None
-    keywords: tuple[str, ...] = ()
+    payload: Payload | None = None
     made_at: Location | None = None
 
 
@@ -81,13 +84,19 @@ class Sendable(Object):
         if name in (*SIGNS, "chunks"):
             has_options = name in ("signature", "subtask")
             given = _signature_options(arguments, 2, frame) if has_options else Dict()
-            return Signature(self.machine, Send(self.target, Via.SIGNATURE, at, given))
+            send = Send(self.target, Via.SIGNATURE, at, given)
+            if name in SIGNS:
+                read = partial(payload.of_options, position=0) if has_options else payload.of_call
+                send.payload = read(arguments, frame=frame)
+            return Signature(self.machine, send)
         if name in DELAYS:
-            keywords = tuple(arguments.keywords.member_names(frame))
-            send = Send(self.target, Via.DELAY, at, Dict(), keywords=keywords)
+            send = Send(
+                self.target, Via.DELAY, at, Dict(), payload=payload.of_call(arguments, frame)
+            )
         else:
             via = Via.RETRY if name == "retry" else Via.CALL
             send = Send(self.target, via, at, options_in(arguments.keywords, at, frame))
+            send.payload = None if via is Via.RETRY else payload.of_options(arguments, 0, frame)
             _send_links(arguments, frame)
         self.machine.sends.append(send)
         return frame.unknown("a task's result is not known")
@@ -225,7 +234,9 @@ def signature(machine: CeleryMachine, arguments: Arguments, frame: Frame) -> obj
 def send_by_name(machine: CeleryMachine, app: App, arguments: Arguments, frame: Frame) -> None:
     given = options_in(arguments.keywords, arguments.at, frame)
     for name in options(arguments.get(0, "name")):
-        machine.sends.append(Send(plain(name), Via.NAME, arguments.at, given, arguments.at, app))
+        send = Send(plain(name), Via.NAME, arguments.at, given, arguments.at, app)
+        send.payload = payload.of_options(arguments, 1, frame)
+        machine.sends.append(send)
 
 
 def schedule(arguments: Arguments, frame: Frame) -> None:
@@ -248,5 +259,8 @@ def beat_entries(schedule: object, frame: Frame) -> list[Send]:
                 for name in options(named.value):
                     if name is not MISSING and not isinstance(name, Unknown):
                         placed = options_in(given, write.at, frame)
-                        sends.append(Send(plain(name), Via.BEAT, write.at, placed, named.at))
+                        send = Send(plain(name), Via.BEAT, write.at, placed, named.at)
+                        carried = (entry.get(key, None, frame) for key in ("args", "kwargs"))
+                        send.payload = payload.of_values(next(carried), next(carried), frame)
+                        sends.append(send)
     return sends

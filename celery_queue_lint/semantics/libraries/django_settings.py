@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
+from enum import IntEnum, auto
 from typing import TYPE_CHECKING
 
 from celery_queue_lint.python.interpreter import lazy_scope
@@ -21,6 +22,17 @@ if TYPE_CHECKING:
 
 VARIABLE = "DJANGO_SETTINGS_MODULE"
 _NOT_PRODUCTION = re.compile(r"(unit|py)?test(s|ing)?|dev(el|elop|elopment)?|local(host)?|ci")
+
+
+class _Origin(IntEnum):
+    """What names a settings module, the most telling first. `setdefault` yields to a worker's."""
+
+    FORCED_BY_APP = auto()
+    WORKER = auto()
+    APP = auto()
+    SERVER = auto()
+    LAUNCHER = auto()
+    SCRIPT = auto()
 
 
 def is_for_development(name: str) -> bool:
@@ -47,9 +59,9 @@ class DjangoSettings(Object):
         roots = machine.modules.roots
         given = machine.settings_module or machine.environment.get(VARIABLE)
         ranked = []
-        # Where production's module is kept out of the repository, a test's must not stand in.
-        is_kept_out = False
-        for name, path in [(given, frame.source.path)] if given else machine.exports(VARIABLE):
+        kept_out = []
+        deployed = [(name, "") for name in machine.deployed.get(VARIABLE, ())]
+        for name, path in [(given, "")] if given else (*deployed, *machine.exports(VARIABLE)):
             importer = path if path.endswith(".py") else frame.source.path
             module = machine.modules.find(name, importer)
             if module and module.path:
@@ -57,29 +69,38 @@ class DjangoSettings(Object):
                 rank = (
                     is_for_development(name.partition(".")[2] or name),
                     elsewhere,
-                    self._rank(path),
+                    self._origin(path),
                 )
                 ranked.append((rank, name, module))
             elif machine.modules.should_hold(name, frame) and not is_for_development(name):
-                is_kept_out = True
+                kept_out.append(path)
         if not ranked:
             return "", []
-        (for_development, _, _), name, module = min(ranked, key=lambda each: each[:2])
-        if for_development and is_kept_out:
+        (for_development, _, origin), name, module = min(ranked, key=lambda each: each[0])
+        # Where production's module is not in the repository, neither a test's stands in for it,
+        # nor the default that a launcher overrides.
+        is_overridden = origin in (_Origin.APP, _Origin.SERVER, _Origin.SCRIPT) and not all(
+            p.endswith(".py") for p in kept_out
+        )
+        is_also_launched = any(e[1] == name and e[0][2] is _Origin.LAUNCHER for e in ranked)
+        if (for_development and kept_out) or (is_overridden and not is_also_launched):
             return "", []
         return name, [*self._configuration(module, frame), module]
 
-    def _rank(self, path: str) -> int:
-        name = posixpath.basename(path)
-        if name.endswith(".py") and re.search(
-            rb"Celery|config_from_object", self.machine.read(path)
-        ):
-            return 0
-        return 1 if name.endswith("sgi.py") else 3 if name.endswith(".py") else 2
+    def _origin(self, path: str) -> _Origin:
+        if not path.endswith(".py"):
+            return _Origin.LAUNCHER if path else _Origin.WORKER
+        source = self.machine.modules.load(path)
+        uses = (use for each in source.module.inside() for use in each.uses)
+        if any(use.endswith(("Celery()", ".config_from_object()")) for use in uses):
+            is_forced = any(u.endswith("[]=") for each in source.near(VARIABLE) for u in each.uses)
+            return _Origin.FORCED_BY_APP if is_forced else _Origin.APP
+        return _Origin.SERVER if path.endswith("sgi.py") else _Origin.SCRIPT
 
     def _configuration(self, module: Module, frame: Frame) -> list[Object]:
         """The class that django-configurations would use."""
         names = [name for name, _ in self.machine.exports("DJANGO_CONFIGURATION")]
+        names[:0] = self.machine.deployed.get("DJANGO_CONFIGURATION", ())
         given = self.machine.environment.get("DJANGO_CONFIGURATION")
         if given or names:
             for name in (

@@ -88,7 +88,9 @@ class _Builder:
             priority=next((c.at for c in priority if c.value not in (None, MISSING)), None),
             nearest_task=self.names.nearest(name) if missing else "",
             names_no_task=missing,
-            keywords=send.keywords,
+            arguments=send.payload.given
+            if send.payload and send.via is not Via.SIGNATURE
+            else None,
             names_queue=not may_be_absent(named),
         )
 

@@ -10,8 +10,6 @@ from functools import partial
 from typing import NamedTuple
 
 from celery_queue_lint.errors import LintError
-from celery_queue_lint.model.config import Config
-from celery_queue_lint.model.project import CeleryVersion
 from celery_queue_lint.python.interpreter import statements
 from celery_queue_lint.python.interpreter.classes import Class, Instance
 from celery_queue_lint.python.interpreter.exploring import Explorer
@@ -24,7 +22,6 @@ from celery_queue_lint.python.values.frame import Frame
 from celery_queue_lint.python.values.objects import Object, Unknown, options
 from celery_queue_lint.semantics.celery.definitions import TaskMaker, makes_a_task
 from celery_queue_lint.semantics.celery.library import CeleryMachine, is_app_class
-from celery_queue_lint.semantics.corpus import Corpus
 from celery_queue_lint.semantics.search import seeds
 from celery_queue_lint.semantics.search.flow import passed_on
 from celery_queue_lint.semantics.search.seeds import Effect
@@ -52,11 +49,9 @@ class _Search(NamedTuple):
     owner: str = ""
 
 
-def discover(
-    corpus: Corpus, config: Config, version: CeleryVersion, paths: Collection[str] | None = None
-) -> CeleryMachine:
-    """An evaluator that has run all such statements, or those of some files."""
-    machine = CeleryMachine(corpus, config, version)
+def discover(machine: CeleryMachine, paths: Collection[str] | None = None) -> CeleryMachine:
+    """Run all such statements, or those of some files."""
+    config = machine.config
     if config.settings and machine.modules.find(config.settings) is None:
         raise LintError(
             f"the settings module `{config.settings}` is not in the project; "

@@ -10,7 +10,6 @@ from typing import TypeVar
 
 from celery_queue_lint.model.tasks import Broker, Task
 from celery_queue_lint.model.values import Known, Source, Unresolved, Value
-from celery_queue_lint.python.interpreter.functions import Function
 from celery_queue_lint.python.syntax.outline import steps_of
 from celery_queue_lint.python.values.objects import Unknown, options
 from celery_queue_lint.semantics.celery.definitions import Definition
@@ -26,6 +25,7 @@ from celery_queue_lint.semantics.settings.precedence import (
 )
 from celery_queue_lint.semantics.tasks.attributes import TaskAttributes, mentions
 from celery_queue_lint.semantics.tasks.notes import MarkReader
+from celery_queue_lint.semantics.tasks.parameters import parameters_of
 
 T = TypeVar("T")
 
@@ -109,7 +109,7 @@ def build_task(bound: list[BoundTask], reader: MarkReader) -> Task:
         idempotency=marks.idempotency,
         note_lines=marks.lines,
         unread_options=_unread_options(first.attributes),
-        parameters=_parameters(first.attributes),
+        parameters=parameters_of(first.attributes),
     )
 
 
@@ -143,16 +143,3 @@ def _unread_options(attributes: TaskAttributes) -> tuple[Known[str], ...]:
 def _reads_option(key: str, use: str) -> bool:
     steps = steps_of(use)
     return any(a.endswith(("self", "task", "cls")) and b == key for a, b in pairwise(steps))
-
-
-def _parameters(attributes: TaskAttributes) -> frozenset[str] | None:
-    """The keywords that `.delay()` can be given, where that can be told."""
-    definition = attributes.definition
-    run = attributes.overrides("run") if definition.instance else definition.subject
-    intercepted = any(map(attributes.overrides, ("delay", "apply_async", "__call__")))
-    if not isinstance(run, Function) or intercepted or attributes.has_foreign_base:
-        return None
-    wrapper = definition.callable if isinstance(definition.callable, Function) else run
-    if any(each.kind == "**" for each in run.parameters):
-        return None
-    return frozenset(each.name for each in (*run.parameters, *wrapper.parameters))

@@ -1,10 +1,11 @@
 """Reads every launcher of a project into the processes that they start."""
 
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from celery_queue_lint.deploy import deployments, survey
-from celery_queue_lint.deploy.launch import Launch
+from celery_queue_lint.deploy.launch import Launch, is_known
 from celery_queue_lint.deploy.launcher_files import LauncherFiles
 from celery_queue_lint.model.config import Config
 from celery_queue_lint.model.workers import Fleet, Unread, Unseen, Worker
@@ -20,13 +21,12 @@ from celery_queue_lint.semantics.workers.schedulers import schedulers
 
 def read_fleet(
     machine: CeleryMachine,
+    launchers: survey.Survey,
     files: LauncherFiles,
     config: Config,
     replay: Callable[[Mapping[str, str]], CeleryMachine],
 ) -> tuple[Fleet, list[tuple[Worker, App]]]:
     """The fleet, and the app of each worker that surely has one."""
-    launchers = survey.Survey(files)
-    launchers.run()
     from_python, in_process = python_launches(machine, files)
     reader, builder = CommandReader(machine, in_process), WorkerBuilder(machine, replay)
     # A script that could not be followed to its end is reported at what runs it.
@@ -81,3 +81,16 @@ def _unread(launches: Sequence[Launch], unseen: Sequence[Unseen]) -> Iterator[Un
         if is_unread and service.replicas != 0 and (is_ours or service.location in silencing):
             reason = reason or "it runs a process manager, whose programs cannot be told apart"
             yield Unread(service.name, service.location, reason, launch.origin)
+
+
+def production_variables(launchers: survey.Survey, config: Config) -> dict[str, list[str]]:
+    """The values that production's workers get for each variable, the commonest first."""
+    grouped = deployments.group(launchers.launches, config.deployments)
+    given = [each.env for each in grouped if each.words and not each.service.development]
+    pairs = Counter(
+        pair for env in (*given, *(w.env for w in config.workers)) for pair in env.items()
+    )
+    found: dict[str, list[str]] = defaultdict(list)
+    for (name, value), _ in pairs.most_common():
+        found[name] += [value] if is_known(value) else []
+    return found
