@@ -92,11 +92,11 @@ def check(topology: Topology) -> Iterator[Finding]:
     for dispatch in topology.project.dispatches:
         sent = topology.task_named.get(dispatch.task_name)
         carried = dispatch.arguments if dispatch.via is Via.DELAY else None
-        if sent and sent.parameters is not None:
+        if sent:
             stray = [
                 k
                 for k in (carried.keywords if carried else ())
-                if k in _OF_APPLY_ASYNC and k not in sent.parameters
+                if k in _OF_APPLY_ASYNC and not sent.may_take(k)
             ]
             call = UseApplyAsync(dispatch.location, tuple(stray))
             for keyword in stray:
