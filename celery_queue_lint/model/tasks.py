@@ -1,6 +1,6 @@
 """A task, as Celery would run it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from celery_queue_lint.model.arguments import Parameter
 from celery_queue_lint.model.values import Known, Location, Seconds, Unresolved, Value
@@ -38,7 +38,8 @@ class Task:
 
     `note_lines` are the lines on which a marker or a suppression belongs to the task.
     `parameters` are what a message must fit, or None if that cannot be told. `codebase` is set
-    where the repository holds several services, each with an app of its own.
+    where the repository holds several services, each with an app of its own. `max_retries` is None
+    for no bound, and a task `retries_itself` by `autoretry_for`.
     """
 
     name: str
@@ -58,6 +59,8 @@ class Task:
     unread_options: tuple[Known[str], ...] = ()
     parameters: tuple[Parameter, ...] | None = None
     codebase: str = ""
+    max_retries: Value[int | None] = field(default_factory=Value)
+    retries_itself: Value[bool] = field(default_factory=Value)
 
     def may_belong_to(self, codebase: str) -> bool:
         return not codebase or self.codebase in ("", codebase)

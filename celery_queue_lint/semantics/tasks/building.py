@@ -23,6 +23,7 @@ from celery_queue_lint.semantics.settings.precedence import (
     first_of,
     resolve,
 )
+from celery_queue_lint.semantics.tasks import retries
 from celery_queue_lint.semantics.tasks.attributes import TaskAttributes, mentions
 from celery_queue_lint.semantics.tasks.notes import MarkReader
 from celery_queue_lint.semantics.tasks.parameters import parameters_of
@@ -110,6 +111,8 @@ def build_task(bound: list[BoundTask], reader: MarkReader) -> Task:
         note_lines=marks.lines,
         unread_options=_unread_options(first.attributes),
         parameters=parameters_of(first.attributes),
+        max_retries=Value.union(retries.max_retries(each.attributes) for each in bound),
+        retries_itself=Value.union(retries.is_automatic(each.attributes) for each in bound),
     )
 
 
