@@ -148,6 +148,8 @@ class Class(Object):
             return self.name
         if name == "__module__":
             return frame.machine.modules.name_of(self.frame.source.path)
+        if modelled := frame.machine.class_attribute(self, name, frame):
+            return modelled
         if name == "__subclasses__":
             return Native(lambda _, frame: Sequence.of("list", self._subclasses(), frame))
         value = value_of(self.lookup(name))

@@ -245,9 +245,9 @@ def _comprehension(node: n.Comprehension, frame: Frame) -> object:
             return
         found, rest = elements(evaluate(loops[0].iterable, outer), outer)
         if rest:
-            found = [*found, Write(rest.derived(), outer.at, perhaps(()))]
+            found = [*found, Write(rest.element(), outer.at, perhaps(()))]
             if isinstance(result, Sequence):
-                result.rest = rest
+                result.rest = rest.derived()
         for write in found:
             inner = outer.inside(Scope.within(outer)).under(outer.path + write.path)
             assign(loops[0].target, write.value, inner)
@@ -262,5 +262,5 @@ def _comprehension(node: n.Comprehension, frame: Frame) -> object:
 def assign_any_element(loop: n.Loop, frame: Frame) -> None:
     """Bind a loop's variable to everything that it may be, without unrolling the loop."""
     found, rest = elements(evaluate(loop.iterable, frame), frame)
-    values = [write.value for write in found] + ([rest.derived()] if rest else [])
+    values = [write.value for write in found] + ([rest.element()] if rest else [])
     assign(loop.target, one_of(values or [frame.unknown("a loop has nothing to run on")]), frame)

@@ -75,6 +75,10 @@ class Machine:
         """A subclass's chance to replace an unknown attribute or call result with a model."""
         return value
 
+    def class_attribute(self, owner: Class, name: str, frame: Frame) -> Object | None:
+        """A subclass's model of an attribute that another package gives to a class."""
+        return None
+
     def native_part(self, instance: Instance, frame: Frame) -> Object | None:
         """A subclass's model of what an instance inherits from another package."""
         return None

@@ -94,7 +94,7 @@ def run_loop(statement: Statement, frame: Frame) -> Conditions | None:
         frame.machine.loops_run.setdefault((statement, frame.scope), frame)
         found, rest = elements(expressions.evaluate(node.iterable, frame), frame)
     if rest:
-        found = [*found, Write(rest.derived(), frame.at, perhaps(()))]
+        found = [*found, Write(rest.element(), frame.at, perhaps(()))]
         _forget_what_accumulates(statement, rest, frame)
     for write in found:
         turn = frame.under(frame.path + write.path)

@@ -86,6 +86,10 @@ class Unknown(Object):
         other.remedy, other.is_parameter = self.remedy, self.is_parameter
         return other
 
+    def element(self) -> Unknown:
+        """What a loop's variable is, where this says why the elements are not all known."""
+        return self.derived()
+
     def blanket(self) -> Unknown:
         other = self.derived()
         other.is_blanket = True

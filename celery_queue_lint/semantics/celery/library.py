@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from celery_queue_lint.model.config import Config
 from celery_queue_lint.model.project import CeleryVersion
 from celery_queue_lint.model.values import Location
-from celery_queue_lint.python.interpreter.classes import Instance
+from celery_queue_lint.python.interpreter.classes import Class, Instance
 from celery_queue_lint.python.interpreter.exploring import Explorer, parameter
 from celery_queue_lint.python.interpreter.functions import Function
 from celery_queue_lint.python.interpreter.interpreter import Interpreter
@@ -24,9 +24,11 @@ from celery_queue_lint.semantics.celery.definitions import Definition, TaskMaker
 from celery_queue_lint.semantics.celery.patches import TaskClass
 from celery_queue_lint.semantics.corpus import Corpus
 from celery_queue_lint.semantics.libraries import (
+    django_orm,
     django_settings,
     environment_readers,
     pydantic_models,
+    sqlalchemy,
 )
 from celery_queue_lint.semantics.libraries.flask_config import Flask
 
@@ -88,7 +90,7 @@ class CeleryMachine(Interpreter):
         self._adopted: dict[Unknown, App] = {}
         self._exports: dict[str, list[tuple[str, str]]] = {}
         standard_library.install(self)
-        for library in (environment, environment_readers, pydantic_models):
+        for library in (environment, environment_readers, pydantic_models, django_orm):
             library.install(self)
         self._install()
 
@@ -135,6 +137,9 @@ class CeleryMachine(Interpreter):
         self.config_paths.add(frame.source.path)
         return app
 
+    def class_attribute(self, owner: Class, name: str, frame: Frame) -> Object | None:
+        return django_orm.manager(owner, name, frame) or sqlalchemy.query_of(owner, name, frame)
+
     def native_part(self, instance: Instance, frame: Frame) -> Object | None:
         if pydantic_models.is_model(instance.of):
             return pydantic_models.Model(instance)
@@ -168,6 +173,8 @@ class CeleryMachine(Interpreter):
             app = self._new_app(frame, callee)
             app.initialise(arguments, frame)
             return app
+        if query := sqlalchemy.started_by(callee, arguments, frame):
+            return query
         if environment_readers.is_reader(callee, arguments):
             return environment_readers.read_with(arguments, frame)
         if self.decorating and self.trail:

@@ -1,0 +1,44 @@
+"""A task that no limit ends makes a network call with no timeout.
+
+requests, `urlopen`, smtplib and ftplib wait for ever by default. If the other end goes quiet, the
+call holds its slot until the worker is restarted, and in time holds them all. The rule fires where
+the task has no time limit, or its worker's pool enforces none. httpx has a timeout by default.
+
+## Example
+
+```python
+# shop/tasks.py
+import requests
+from shop.celery import app
+
+@app.task
+def notify(url):
+    requests.post(url)
+```
+
+## Instead
+
+```python
+# shop/tasks.py
+import requests
+from shop.celery import app
+
+@app.task
+def notify(url):
+    requests.post(url, timeout=10)
+```
+"""
+
+
+def check(topology: Topology) -> Iterator[Finding]:
+    return about_effects(topology, [Deed.CALLS_WITHOUT_TIMEOUT], _say, holds=topology.may_hang)
+
+
+def _say(effect: Effect) -> tuple[str, str]:
+    return (
+        f"`{effect.detail}()` has no timeout, and no time limit would end {TASKS}",
+        "Give it a `timeout=`",
+    )
+
+
+RULE = Rule("CQL806", "call-can-hang", Severity.WARNING, check, needs=("time_limit", "pool"))

@@ -1,0 +1,52 @@
+"""A task blocks on another task's result.
+
+While it waits, it holds a slot that the other task may need. Once every slot holds a waiting
+parent, no child can start, and the queue stands still until someone restarts the workers. Celery
+raises `RuntimeError` on such a `.get()` unless it is told not to, and telling it cures nothing.
+
+It is a warning where the wait stands under a condition in a function that the task calls.
+
+## Example
+
+```python
+# shop/tasks.py
+from shop.celery import app
+
+@app.task
+def count(): ...
+
+@app.task
+def report():
+    return count.delay().get(disable_sync_subtasks=False)
+```
+
+## Instead
+
+```python
+# shop/tasks.py
+from shop.celery import app
+
+@app.task
+def count(): ...
+
+@app.task
+def report(total): ...
+
+def start():
+    (count.s() | report.s()).delay()
+```
+"""
+
+
+def check(topology: Topology) -> Iterator[Finding]:
+    return about_effects(topology, [Deed.WAITS], _say)
+
+
+def _say(effect: Effect) -> tuple[str, str]:
+    return (
+        f"With `{effect.detail}()`, {TASKS} can block on another task, and hold a slot that it needs",
+        "Hand the result on with a chain, a chord or `self.replace()`, or call the function itself",
+    )
+
+
+RULE = Rule("CQL801", "waits-on-task", Severity.ERROR, check)

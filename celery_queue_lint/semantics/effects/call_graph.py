@@ -1,0 +1,161 @@
+"""Who calls a function of the project, and what it calls. Only the part that is asked for is read.
+
+A call counts if its callee can be told from the source. What a rule looks for is rare, so most
+questions climb from there to the tasks, and only heavy tasks are followed downwards.
+"""
+
+
+class Site(NamedTuple):
+    """A statement in a function."""
+
+    source: SourceFile
+    statement: Statement
+
+    @property
+    def function(self) -> Statement | None:
+        return self.statement.enclosing("def")
+
+    @property
+    def at(self) -> Location:
+        return self.source.locate(self.statement.head)
+
+    def clauses(self) -> Iterator[Statement]:
+        """The clauses around it within its function, innermost first."""
+        return takewhile(lambda each: not each.defines, self.statement.ancestors())
+
+    def calls(self, is_wanted: Callable[[str], object]) -> Iterator[n.Call]:
+        """The calls that it makes as it runs, picked by their spelling. A lambda's come later."""
+        if any(use.endswith(")") and is_wanted(use) or ")." in use for use in self.statement.uses):
+            pending = [self.source.node(self.statement)]
+            while pending:
+                node = pending.pop()
+                if isinstance(node, n.Call) and is_wanted(dotted(node)):
+                    yield node
+                pending += () if isinstance(node, n.Lambda) else node.children()
+
+
+Way = tuple[Site, ...]
+"""A site, then each call that leads to it, innermost first."""
+
+
+class CallGraph:
+    def __init__(self, machine: CeleryMachine, registry: Registry) -> None:
+        self.machine = machine
+        self.bodies: dict[str, list[Site]] = defaultdict(list)
+        self._tasks: dict[Statement | None, list[str]] = defaultdict(list)
+        bound = {}
+        for definition, (name, bindings) in registry.bindings.items():
+            if isinstance(definition, Definition):
+                run = bindings[0].attributes.overrides("run") if definition.instance else None
+                frame = (run or definition.subject).frame
+                if frame.statement.kind == "def":
+                    self.bodies[name].append(Site(frame.source, frame.statement))
+                    self._tasks[frame.statement].append(name)
+                    bound |= {frame.statement: definition} if definition.is_bound else {}
+        self.explorer = Explorer(machine, bound.get)
+        self._callers: dict[Statement, list[Site]] = {}
+        self._callees: dict[Statement, list[tuple[Site, Site]]] = {}
+
+    def frame(self, site: Site) -> Frame:
+        return self.explorer.frame_at(site.source.path, site.statement)
+
+    def evaluate(self, site: Site, node: n.Node) -> list[object]:
+        frame = self.frame(site)
+        return options(frame.attempt(partial(frame.evaluate, node)))
+
+    def effect(self, deed: Deed, task: str, way: Way, **rest: Any) -> Effect:
+        site, *calls = way
+        names = [each.name for each in site.statement.ancestors() if each.defines]
+        function = ".".join((self.machine.modules.name_of(site.source.path), *reversed(names)))
+        return Effect(deed, task, site.at, function, way=(*(c.at for c in calls[::-1]),), **rest)
+
+    def _targets(self, site: Site, call: n.Call) -> Iterator[Site]:
+        for value in self.evaluate(site, call.callee):
+            while isinstance(value, Partial):
+                value = value.callee
+            if isinstance(value, Class):
+                value = value_of(value.lookup("__init__"))
+            elif isinstance(value, Unknown) and isinstance(row := value.owner, Row) and row.model:
+                value = value_of(row.model.lookup(value.attribute_name))
+            value = value.subject if isinstance(value, Definition) else value
+            if isinstance(value, Function) and not value.anonymous:
+                frame = (value.wrapped or value).frame
+                yield Site(frame.source, frame.statement)
+
+    def callers(self, source: SourceFile, function: Statement) -> list[Site]:
+        if function not in self._callers:
+            owner = function.enclosing("def", "class")
+            name = owner.name if owner and function.name == "__init__" else function.name
+            sites = (Site(*each) for each in self.machine.corpus.statements(name, self._users(source, owner, name)))
+            self._callers[function] = [
+                site
+                for site in sites
+                if site.function
+                and any(
+                    target.statement is function
+                    for call in site.calls(lambda use: steps_of(use)[-1] == name)
+                    for target in self._targets(site, call)
+                )
+            ]
+        return self._callers[function]
+
+    def _users(self, source: SourceFile, owner: Statement | None, name: str) -> list[str]:
+        """The files that may call it. A method's receiver is known where its class is named."""
+        corpus = self.machine.corpus
+        if owner and owner.kind == "def":
+            return [source.path]
+        calls = re.compile(rf"{whole_word(name).pattern}\s*\(".encode()).search
+        paths = [path for path in corpus.naming(name) if calls(corpus.read(path))]
+        if owner:
+            return [path for path in paths if owner.name.encode() in corpus.read(path)]
+        package = posixpath.join(posixpath.dirname(source.path), "__init__.py")
+        homes = (source.path, package)
+        return [path for path in paths if any(corpus.may_import(path, home) for home in homes)]
+
+    def climb(self, site: Site, goes_on: Callable[[Way], bool] = lambda _: True) -> Iterator[Way]:
+        """The shortest way from a site to each call that leads to it. It ends at a task."""
+        ways, seen = [(site,)], {None}  # type: list[Way], set[Statement | None]
+        for way in ways:
+            yield way
+            function = way[-1].function
+            if function and function not in seen and function not in self._tasks and goes_on(way):
+                seen.add(function)
+                ways += [(*way, caller) for caller in self.callers(way[-1].source, function)]
+
+    def tasks_at(self, site: Site) -> list[str]:
+        return self._tasks.get(site.function, [])
+
+    def tasks_reaching(self, site: Site) -> dict[str, Way]:
+        found: dict[str, Way] = {}
+        for way in self.climb(site):
+            for name in self.tasks_at(way[-1]):
+                found.setdefault(name, way)
+        return found
+
+    def descend(self, task: str, *, leaves_module: bool = True) -> Iterator[Way]:
+        """Every statement that a task may run, with the way to it."""
+        pending: list[tuple[Site, Way]] = [(body, ()) for body in self.bodies.get(task, ())]
+        seen = {body.statement for body, _ in pending}
+        for (source, function), way in pending:
+            yield from ((Site(source, each), *way) for each in function.in_scope())
+            for call, target in self._called_by(source, function, leaves_module):
+                if target.statement not in seen:
+                    seen.add(target.statement)
+                    pending.append((target, (call, *way)))
+
+    def _called_by(
+        self, source: SourceFile, function: Statement, leaves_module: bool
+    ) -> list[tuple[Site, Site]]:
+        """Each call in a function, and the function of the project that it runs."""
+        scope = self.machine.modules.scope_of(source.path)
+        binders = scope.index.binders
+
+        def is_wanted(use: str) -> bool:
+            first, *rest = steps_of(use)
+            if first in ("self", "cls"):
+                return len(rest) == 1
+            found = (each for each in binders.get(first, ()) if leaves_module or each.defines)
+            return use.count("(") == 1 and "objects" not in rest and any(found)
+
+        sites = (Site(source, each) for each in function.in_scope())
+        return [(s, t) for s in sites for call in s.calls(is_wanted) for t in self._targets(s, call)]

@@ -1,0 +1,63 @@
+"""Finds the loops of a task that load a whole query, or go back to the database for each row."""
+
+_GATHERS = ("list()", "tuple()", "set()", "sorted()")
+
+
+def row_loops(graph: CallGraph, task: str) -> Iterator[Effect]:
+    for site, *calls in graph.descend(task):
+        for query, loop in _read_whole(graph, site):
+            model = query.model.name if query.model else ""
+            if not (query.is_narrow or query.is_streamed or query.is_plain):
+                yield graph.effect(Deed.LOADS_EVERY_ROW, task, (site, *calls), detail=model)
+            for deed, inner, detail in _per_row(graph, site, query, loop) if loop else ():
+                yield graph.effect(deed, task, (inner, *calls), detail=detail, partner=site.at)
+
+
+def _read_whole(graph: CallGraph, site: Site) -> Iterator[tuple[Query, n.Loop | None]]:
+    """The queries that a statement goes through, each with the loop if that is the statement."""
+    function = site.function
+    if function is None or not _may_hold_a_query(site.statement, function):
+        return
+    whole = site.source.node(site.statement)
+    for node in walk(whole):
+        match node:
+            case n.Loop(_, iterable):
+                pass
+            case n.Call(_, [n.Argument("", iterable), *_]) if dotted(node) in _GATHERS:
+                pass
+            case _:
+                continue
+        match graph.evaluate(site, iterable):
+            case [Query() as query]:
+                yield query, node if node is whole and isinstance(node, n.Loop) else None
+
+
+def _may_hold_a_query(statement: Statement, function: Statement) -> bool:
+    """Only to spare evaluating the rest."""
+    feeding = [each for each in function.in_scope() if statement.roots.intersection(each.binds)]
+    uses = (use for each in (statement, *feeding) for use in each.uses)
+    return any(word in use for use in uses for word in (".objects", ".query", ".filter(", ".all("))
+
+
+def _per_row(
+    graph: CallGraph, at: Site, query: Query, loop: n.Loop | None
+) -> Iterator[tuple[Deed, Site, str]]:
+    """A query that the loop's variable has no part in is not one for each row's sake."""
+    if query.is_narrow or loop is None:
+        return
+    row, model = dotted(loop.target), query.model
+    followed = set(query.loaded or ())
+    for site in (Site(at.source, each) for each in at.statement.in_scope()):
+        if any(each.kind != "try" for each in takewhile(lambda c: c is not at.statement, site.clauses())):
+            continue
+        for call in site.calls(lambda use: steps_of(use)[-1] in django_orm.READS):
+            if isinstance(call.callee, n.Attribute) and row in names_in(call):
+                match graph.evaluate(site, call.callee.owner):
+                    case [Query(model=Class(name=name))]:
+                        yield Deed.QUERIES_PER_ROW, site, name
+        for first, relation, *_ in (steps_of(u) for u in site.statement.uses if "." in u):
+            is_lazy = query.loaded is not None and not query.is_plain and relation not in followed
+            if first == row and is_lazy and model and django_orm.is_relation(model, relation):
+                followed.add(relation)
+                if f"{row}.{relation}=" not in site.statement.uses:
+                    yield Deed.FOLLOWS_KEY_PER_ROW, site, relation

@@ -1,0 +1,64 @@
+"""Queries and rows, whichever library gives them. Their contents are unknown; their kind is not."""
+
+from copy import copy
+from typing import Literal
+
+from celery_queue_lint.model.values import Location
+from celery_queue_lint.python.interpreter.classes import Class
+from celery_queue_lint.python.values.arguments import Arguments
+from celery_queue_lint.python.values.branches import Write
+from celery_queue_lint.python.values.frame import Frame
+from celery_queue_lint.python.values.objects import Native, Unknown, options
+
+_FROM_THE_DATABASE = "it comes from the database"
+
+
+class Row(Unknown):
+    """`loaded` names the relations that came with it, or is None if any may have."""
+
+    def __init__(self, model: Class | None, at: Location, loaded: frozenset[str] | None = None):
+        super().__init__(_FROM_THE_DATABASE, at)
+        self.model = model
+        self.loaded = loaded
+
+    def element(self) -> Unknown:
+        return self
+
+
+class Query(Unknown):
+    """`is_narrow` is set once it is cut to a page or to one owner's rows, `is_streamed` once it
+    is read in chunks, and `is_plain` once it gives values in place of rows."""
+
+    is_narrow = is_streamed = is_plain = False
+
+    def __init__(self, model: Class | None, at: Location) -> None:
+        super().__init__(_FROM_THE_DATABASE, at)
+        self.model = model
+        self.loaded: frozenset[str] | None = frozenset()
+
+    def but(self, **changes: object) -> "Query":
+        other = copy(self)
+        vars(other).update(changes)
+        return other
+
+    def attribute(self, name: str, frame: Frame) -> object:
+        return Native(lambda arguments, frame: self.method(name, arguments, frame))
+
+    def method(self, name: str, arguments: Arguments, frame: Frame) -> object:
+        return self.derived()
+
+    def row(self) -> Unknown:
+        return self.derived() if self.is_plain else Row(self.model, self.at, self.loaded)
+
+    def item(self, key: object, frame: Frame) -> object:
+        return self.row() if isinstance(key, int) else self.but(is_narrow=True)
+
+    def elements(self, frame: Frame) -> tuple[list[Write], Unknown | None]:
+        return [], self.row()
+
+
+def kind_of(value: object) -> Literal["row", "query", ""]:
+    real = [each for each in options(value) if each is not None]
+    if real and all(isinstance(each, Row) for each in real):
+        return "row"
+    return "query" if real and all(isinstance(each, Query) for each in real) else ""

@@ -1,0 +1,59 @@
+"""SQLAlchemy's queries and sessions."""
+
+import re
+
+from celery_queue_lint.model.values import Location
+from celery_queue_lint.python.interpreter.classes import Class
+from celery_queue_lint.python.syntax.nodes import dotted, walk
+from celery_queue_lint.python.values.arguments import Arguments
+from celery_queue_lint.python.values.frame import Frame
+from celery_queue_lint.python.values.objects import Unknown
+from celery_queue_lint.semantics.libraries.orm import Query
+
+_GIVE_A_ROW = frozenset(("first", "one", "one_or_none", "get", "first_or_404", "get_or_404"))
+_KEEP_THE_ROWS = frozenset(
+    ("all", "distinct", "filter", "filter_by", "join", "order_by", "options")
+)
+_PICKS_FEW = re.compile(r"(?:^|[._])(?:id|uuid)\b|\.in_\(")
+
+
+def _is_model(candidate: object) -> bool:
+    classes = candidate.order if isinstance(candidate, Class) else ()
+    return any(isinstance(c, Class) and "__tablename__" in c.scope.index.binders for c in classes)
+
+
+def query_of(owner: Class, name: str, frame: Frame) -> Query | None:
+    """Flask-SQLAlchemy's `Model.query`."""
+    return Select(owner, frame.at) if name == "query" and _is_model(owner) else None
+
+
+def started_by(callee: Unknown, arguments: Arguments, frame: Frame) -> Query | None:
+    """`session.query(Model)`."""
+    model = arguments.get(0) if callee.attribute_name == "query" and arguments.positional else None
+    return Select(model, frame.at) if isinstance(model, Class) and _is_model(model) else None
+
+
+def writes(use: str) -> bool:
+    return use.endswith(("session.add()", "session.add_all()", "session.flush()"))
+
+
+def commits(use: str) -> bool:
+    return use.endswith(".commit()")
+
+
+class Select(Query):
+    def __init__(self, model: Class, at: Location) -> None:
+        super().__init__(model, at)
+        self.loaded = None
+
+    def method(self, name: str, arguments: Arguments, frame: Frame) -> object:
+        if name in _GIVE_A_ROW:
+            return self.row()
+        if name in ("yield_per", "limit", "slice"):
+            return self.but(is_streamed=True) if name == "yield_per" else self.but(is_narrow=True)
+        if name not in _KEEP_THE_ROWS:
+            return self.derived()
+        said = [dotted(node) for each in arguments.written for node in walk(each)]
+        said += arguments.keywords.member_names(frame)
+        is_few = name.startswith("filter") and any(map(_PICKS_FEW.search, said))
+        return self.but(is_narrow=True) if is_few or arguments.rest else self
