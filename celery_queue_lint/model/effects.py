@@ -32,4 +32,4 @@ class Effect:
     detail: str = ""
     way: tuple[Location, ...] = ()
     partner: Location | None = None
-    is_conditional: bool = False
+    is_doubtful: bool = False

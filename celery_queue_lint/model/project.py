@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from celery_queue_lint.model.arguments import Given
+from celery_queue_lint.model.effects import Effect
 from celery_queue_lint.model.tasks import Broker, Task
 from celery_queue_lint.model.values import Known, Location, Seconds, Unreadable, Unresolved, Value
 from celery_queue_lint.model.workers import Fleet
@@ -98,3 +99,4 @@ class Project:
     suppressions: tuple[Suppression, ...]
     unreadable: tuple[Unreadable, ...]
     lost: tuple[Unresolved, ...]
+    effects: tuple[Effect, ...] = ()

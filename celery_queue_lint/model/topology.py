@@ -15,6 +15,8 @@ from celery_queue_lint.model.workers import Unseen, Worker
 from celery_queue_lint.text.queue_names import promise_of, sounds_heavy
 
 _HOUR = 3600
+UNLIMITED_POOLS = ("threads", "solo", "eventlet")
+"""They enforce neither time limit."""
 _USUAL_TIERS = (60, 600, _HOUR, 24 * _HOUR)
 
 
@@ -264,6 +266,28 @@ class Topology:
             else Seconds.of(known)
             for known in of_task.options
         )
+
+    def _runners(self, task: Task) -> list[Worker]:
+        workers = (worker for name in self.queues_of(task) for worker in self.consumers(name))
+        return [worker for worker in workers if worker.may_run(task)]
+
+    def enforced_soft_limit(self, task: Task) -> Known[float | None] | None:
+        """Only the prefork pool raises `SoftTimeLimitExceeded`."""
+        runners = self._runners(task)
+        softs = [self.limits_on(task, w).soft for w in runners if w.pool.always("prefork".__eq__)]
+        found = softs if runners else [each.soft for each in self.limits(task)]
+        return next((each.options[0] for each in found if each.always(bool)), None)
+
+    def may_hang(self, task: Task) -> bool:
+        """Whether some worker surely runs it with no limit that would end a blocked call."""
+        if any(w.pool.always(UNLIMITED_POOLS.__contains__) for w in self._runners(task)):
+            return True
+        softs = (each.soft for each in self.limits(task))
+        return self.unlimited_on(task) is not None and all(soft.never(bool) for soft in softs)
+
+    def is_heavy_task(self, task: Task) -> bool:
+        queues = map(self.queue, self.queues_of(task))
+        return bool(self.heavy_limit(task)) or any(map(self.is_heavy, queues))
 
     def own_limit(self, task: Task) -> float | None:
         """The longest limit given to the task itself: the files' only sign of how long it runs."""

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from celery_queue_lint.errors import LintError
 from celery_queue_lint.rules import (
     acks,
+    bodies,
     calls,
     latency,
     options,
@@ -16,7 +17,7 @@ from celery_queue_lint.rules import (
 from celery_queue_lint.rules.rule import Rule
 from celery_queue_lint.text.spelling import suggestion
 
-_FAMILIES = (reading, queues, latency, time_limits, acks, workers, options, calls)
+_FAMILIES = (reading, queues, latency, time_limits, acks, workers, options, calls, bodies)
 RULES: dict[str, Rule] = {rule.code: rule for family in _FAMILIES for rule in family.RULES}
 DEFAULT = frozenset(code for code, rule in RULES.items() if not rule.is_opt_in)
 _BY_NAME = {rule.name: rule.code for rule in RULES.values()}

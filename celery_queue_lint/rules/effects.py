@@ -1,5 +1,16 @@
 """Findings at a line of code that one task, or many, may run."""
 
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
+
+from celery_queue_lint.model.effects import Deed, Effect
+from celery_queue_lint.model.findings import Finding, Related, Severity
+from celery_queue_lint.model.tasks import Task
+from celery_queue_lint.model.topology import Topology
+from celery_queue_lint.model.values import Location
+from celery_queue_lint.rules.rule import shared_by
+
 
 def about_effects(
     topology: Topology,
@@ -16,7 +27,7 @@ def about_effects(
             places[effect.deed, effect.location, effect.detail].append(effect)
     numbers: Counter[tuple[str, str]] = Counter()
     for _, group in sorted(places.items()):
-        first = min(group, key=lambda each: (each.is_conditional, len(each.way)))
+        first = min(group, key=lambda each: (each.is_doubtful, len(each.way)))
         # A second such line in one function is a new finding.
         numbers[key := (first.function, first.detail or first.deed.name.lower())] += 1
         value = key[1] if numbers[key] == 1 else f"{key[1]}#{numbers[key]}"
@@ -28,7 +39,7 @@ def about_effects(
             first.function,
             value,
             related=tuple(related),
-            severity=Severity.WARNING if first.is_conditional else None,
+            severity=Severity.WARNING if first.is_doubtful else None,
         )
         shares = shared_by(cause, [topology.task_named[each.task_name] for each in group])
         yield from (replace(share, former=None) for share in shares)

@@ -12,10 +12,12 @@ from celery_queue_lint.deploy.launcher_files import LauncherFiles
 from celery_queue_lint.model import project as model
 from celery_queue_lint.model.config import Config
 from celery_queue_lint.model.tasks import Task
+from celery_queue_lint.model.topology import Topology
 from celery_queue_lint.model.workers import Fleet
 from celery_queue_lint.semantics import omissions
 from celery_queue_lint.semantics.celery.library import CeleryMachine
 from celery_queue_lint.semantics.corpus import Corpus
+from celery_queue_lint.semantics.effects.reading import read_effects
 from celery_queue_lint.semantics.messages.dispatches import build_dispatches
 from celery_queue_lint.semantics.messages.routes import build_routes
 from celery_queue_lint.semantics.mistakes.ignored_settings import ignored_settings
@@ -44,16 +46,16 @@ def read_project(files: Files, config: Config, cache: Cache, progress: Progress)
     given = config.celery_version
     version, version_source = (given, "settings") if given else celery_version.detect(files)
 
-    progress(("Reading deployments", 1, 4))
+    progress(("Reading deployments", 1, 5))
     surveyed = survey.Survey(launchers)
     surveyed.run()
     deployed = production_variables(surveyed, config)
 
-    progress(("Finding tasks", 2, 4))
+    progress(("Finding tasks", 2, 5))
     machine = discover(CeleryMachine(corpus, config, version, deployed))
     definitions = tuple(machine.definitions)
 
-    progress(("Reading calls", 3, 4))
+    progress(("Reading calls", 3, 5))
     sends = call_sites.read_sends(machine, definitions)
 
     def replay(overrides: Mapping[str, str]) -> CeleryMachine:
@@ -62,7 +64,7 @@ def read_project(files: Files, config: Config, cache: Cache, progress: Progress)
 
     fleet, consumed = read_fleet(machine, surveyed, launchers, config, replay)
 
-    progress(("Applying Celery's precedence", 4, 4))
+    progress(("Applying Celery's precedence", 4, 5))
     registry = build_registry(machine, definitions, consumed, config)
     settings = [each.settings for each in registry.contexts]
     sends += call_sites.read_schedules(machine, settings)
@@ -71,7 +73,7 @@ def read_project(files: Files, config: Config, cache: Cache, progress: Progress)
     names = TaskNames(machine, registry.tasks, is_complete)
     dispatches = build_dispatches(sends, registry, names)
     declared = {queue.name for each in registry.contexts for queue in each.routing.declared}
-    return model.Project(
+    project = model.Project(
         celery_version=version,
         version_source=version_source,
         apps=tuple(map(_app, registry.contexts)),
@@ -85,6 +87,11 @@ def read_project(files: Files, config: Config, cache: Cache, progress: Progress)
         django_settings=", ".join(sorted({n for n, _ in machine.django.chosen.values() if n})),
         unreadable=tuple(dict.fromkeys([*fleet.unreadable, *omissions.unreadable(machine)])),
         lost=tuple(lost),
+    )
+
+    progress(("Reading the bodies of tasks", 5, 5))
+    return replace(
+        project, effects=read_effects(machine, registry, sends, Topology(project, config))
     )
 
 

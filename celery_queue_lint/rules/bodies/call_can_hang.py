@@ -29,6 +29,14 @@ def notify(url):
 ```
 """
 
+from collections.abc import Iterator
+
+from celery_queue_lint.model.effects import Deed, Effect
+from celery_queue_lint.model.findings import TASKS, Finding, Severity
+from celery_queue_lint.model.topology import Topology
+from celery_queue_lint.rules.effects import about_effects
+from celery_queue_lint.rules.rule import Rule
+
 
 def check(topology: Topology) -> Iterator[Finding]:
     return about_effects(topology, [Deed.CALLS_WITHOUT_TIMEOUT], _say, holds=topology.may_hang)

@@ -41,6 +41,14 @@ def poll(self, job):
 ```
 """
 
+from collections.abc import Iterator
+
+from celery_queue_lint.model.effects import Deed
+from celery_queue_lint.model.findings import TASKS, Finding, Severity
+from celery_queue_lint.model.topology import Topology
+from celery_queue_lint.rules.effects import about_effects
+from celery_queue_lint.rules.rule import Rule
+
 _OF_RETRY = (
     f"This handler takes the `Retry` of {TASKS}, after the next try has been sent",
     "Put `except Retry: raise` above it, or move the retry out of the `try`",

@@ -25,6 +25,13 @@ def sync(): ...
 ```
 """
 
+from collections.abc import Iterator
+
+from celery_queue_lint.model.effects import Deed
+from celery_queue_lint.model.findings import TASKS, Finding, Related, Severity
+from celery_queue_lint.model.topology import Topology
+from celery_queue_lint.rules.rule import Rule, about_task, cause_at, set_at
+
 _ADVICE = "Give `max_retries` a number, and use a backoff to cover a long outage"
 
 
@@ -41,7 +48,10 @@ def check(topology: Topology) -> Iterator[Finding]:
                 task,
                 fault,
                 _ADVICE,
-                related=(*set_at(known), *([Related("retry at", by_hand.location)] if by_hand else ())),
+                related=(
+                    *set_at(known),
+                    *([Related("retry at", by_hand.location)] if by_hand else ()),
+                ),
                 cause=cause_at(known, f"{TASKS} {fault}", _ADVICE),
             )
 

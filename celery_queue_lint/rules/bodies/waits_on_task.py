@@ -37,6 +37,14 @@ def start():
 ```
 """
 
+from collections.abc import Iterator
+
+from celery_queue_lint.model.effects import Deed, Effect
+from celery_queue_lint.model.findings import TASKS, Finding, Severity
+from celery_queue_lint.model.topology import Topology
+from celery_queue_lint.rules.effects import about_effects
+from celery_queue_lint.rules.rule import Rule
+
 
 def check(topology: Topology) -> Iterator[Finding]:
     return about_effects(topology, [Deed.WAITS], _say)
@@ -44,7 +52,7 @@ def check(topology: Topology) -> Iterator[Finding]:
 
 def _say(effect: Effect) -> tuple[str, str]:
     return (
-        f"With `{effect.detail}()`, {TASKS} can block on another task, and hold a slot that it needs",
+        f"With `{effect.detail}()`, {TASKS} can wait for a task, in a slot that it needs",
         "Hand the result on with a chain, a chord or `self.replace()`, or call the function itself",
     )
 

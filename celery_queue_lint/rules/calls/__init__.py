@@ -1,5 +1,5 @@
 """CQL7xx: calls and schedules."""
 
-from celery_queue_lint.rules.rule import Rule
+from celery_queue_lint.rules.calls import dispatch_before_commit
 
-RULES: tuple[Rule, ...] = ()
+RULES = (dispatch_before_commit.RULE,)

@@ -32,13 +32,11 @@ from dataclasses import replace
 
 from celery_queue_lint.model.findings import TASKS, Finding, Severity
 from celery_queue_lint.model.tasks import Task
-from celery_queue_lint.model.topology import Topology
+from celery_queue_lint.model.topology import UNLIMITED_POOLS, Topology
 from celery_queue_lint.model.values import Known, Source
 from celery_queue_lint.model.workers import Worker
 from celery_queue_lint.rules.rule import Rule, about_worker, cause_at, set_at, shared_by
 from celery_queue_lint.text.durations import count
-
-_IGNORES_BOTH = ("threads", "solo", "eventlet")
 
 
 def check(topology: Topology) -> Iterator[Finding]:
@@ -56,7 +54,7 @@ def check(topology: Topology) -> Iterator[Finding]:
 
 
 def _shares(topology: Topology, worker: Worker) -> list[Finding]:
-    if not worker.pool.always(lambda pool: pool in (*_IGNORES_BOTH, "gevent")):
+    if not worker.pool.always(lambda pool: pool in (*UNLIMITED_POOLS, "gevent")):
         return []
     tasks = [t for q in worker.certain_queues for t in topology.tasks_on(q) if worker.may_run(t)]
 
@@ -83,7 +81,7 @@ def _shares(topology: Topology, worker: Worker) -> list[Finding]:
 
 
 def _ignores_both(worker: Worker) -> bool:
-    return worker.pool.always(_IGNORES_BOTH.__contains__)
+    return worker.pool.always(UNLIMITED_POOLS.__contains__)
 
 
 def _ignoring(worker: Worker) -> str:

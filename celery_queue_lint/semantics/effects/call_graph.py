@@ -4,6 +4,30 @@ A call counts if its callee can be told from the source. What a rule looks for i
 questions climb from there to the tasks, and only heavy tasks are followed downwards.
 """
 
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import takewhile
+from typing import Any, NamedTuple
+
+from celery_queue_lint.model.effects import Deed, Effect
+from celery_queue_lint.model.values import Location
+from celery_queue_lint.python.interpreter.classes import Class
+from celery_queue_lint.python.interpreter.exploring import Explorer
+from celery_queue_lint.python.interpreter.functions import Function, Partial
+from celery_queue_lint.python.syntax import nodes as n
+from celery_queue_lint.python.syntax.nodes import dotted
+from celery_queue_lint.python.syntax.outline import Statement, steps_of
+from celery_queue_lint.python.syntax.source import SourceFile, whole_word
+from celery_queue_lint.python.values.frame import Frame
+from celery_queue_lint.python.values.objects import Unknown, options, value_of
+from celery_queue_lint.semantics.celery.definitions import Definition
+from celery_queue_lint.semantics.celery.library import CeleryMachine
+from celery_queue_lint.semantics.libraries.orm import Row
+from celery_queue_lint.semantics.tasks.registry import Registry
+
 
 class Site(NamedTuple):
     """A statement in a function."""
@@ -25,7 +49,7 @@ class Site(NamedTuple):
 
     def calls(self, is_wanted: Callable[[str], object]) -> Iterator[n.Call]:
         """The calls that it makes as it runs, picked by their spelling. A lambda's come later."""
-        if any(use.endswith(")") and is_wanted(use) or ")." in use for use in self.statement.uses):
+        if any(map(is_wanted, calls_in(self.statement))):
             pending = [self.source.node(self.statement)]
             while pending:
                 node = pending.pop()
@@ -43,7 +67,7 @@ class CallGraph:
         self.machine = machine
         self.bodies: dict[str, list[Site]] = defaultdict(list)
         self._tasks: dict[Statement | None, list[str]] = defaultdict(list)
-        bound = {}
+        bound: dict[Statement, Definition] = {}
         for definition, (name, bindings) in registry.bindings.items():
             if isinstance(definition, Definition):
                 run = bindings[0].attributes.overrides("run") if definition.instance else None
@@ -86,7 +110,10 @@ class CallGraph:
         if function not in self._callers:
             owner = function.enclosing("def", "class")
             name = owner.name if owner and function.name == "__init__" else function.name
-            sites = (Site(*each) for each in self.machine.corpus.statements(name, self._users(source, owner, name)))
+            sites = (
+                Site(*each)
+                for each in self.machine.corpus.statements(name, self._users(source, owner, name))
+            )
             self._callers[function] = [
                 site
                 for site in sites
@@ -114,7 +141,8 @@ class CallGraph:
 
     def climb(self, site: Site, goes_on: Callable[[Way], bool] = lambda _: True) -> Iterator[Way]:
         """The shortest way from a site to each call that leads to it. It ends at a task."""
-        ways, seen = [(site,)], {None}  # type: list[Way], set[Statement | None]
+        ways: list[Way] = [(site,)]
+        seen = set()
         for way in ways:
             yield way
             function = way[-1].function
@@ -158,4 +186,12 @@ class CallGraph:
             return use.count("(") == 1 and "objects" not in rest and any(found)
 
         sites = (Site(source, each) for each in function.in_scope())
-        return [(s, t) for s in sites for call in s.calls(is_wanted) for t in self._targets(s, call)]
+        return [
+            (s, t) for s in sites for call in s.calls(is_wanted) for t in self._targets(s, call)
+        ]
+
+
+def calls_in(statement: Statement) -> Iterator[str]:
+    """`a.b().c()` calls `a.b()` too."""
+    for use in statement.uses:
+        yield from (use[: found.end()] for found in re.finditer(r"\(\)", use))

@@ -1,5 +1,12 @@
 """Finds retries, and the `except` clauses that take what Celery raises to steer a task."""
 
+from collections.abc import Iterable, Iterator
+
+from celery_queue_lint.model.effects import Deed, Effect
+from celery_queue_lint.python.interpreter.classes import Class
+from celery_queue_lint.python.syntax.outline import Statement, steps_of
+from celery_queue_lint.semantics.effects.call_graph import CallGraph, Site
+
 _BROAD = frozenset(("Exception", "BaseException"))
 _RETRY = frozenset(("Retry", "TaskPredicate", "CeleryError"))
 _SOFT_LIMIT = frozenset(("SoftTimeLimitExceeded",))
@@ -48,7 +55,9 @@ def taken_soft_limits(graph: CallGraph, task: str, *, is_own: bool) -> Iterator[
             )
             if loop and not leaves and _SOFT_LIMIT.isdisjoint(_caught(handler)):
                 at = site.source.locate(loop.head)
-                yield graph.effect(Deed.TAKES_SOFT_LIMIT, task, (site, *calls), partner=at)
+                yield graph.effect(
+                    Deed.TAKES_SOFT_LIMIT, task, (site, *calls), partner=at, is_doubtful=not is_own
+                )
 
 
 def _caught(handler: Statement) -> set[str]:

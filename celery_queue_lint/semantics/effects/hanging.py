@@ -1,5 +1,15 @@
 """Finds the network calls with no timeout that tasks make."""
 
+import re
+from collections.abc import Iterator
+
+from celery_queue_lint.model.effects import Deed, Effect
+from celery_queue_lint.python.syntax import nodes as n
+from celery_queue_lint.python.syntax.outline import root_of, steps_of
+from celery_queue_lint.python.values.objects import Unknown
+from celery_queue_lint.semantics.effects.call_graph import CallGraph, Site
+from celery_queue_lint.semantics.libraries import network
+
 _IN_A_FILE = re.compile(rf"(?:{'|'.join(sorted(network.NAMES))})\s*\(")
 
 
@@ -9,7 +19,9 @@ def hanging_calls(graph: CallGraph) -> Iterator[Effect]:
     for path in corpus.matching(network.MODULES):
         source = corpus.load(path)
         imports = [each for found in source.near("import") for each in found.imports]
-        roots = {each.binds for each in imports if re.match(network.MODULES, f"import {each.module}")}
+        roots = {
+            each.binds for each in imports if re.match(network.MODULES, f"import {each.module}")
+        }
         # An adapter that is mounted on a session may bring a timeout.
         sessions = source.near(re.compile("[Ss]ession")) if not source.near("mount") else ()
         roots.update(name for each in sessions if roots & each.roots for name in each.binds)

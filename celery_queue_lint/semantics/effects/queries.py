@@ -1,5 +1,17 @@
 """Finds the loops of a task that load a whole query, or go back to the database for each row."""
 
+from collections.abc import Iterator
+from itertools import takewhile
+
+from celery_queue_lint.model.effects import Deed, Effect
+from celery_queue_lint.python.interpreter.classes import Class
+from celery_queue_lint.python.syntax import nodes as n
+from celery_queue_lint.python.syntax.nodes import dotted, names_in, walk
+from celery_queue_lint.python.syntax.outline import Statement, steps_of
+from celery_queue_lint.semantics.effects.call_graph import CallGraph, Site
+from celery_queue_lint.semantics.libraries import django_orm
+from celery_queue_lint.semantics.libraries.orm import Query
+
 _GATHERS = ("list()", "tuple()", "set()", "sorted()")
 
 
@@ -48,7 +60,10 @@ def _per_row(
     row, model = dotted(loop.target), query.model
     followed = set(query.loaded or ())
     for site in (Site(at.source, each) for each in at.statement.in_scope()):
-        if any(each.kind != "try" for each in takewhile(lambda c: c is not at.statement, site.clauses())):
+        if any(
+            each.kind != "try"
+            for each in takewhile(lambda c: c is not at.statement, site.clauses())
+        ):
             continue
         for call in site.calls(lambda use: steps_of(use)[-1] in django_orm.READS):
             if isinstance(call.callee, n.Attribute) and row in names_in(call):

@@ -1,5 +1,23 @@
 """Reads the bodies that a rule needs, and no others."""
 
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from celery_queue_lint.model.effects import Effect
+from celery_queue_lint.model.project import Via
+from celery_queue_lint.model.tasks import Task
+from celery_queue_lint.model.topology import Topology
+from celery_queue_lint.python.values.objects import Unknown
+from celery_queue_lint.semantics.celery.library import CeleryMachine
+from celery_queue_lint.semantics.celery.sending import Send
+from celery_queue_lint.semantics.effects.call_graph import CallGraph, Site
+from celery_queue_lint.semantics.effects.handlers import counts_retries, retries, taken_soft_limits
+from celery_queue_lint.semantics.effects.hanging import hanging_calls
+from celery_queue_lint.semantics.effects.queries import row_loops
+from celery_queue_lint.semantics.effects.transactions import Transactions, defers
+from celery_queue_lint.semantics.effects.waits import waits
+from celery_queue_lint.semantics.tasks.registry import Registry
+
 
 def read_effects(
     machine: CeleryMachine, registry: Registry, sends: Iterable[Send], topology: Topology
@@ -22,7 +40,9 @@ def _of_sends(graph: CallGraph, registry: Registry, sends: Iterable[Send]) -> It
             source = graph.machine.corpus.load(send.at.path)
             offset = source.line_starts[send.at.line - 1] + send.at.column - 1
             sites[Site(source, source.module.innermost(offset))].append(send)
-    of_celery = [s for s, made in sites.items() if any(not isinstance(e.target, Unknown) for e in made)]
+    of_celery = [
+        s for s, made in sites.items() if any(not isinstance(e.target, Unknown) for e in made)
+    ]
     yield from waits(graph, of_celery)
     yield from retries(graph, [s for s, made in sites.items() if made[0].via is Via.RETRY])
     transactions = Transactions(graph)

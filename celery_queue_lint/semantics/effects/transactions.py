@@ -1,5 +1,17 @@
 """Finds tasks that are sent while a transaction that has written is still open."""
 
+from collections.abc import Iterator
+from functools import partial
+
+from celery_queue_lint.model.effects import Deed, Effect
+from celery_queue_lint.python.interpreter.functions import Function
+from celery_queue_lint.python.syntax.outline import Statement, steps_of
+from celery_queue_lint.python.syntax.source import SourceFile
+from celery_queue_lint.python.values.objects import Unknown
+from celery_queue_lint.semantics.effects.call_graph import CallGraph, Site, Way
+from celery_queue_lint.semantics.libraries import django_orm, sqlalchemy
+from celery_queue_lint.semantics.tasks.attributes import TaskAttributes
+
 _SENDS_NOW = (".delay()", ".apply_async()", ".send_task()")
 
 
@@ -20,7 +32,9 @@ class Transactions:
             return
         if commit := _commit_after(site):
             at = site.source.locate(commit.head)
-            yield self.graph.effect(Deed.SENT_BEFORE_COMMIT, task, (site,), detail="commit", partner=at)
+            yield self.graph.effect(
+                Deed.SENT_BEFORE_COMMIT, task, (site,), detail="commit", partner=at
+            )
         for way in self.graph.climb(site, _may_be_open) if self._is_used else ():
             if _may_be_open(way) and (found := self._open_at(way)):
                 kind, statement = found

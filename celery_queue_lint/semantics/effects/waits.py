@@ -1,5 +1,15 @@
 """Finds where a task blocks on the result of another."""
 
+import re
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+from celery_queue_lint.model.effects import Deed, Effect
+from celery_queue_lint.python.syntax import nodes as n
+from celery_queue_lint.python.syntax.nodes import dotted
+from celery_queue_lint.python.syntax.outline import Statement, root_of, steps_of
+from celery_queue_lint.semantics.effects.call_graph import CallGraph, Site
+
 _GIVES_A_RESULT = re.compile(
     r"(?:\.(?:delay|apply_async|send_task)|\b(?:Async|Group)Result|\b(?:chain|chord|group)\(\))\(\)$"
 )
@@ -19,7 +29,9 @@ def waits(graph: CallGraph, sends: Iterable[Site]) -> Iterator[Effect]:
             if is_polled and blocks is _BLOCKS:
                 continue
             for call in site.calls(blocks.search):
-                by_key = any(isinstance(a.value, n.String) and not a.keyword for a in call.arguments)
+                by_key = any(
+                    isinstance(a.value, n.String) and not a.keyword for a in call.arguments
+                )
                 if not by_key and is_result(blocks.sub("", dotted(call))):
                     yield from _in_tasks(graph, site, steps_of(dotted(call))[-1])
 
@@ -28,8 +40,8 @@ def _in_tasks(graph: CallGraph, site: Site, method: str) -> Iterator[Effect]:
     # An argument may be what turns the wait on, and the task may not give it.
     is_optional = any(each.kind in ("if", "elif", "else") for each in site.clauses())
     for task, way in graph.tasks_reaching(site).items():
-        is_conditional = is_optional and len(way) > 1
-        yield graph.effect(Deed.WAITS, task, way, detail=method, is_conditional=is_conditional)
+        is_doubtful = is_optional and len(way) > 1
+        yield graph.effect(Deed.WAITS, task, way, detail=method, is_doubtful=is_doubtful)
 
 
 def _result_names(body: list[Statement]) -> set[str]:

@@ -11,7 +11,7 @@ from celery_queue_lint.python.values.arguments import Arguments
 from celery_queue_lint.python.values.containers import Dict, Sequence
 from celery_queue_lint.python.values.frame import Frame
 from celery_queue_lint.python.values.objects import Object, options
-from celery_queue_lint.semantics.libraries.orm import Query
+from celery_queue_lint.semantics.libraries.orm import Query, Row
 
 _GIVE_A_ROW = frozenset(("get", "create", "first", "last", "earliest", "latest"))
 _KEEP_THE_ROWS = frozenset(

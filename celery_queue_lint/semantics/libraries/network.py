@@ -1,5 +1,8 @@
 """The network calls that wait for ever unless they are given a timeout."""
 
+from celery_queue_lint.python.values.arguments import Arguments
+from celery_queue_lint.python.values.objects import Unknown
+
 _VERBS = ("get", "post", "put", "patch", "delete", "head", "options", "request")
 _SESSIONS = ("requests.Session", "requests.session", "requests.sessions.Session")
 # Each with the position at which it takes a timeout, if it does.
@@ -19,7 +22,11 @@ NAMES = frozenset((*_VERBS, *(name.rpartition(".")[2] for name in _OF_SOCKETS)))
 def hanging_call(callee: Unknown, arguments: Arguments, *, sockets_time_out: bool) -> str:
     """Its name, if it surely has no timeout. requests overrides the sockets' default."""
     session = callee.owner.made_by if callee.owner else None
-    name = f"requests.Session.{callee.attribute_name}" if session and session.name in _SESSIONS else callee.name
+    name = (
+        f"requests.Session.{callee.attribute_name}"
+        if session and session.name in _SESSIONS
+        else callee.name
+    )
     library, _, verb = name.rpartition(".")
     if arguments.rest or arguments.keywords.rest:
         return ""

@@ -24,7 +24,7 @@ from celery_queue_lint.semantics.celery.definitions import TaskMaker, makes_a_ta
 from celery_queue_lint.semantics.celery.library import CeleryMachine, is_app_class
 from celery_queue_lint.semantics.search import seeds
 from celery_queue_lint.semantics.search.flow import passed_on
-from celery_queue_lint.semantics.search.seeds import Effect
+from celery_queue_lint.semantics.search.seeds import Role
 from celery_queue_lint.semantics.search.templates import without_templates
 
 _RUN_BY_THE_CLASS = ("__init__", "__new__", "__call__", "__init_subclass__", "__post_init__")
@@ -45,7 +45,7 @@ class _Search(NamedTuple):
 
     word: str
     home: str | None
-    effect: Effect
+    role: Role
     owner: str = ""
 
 
@@ -72,7 +72,7 @@ class Discovery:
         self._leads: set[object] = set()
         self._searches: list[_Search] = []
         self._searched: set[_Search] = set()
-        self._visited: set[tuple[Statement, Effect]] = set()
+        self._visited: set[tuple[Statement, Role]] = set()
         self._in_functions: list[_Site] = []
 
     def run(self, declared: Mapping[str, Mapping[str, object]]) -> None:
@@ -84,8 +84,8 @@ class Discovery:
             found = {each for word in seeds.IN_A_FILE for each in source.near(word)}
             for statement in sorted(found, key=lambda each: each.start):
                 site = _Site(source, statement)
-                if effect := seeds.effect_of(statement, partial(self._referent, site)):
-                    self._visit(site, effect)
+                if role := seeds.role_of(statement, partial(self._referent, site)):
+                    self._visit(site, role)
         seeds_in_functions = len(self._in_functions)
         for search in self._searches:
             self._search(search)
@@ -114,27 +114,27 @@ class Discovery:
     def _referent(self, site: _Site, chain: str) -> list[object]:
         return self.explorer.referent(site.source.path, site.statement, chain)
 
-    def _visit(self, site: _Site, effect: Effect) -> None:
+    def _visit(self, site: _Site, role: Role) -> None:
         source, statement, _ = site
-        if (statement, effect) in self._visited:
+        if (statement, role) in self._visited:
             return
-        self._visited.add((statement, effect))
+        self._visited.add((statement, role))
         self.machine.sites[statement] = source.locate(statement.head)
         functions = [each for each in statement.ancestors() if each.kind == "def"]
         if functions and statement.kind != "import":
             self._in_functions.append(site)
-            self._follow_function(source, functions[-1], passed_on(source, statement, effect))
+            self._follow_function(source, functions[-1], passed_on(source, statement, role))
         else:
             self._run(site)
             if statement.kind == "def" and statement.uses:
-                self._follow_defaults(site, effect)
+                self._follow_defaults(site, role)
             elif statement.kind != "def":
-                self._follow_bound(site, effect | seeds.MAKES)
+                self._follow_bound(site, role | seeds.MAKES)
         stores = (use for use in statement.uses if use.endswith("=") and not use.endswith("]="))
         for use in stores if _keeps_a_maker(statement) else ():
             owner = holder.name if (holder := statement.enclosing("class")) else root_of(use)
             self._look_for(_Search(steps_of(use)[-1], source.path, seeds.MAKES, owner))
-        if Effect.CONFIGURES not in effect:
+        if Role.CONFIGURES not in role:
             self._follow_registries(site)
 
     def _run(self, site: _Site) -> None:
@@ -146,20 +146,20 @@ class Discovery:
             cause = Unknown(machine.cut_short[-1].reason, machine.sites[site.statement])
             machine.lost.append((None, cause))
 
-    def _follow_function(self, source: SourceFile, function: Statement, effect: Effect) -> None:
+    def _follow_function(self, source: SourceFile, function: Statement, role: Role) -> None:
         owner = function.enclosing("class")
         definition = owner if owner and function.name in _RUN_BY_THE_CLASS else function
         self._leads.add(definition)
         holder = definition.enclosing("class")
-        self._look_for(_Search(definition.name, source.path, effect, holder.name if holder else ""))
+        self._look_for(_Search(definition.name, source.path, role, holder.name if holder else ""))
 
-    def _follow_defaults(self, site: _Site, effect: Effect) -> None:
+    def _follow_defaults(self, site: _Site, role: Role) -> None:
         """`def job(function, register=app.task)`."""
         plain_uses = (use for use in site.statement.uses if "(" not in use)
         if any(self._is_lead(v) for use in plain_uses for v in self._referent(site, use)):
-            self._follow_function(site.source, site.statement, effect)
+            self._follow_function(site.source, site.statement, role)
 
-    def _follow_bound(self, site: _Site, effect: Effect) -> None:
+    def _follow_bound(self, site: _Site, role: Role) -> None:
         source, binder, _ = site
         scope = self.explorer.scope_around(source.path, binder)
         frame = Frame(scope, binder, binder.start + 1, scope.guard(binder) or ())
@@ -172,7 +172,7 @@ class Discovery:
                 if is_result or self._is_lead(value):
                     self._leads.add(value)
                     owner = scope.owner.name if scope.owner.kind == "class" else ""
-                    self._look_for(_Search(name, source.path, effect, owner))
+                    self._look_for(_Search(name, source.path, role, owner))
 
     def _is_lead(self, value: object) -> bool:
         if value in self._leads or isinstance(value, TaskMaker) or is_app_class(value):
@@ -213,13 +213,13 @@ class Discovery:
                     paths = [source.path] if is_local else self._wanted(corpus.naming(name))
                     for filler in corpus.statements(name, paths):
                         if _fills(filler[1], name):
-                            self._visit(_Site(*filler), Effect.TAKES)
+                            self._visit(_Site(*filler), Role.TAKES)
 
     def _follow_family(self, classes: list[object]) -> None:
         for each in classes:
             if isinstance(each, Class):
                 self._leads.add(each.frame.statement)
-                self._look_for(_Search(each.name, each.frame.source.path, Effect.NONE))
+                self._look_for(_Search(each.name, each.frame.source.path, Role.NONE))
 
     def _look_for(self, search: _Search) -> None:
         if search not in self._searched:
@@ -229,7 +229,7 @@ class Discovery:
     def _search(self, search: _Search) -> None:
         """Visit the uses of a lead, in the modules that can get at it."""
         corpus = self.machine.corpus
-        word, home, effect, owner = search
+        word, home, role, owner = search
         unread = self._wanted(corpus.naming(word, is_attribute=bool(owner)))
         exporters = [None if owner else home]
         for exporter in exporters:
@@ -237,11 +237,11 @@ class Discovery:
             unread = [path for path in unread if path not in paths] if paths else unread
             found = corpus.reexporters(exporter) if exporter else []
             self.machine.modules.needed.update(() if owner else paths)
-            for source, statement in corpus.statements(word, paths, in_functions=bool(effect)):
+            for source, statement in corpus.statements(word, paths, in_functions=bool(role)):
                 site = _Site(source, statement)
                 if any(each.name == word for each in statement.imports):
                     found.append(source.path)
-                    self._visit(site, effect)
+                    self._visit(site, role)
                 for use in statement.all_uses:
                     if word in steps_of(use)[bool(owner) :] and not use.startswith("="):
                         self._try_use(site, use, search)
@@ -256,15 +256,15 @@ class Discovery:
         is_open = not found or any(isinstance(v, Unknown) and v.is_parameter for v in found)
         if not (leads or (is_open and search.owner and site.source.near(search.owner))):
             return
-        effect = search.effect
+        role = search.role
         if steps[size + 1 :]:
             # `View.as_view()` does not use what makes the class a lead; `@jobs.nightly` may.
             if "(" not in steps[size] and not site.statement.decorators:
                 return
-            effect &= ~Effect.GIVES
+            role &= ~Role.GIVES
         functions = (each.frame.statement for each in leads if isinstance(each, Function))
-        through = frozenset(() if Effect.TAKES in effect else functions)
-        self._visit(site._replace(through=through), effect)
+        through = frozenset(() if Role.TAKES in role else functions)
+        self._visit(site._replace(through=through), role)
 
     def _explore_uncalled(self, seeded: int) -> None:
         """Run the sites in functions that nothing was seen to call, callers first."""
@@ -278,7 +278,7 @@ class Discovery:
 
     def _repeat_registration_loops(self) -> None:
         """A loop over a registry may have run before every module had added to it."""
-        makers = (site for site, effect in self._visited if Effect.GIVES in effect)
+        makers = (site for site, role in self._visited if Role.GIVES in role)
         loops = {each for site in makers for each in site.ancestors()}
         for (loop, _), frame in list(self.machine.loops_run.items()):
             if loop in loops:

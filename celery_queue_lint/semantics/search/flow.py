@@ -7,21 +7,21 @@ from collections import defaultdict
 
 from celery_queue_lint.python.syntax.outline import Statement, mutates, root_of
 from celery_queue_lint.python.syntax.source import SourceFile
-from celery_queue_lint.semantics.search.seeds import Effect
+from celery_queue_lint.semantics.search.seeds import Role
 
 
-def passed_on(source: SourceFile, statement: Statement, effect: Effect) -> Effect:
+def passed_on(source: SourceFile, statement: Statement, role: Role) -> Role:
     functions = [each for each in statement.ancestors() if each.kind == "def"]
     body = [*functions[-1].inside()]
-    onward = Effect.NONE
-    if Effect.TAKES in effect:
+    onward = Role.NONE
+    if Role.TAKES in role:
         parameters = {each.name for function in functions for each in source.parameters(function)}
         if not parameters.isdisjoint(_inputs(statement, body)):
-            onward |= Effect.TAKES
-    if Effect.GIVES in effect and (len(functions) > 1 or _escapes(statement, body)):
-        onward |= Effect.GIVES
-    if Effect.CONFIGURES in effect and (onward or statement.kind == "expr"):
-        onward |= Effect.CONFIGURES
+            onward |= Role.TAKES
+    if Role.GIVES in role and (len(functions) > 1 or _escapes(statement, body)):
+        onward |= Role.GIVES
+    if Role.CONFIGURES in role and (onward or statement.kind == "expr"):
+        onward |= Role.CONFIGURES
     return onward
 
 

@@ -21,7 +21,7 @@ _LIKE_AN_APP = re.compile(r"(?i)app|celery|sender")
 _NAMES_A_SETTING = re.compile(r"(task|worker|beat|broker)_\w+|CELERY\w*|update")
 
 
-class Effect(Flag):
+class Role(Flag):
     """What is left to the callers of the function in which a statement stands."""
 
     NONE = 0
@@ -33,13 +33,13 @@ class Effect(Flag):
     """They decide whether a setting is made at all."""
 
 
-MAKES = Effect.TAKES | Effect.GIVES
-SETS = Effect.TAKES | Effect.CONFIGURES
+MAKES = Role.TAKES | Role.GIVES
+SETS = Role.TAKES | Role.CONFIGURES
 
 
-def effect_of(statement: Statement, refers_to: Callable[[str], list[object]]) -> Effect:
+def role_of(statement: Statement, refers_to: Callable[[str], list[object]]) -> Role:
     """`job.task` and `spark.conf` are everywhere, so some chains are asked what they refer to."""
-    found = Effect.NONE
+    found = Role.NONE
     if any(_imports_a_maker(each) for each in statement.imports):
         return MAKES
     decorators = [use for each in statement.decorators for use in each.uses]
