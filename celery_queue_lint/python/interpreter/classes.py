@@ -13,7 +13,7 @@ from celery_queue_lint.python.values import operations
 from celery_queue_lint.python.values.arguments import Arguments
 from celery_queue_lint.python.values.branches import ABSENT, MISSING, Write, visible
 from celery_queue_lint.python.values.containers import Dict, Sequence
-from celery_queue_lint.python.values.frame import Frame
+from celery_queue_lint.python.values.frame import Frame, parameter
 from celery_queue_lint.python.values.objects import (
     EnumMember,
     Native,
@@ -205,6 +205,8 @@ class Class(Object):
     def call(self, arguments: Arguments, frame: Frame) -> object:
         if self._enum_bases:
             return frame.unknown(f"a member of `{self.name}` is chosen at run time")
+        if frame.machine.skims(frame):
+            return SomeInstance(self, frame)
         instance = Instance(self, frame)
         instance.native = frame.machine.native_part(instance, frame)
         initialiser = value_of(self.lookup("__init__"))
@@ -291,6 +293,18 @@ class Instance(Object):
     def item(self, key: object, frame: Frame) -> object:
         method = self.attribute("__getitem__", frame)
         return operations.call(method, Arguments(frame.at, key), frame)
+
+
+class SomeInstance(Instance):
+    """Some instance of a class or of a subclass, in an unknown state."""
+
+    def attribute(self, name: str, frame: Frame) -> object:
+        near = self.of.frame.source.near(name, self.of.scope.owner)
+        if not any(use.endswith(f".{name}=") for each in near for use in each.uses):
+            declared = value_of(self.of.lookup(name))
+            if declared is not None and (declared is not MISSING or self.of.foreign_bases):
+                return super().attribute(name, frame)
+        return parameter(f"self.{name}", frame)
 
 
 class Super(Object):

@@ -13,15 +13,9 @@ from celery_queue_lint.python.interpreter.lazy_scope import LazyScope
 from celery_queue_lint.python.interpreter.machine import Machine
 from celery_queue_lint.python.syntax.outline import Statement
 from celery_queue_lint.python.values import operations
-from celery_queue_lint.python.values.branches import MISSING, Write, perhaps
-from celery_queue_lint.python.values.frame import Frame
-from celery_queue_lint.python.values.objects import Unknown, options, value_of
-
-
-def parameter(name: str, frame: Frame) -> Unknown:
-    value = frame.unknown(f"`{name}` is given at run time")
-    value.is_parameter = True
-    return value
+from celery_queue_lint.python.values.branches import Write, perhaps
+from celery_queue_lint.python.values.frame import Frame, parameter
+from celery_queue_lint.python.values.objects import options
 
 
 class Explorer:
@@ -79,20 +73,8 @@ class Explorer:
         first = self.receiver(function)
         if owner and "staticmethod" not in function.all_uses:
             scope.method_of = owner
-            first = first or _Self(owner, outer)
+            first = first or classes.SomeInstance(owner, outer)
         if first and names:
             scope.first_argument = first
             scope.parameters[names[0]] = Write(first, outer.at)
         return scope
-
-
-class _Self(classes.Instance):
-    """Some instance of a class or of a subclass, in an unknown state."""
-
-    def attribute(self, name: str, frame: Frame) -> object:
-        near = self.of.frame.source.near(name, self.of.scope.owner)
-        if not any(use.endswith(f".{name}=") for each in near for use in each.uses):
-            declared = value_of(self.of.lookup(name))
-            if declared is not None and (declared is not MISSING or self.of.foreign_bases):
-                return super().attribute(name, frame)
-        return parameter(f"self.{name}", frame)

@@ -133,6 +133,12 @@ def _defer(node: n.Node, frame: Frame) -> object:
     return Deferred(lambda: evaluate(node, frame))
 
 
+def _part(node: n.Node, frame: Frame) -> object:
+    """In explored code, a collection's length or keys are often all that is wanted of it."""
+    is_plain = isinstance(node, n.String) or not frame.scope.explores
+    return evaluate(node, frame) if is_plain else _defer(node, frame)
+
+
 def _call(node: n.Call, frame: Frame) -> object:
     memo = frame.scope.calls_made
     if memo is not None and node in memo:
@@ -170,7 +176,7 @@ def _sequence(node: n.Collection, frame: Frame) -> object:
         if isinstance(element, n.Star):
             sequence.extend(evaluate(element.value, frame), frame)
         else:
-            sequence.add(Write(evaluate(element, frame), frame.source.locate(element.at)))
+            sequence.add(Write(_part(element, frame), frame.source.locate(element.at)))
     return sequence
 
 
@@ -181,7 +187,7 @@ def _dict(node: n.Mapping, frame: Frame) -> object:
         if entry.key is None:
             result.merge(evaluate(entry.value, frame), frame, at)
         else:
-            result.put(evaluate(entry.key, frame), Write(evaluate(entry.value, frame), at))
+            result.put(evaluate(entry.key, frame), Write(_part(entry.value, frame), at))
     return result
 
 

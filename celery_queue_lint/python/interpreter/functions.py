@@ -67,6 +67,8 @@ class Function(Object):
 
     def call(self, arguments: Arguments, frame: Frame) -> object:
         machine = frame.machine
+        if machine.skims(frame):
+            return frame.unknown(f"`{self.name}()` is not followed here")
         if len(machine.trail) >= limits.CALL_DEPTH:
             return machine.refuse(f"calls nest past the limit of {limits.CALL_DEPTH}", frame.at)
         statement = self.frame.statement

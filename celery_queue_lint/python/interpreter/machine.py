@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import builtins
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from celery_queue_lint import limits
@@ -70,6 +71,7 @@ class Machine:
         self.cut_short: list[Unknown] = []
         self._steps = limits.EVALUATION_STEPS
         self._depth = 0
+        self._skims = False
 
     def recognise(self, value: Unknown, frame: Frame) -> object:
         """A subclass's chance to replace an unknown attribute or call result with a model."""
@@ -105,6 +107,21 @@ class Machine:
             if f"{package}.{name}" in self.callables:
                 return self.external(f"{package}.{name}")
         return wildcard or frame.unknown(f"`{name}` is not defined where it can be followed")
+
+    @contextmanager
+    def skimming(self) -> Iterator[None]:
+        """Within it, explored code runs none of the functions that it calls.
+
+        What a name is can be told so. What it holds would take running the whole application.
+        """
+        before, self._skims = self._skims, True
+        try:
+            yield
+        finally:
+            self._skims = before
+
+    def skims(self, frame: Frame) -> bool:
+        return self._skims and frame.scope.is_explored and not self.decorating
 
     def refuse(self, reason: str, at: Location) -> Unknown:
         self.cut_short.append(Unknown(reason, at))

@@ -42,6 +42,12 @@ class Scope:
         """A scope for the variables of a comprehension or a lambda."""
         return Scope(frame.machine, frame.source, frame.statement, frame)
 
+    @property
+    def is_explored(self) -> bool:
+        """Whether it is an explored function's, or that of a comprehension in one."""
+        is_inner = self.outer is not None and self.owner.kind != "def"
+        return self.explores or bool(is_inner and self.outer and self.outer.scope.is_explored)
+
     def bind(self, name: str, write: Write, frame: Frame) -> None:
         if name in self.shared_names and self.outer:
             holder = self.outer.scope

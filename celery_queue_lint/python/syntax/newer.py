@@ -4,6 +4,8 @@ Every statement stays at its offset, and keeps what it binds and uses. Only the 
 result: what is evaluated is parsed from the real text.
 """
 
+import re
+from collections.abc import Iterator
 from itertools import accumulate
 
 import libcst as cst
@@ -11,11 +13,36 @@ from libcst.metadata import MetadataWrapper, PositionProvider
 
 from celery_queue_lint.python.syntax.lower import parse
 
+_DEFINITION = re.compile(r"(?m)^([ \t]*)(?:def|async|class)\b")
 
-def in_older_syntax(text: str) -> str:
-    rewriter = _Rewriter(text)
-    MetadataWrapper(parse(text), unsafe_skip_copy=True).visit(rewriter)
-    return "".join(rewriter.letters)
+
+def in_older_syntax(text: str, line: int) -> str:
+    """The text with at least the refused line rewritten, or as it is if it is no newer Python.
+
+    libcst takes a second for some files, so the definition around the line is tried first.
+    """
+    for start, end, before in (*_around(text, line), (0, len(text), "")):
+        piece = before + text[start:end]
+        try:
+            module = parse(piece)
+        except SyntaxError:
+            continue
+        rewriter = _Rewriter(piece)
+        MetadataWrapper(module, unsafe_skip_copy=True).visit(rewriter)
+        if (older := "".join(rewriter.letters)) != piece:
+            return text[:start] + older[len(before) :] + text[end:]
+    return text
+
+
+def _around(text: str, line: int) -> Iterator[tuple[int, int, str]]:
+    line_end = sum(len(each) + 1 for each in text.split("\n")[:line])
+    for found in [*_DEFINITION.finditer(text, 0, line_end)][-1:]:
+        following = re.compile(rf"(?m)^[ \t]{{0,{len(found[1])}}}[\w@]").search(text, line_end)
+        yield (
+            found.start(),
+            following.start() if following else len(text),
+            "if 1:\n" * bool(found[1]),
+        )
 
 
 class _Rewriter(cst.CSTVisitor):

@@ -40,23 +40,21 @@ def rows_of_function(text: str, head: int, end: int) -> list[Row]:
 
 
 def _parse_any_version(text: str) -> tuple[ast.Module, str]:
-    try:
-        return parse(text), text
-    except (RecursionError, MemoryError) as error:
-        raise UnreadableError("it is nested past the limit of Python's own parser") from error
-    except SyntaxError as error:
-        refusal = error
-    if not isinstance(refusal, IndentationError):
-        from celery_queue_lint.python.syntax.newer import in_older_syntax
-
+    while True:
         try:
-            older = in_older_syntax(text)
-            return parse(older), older
-        except SyntaxError as error:
-            refusal = error if error.lineno else refusal
+            return parse(text), text
         except (RecursionError, MemoryError) as error:
-            raise UnreadableError(refusal.msg, refusal.lineno or 1) from error
-    raise UnreadableError(refusal.msg, refusal.lineno or 1)
+            raise UnreadableError("it is nested past the limit of Python's own parser") from error
+        except SyntaxError as refusal:
+            line = refusal.lineno or 1
+            older = text
+            if not isinstance(refusal, IndentationError):
+                from celery_queue_lint.python.syntax.newer import in_older_syntax
+
+                older = in_older_syntax(text, line)
+            if older == text:
+                raise UnreadableError(refusal.msg, line) from refusal
+            text = older
 
 
 class _Outliner:

@@ -72,3 +72,9 @@ class Frame:
         if not isinstance(value, OneOf):
             return apply(value, self)
         return one_of([apply(option, frame) for option, frame in self.each(value)])
+
+
+def parameter(name: str, frame: Frame) -> Unknown:
+    value = frame.unknown(f"`{name}` is given at run time")
+    value.is_parameter = True
+    return value

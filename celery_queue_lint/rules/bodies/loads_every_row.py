@@ -5,7 +5,7 @@ grows with the table, until the worker is killed. Read the rows in chunks, and w
 it is made: a list or a buffer that gathers it grows just the same.
 
 A task is heavy by its own time limit or by its queue. A query is left alone if it is sliced, gives
-plain values, or is filtered by keys or by one owner.
+plain values, or is filtered by keys, by one owner or by a given value.
 
 ## Example
 

@@ -100,6 +100,10 @@ class TaskMaker(Object):
         self.options = given
         self.trail = trail
 
+    def attribute(self, name: str, frame: Frame) -> object:
+        """Up to Celery 4, `celery.task` is the decorator and also a module that holds it."""
+        return self.machine.external(f"celery.{name}")
+
     def call(self, arguments: Arguments, frame: Frame) -> object:
         merged = self.options.copy(frame) if self.options else Dict(frame.path)
         merged.merge(arguments.keywords, frame, arguments.at)

@@ -9,14 +9,14 @@ from celery_queue_lint.model.config import Config
 from celery_queue_lint.model.project import CeleryVersion
 from celery_queue_lint.model.values import Location
 from celery_queue_lint.python.interpreter.classes import Class, Instance
-from celery_queue_lint.python.interpreter.exploring import Explorer, parameter
+from celery_queue_lint.python.interpreter.exploring import Explorer
 from celery_queue_lint.python.interpreter.functions import Function
 from celery_queue_lint.python.interpreter.interpreter import Interpreter
 from celery_queue_lint.python.stdlib import environment, standard_library
 from celery_queue_lint.python.syntax.outline import Statement
 from celery_queue_lint.python.values.arguments import Arguments
 from celery_queue_lint.python.values.branches import Write
-from celery_queue_lint.python.values.frame import Frame
+from celery_queue_lint.python.values.frame import Frame, parameter
 from celery_queue_lint.python.values.objects import Object, Unknown, UnsetVariable, options, plain
 from celery_queue_lint.semantics.celery import sending
 from celery_queue_lint.semantics.celery.apps import App
@@ -96,7 +96,7 @@ class CeleryMachine(Interpreter):
 
     def _install(self) -> None:
         shared = TaskMaker(self, None)
-        for name in ("shared_task", "app.shared_task", "task.task", "decorators.task"):
+        for name in ("shared_task", "app.shared_task", "task", "decorators.task"):
             self.constants[f"celery.{name}"] = shared
         for name in ("Task", "app.task.Task"):
             self.constants[f"celery.{name}"] = self.task_class

@@ -4,6 +4,7 @@ A call counts if its callee can be told from the source. What a rule looks for i
 questions climb from there to the tasks, and only heavy tasks are followed downwards.
 """
 
+import math
 import posixpath
 import re
 from collections import defaultdict
@@ -116,11 +117,12 @@ class CallGraph:
             )
             self._callers[function] = [
                 site
-                for site in sites
+                for named in sites
+                for site in (named, *_calling_locals(named, name))
                 if site.function
                 and any(
                     target.statement is function
-                    for call in site.calls(lambda use: steps_of(use)[-1] == name)
+                    for call in site.calls(partial(_may_call, name, site is not named))
                     for target in self._targets(site, call)
                 )
             ]
@@ -132,7 +134,9 @@ class CallGraph:
         if owner and owner.kind == "def":
             return [source.path]
         calls = re.compile(rf"{whole_word(name).pattern}\s*\(".encode()).search
-        paths = [path for path in corpus.naming(name) if calls(corpus.read(path))]
+        paths = [
+            path for path in corpus.naming(name) if path == source.path or calls(corpus.read(path))
+        ]
         if owner:
             return [path for path in paths if owner.name.encode() in corpus.read(path)]
         package = posixpath.join(posixpath.dirname(source.path), "__init__.py")
@@ -160,13 +164,15 @@ class CallGraph:
                 found.setdefault(name, way)
         return found
 
-    def descend(self, task: str, *, leaves_module: bool = True) -> Iterator[Way]:
-        """Every statement that a task may run, with the way to it."""
+    def descend(self, task: str, calls_away: float = math.inf) -> Iterator[Way]:
+        """Every statement that a task may run, and the way, up to some calls from its module."""
         pending: list[tuple[Site, Way]] = [(body, ()) for body in self.bodies.get(task, ())]
         seen = {body.statement for body, _ in pending}
         for (source, function), way in pending:
+            home = way[-1].source if way else source
             yield from ((Site(source, each), *way) for each in function.in_scope())
-            for call, target in self._called_by(source, function, leaves_module):
+            away = sum(each.source is not home for each in (*way, Site(source, function)))
+            for call, target in self._called_by(source, function, away < calls_away):
                 if target.statement not in seen:
                     seen.add(target.statement)
                     pending.append((target, (call, *way)))
@@ -189,6 +195,19 @@ class CallGraph:
         return [
             (s, t) for s in sites for call in s.calls(is_wanted) for t in self._targets(s, call)
         ]
+
+
+def _calling_locals(site: Site, name: str) -> list[Site]:
+    """A function that is put in a local table is called by another name."""
+    if site.statement.kind not in ("assign", "for") or name not in site.statement.uses:
+        return []
+    body = [*site.function.in_scope()] if site.function else []
+    calls = {f"{each}()" for statement in body for each in statement.binds}
+    return [Site(site.source, each) for each in body if calls.intersection(each.uses)]
+
+
+def _may_call(name: str, by_any_name: bool, use: str) -> bool:
+    return "." not in use if by_any_name else steps_of(use)[-1] == name
 
 
 def calls_in(statement: Statement) -> Iterator[str]:

@@ -33,7 +33,7 @@ def _taken_retries(graph: CallGraph, retry: Site) -> Iterator[Effect]:
 
 def counts_retries(graph: CallGraph, task: str, classes: Iterable[Class]) -> Iterator[Effect]:
     """Whatever reads how often the task has run may end it."""
-    ways = [*graph.descend(task, leaves_module=False)]
+    ways = [*graph.descend(task, 0)]
     ways += [(Site(c.frame.source, s),) for c in classes for s in c.frame.statement.inside()]
     for way in ways:
         if any(use.endswith("request.retries") for use in way[0].statement.uses):
@@ -45,7 +45,7 @@ def taken_soft_limits(graph: CallGraph, task: str, *, is_own: bool) -> Iterator[
 
     A limit of the whole project says little of a task, so only the task's own module is read.
     """
-    for site, *calls in graph.descend(task, leaves_module=is_own):
+    for site, *calls in graph.descend(task, int(is_own)):
         handler = site.statement
         if handler.kind == "except" and _first_to_take(handler.group, _SOFT_LIMIT) is handler:
             loop = next((each for each in site.clauses() if each.kind in ("for", "while")), None)

@@ -10,12 +10,12 @@ from celery_queue_lint.python.values.objects import Unknown
 from celery_queue_lint.semantics.effects.call_graph import CallGraph, Site
 from celery_queue_lint.semantics.libraries import network
 
-_IN_A_FILE = re.compile(rf"(?:{'|'.join(sorted(network.NAMES))})\s*\(")
-
 
 def hanging_calls(graph: CallGraph) -> Iterator[Effect]:
     corpus = graph.machine.corpus
     sockets_time_out = bool(corpus.containing(b"setdefaulttimeout"))
+    holders = corpus.statements(re.compile(network.PATCH), corpus.matching(network.PATCH))
+    is_patched = any(network.patches_requests(use) for _, each in holders for use in each.uses)
     for path in corpus.matching(network.MODULES):
         source = corpus.load(path)
         imports = [each for found in source.near("import") for each in found.imports]
@@ -32,7 +32,8 @@ def hanging_calls(graph: CallGraph) -> Iterator[Effect]:
         starts = re.compile("|".join(sorted(roots)))
         for site in (Site(source, each) for each in (source.near(starts) if roots else ())):
             for call in site.calls(is_wanted) if site.function else ():
-                if name := _hanging(graph, site, call, sockets_time_out):
+                name = _hanging(graph, site, call, sockets_time_out)
+                if name and not (is_patched and name.startswith("requests.")):
                     for task, way in graph.tasks_reaching(site).items():
                         yield graph.effect(Deed.CALLS_WITHOUT_TIMEOUT, task, way, detail=name)
 

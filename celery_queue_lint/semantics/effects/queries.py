@@ -16,10 +16,12 @@ _GATHERS = ("list()", "tuple()", "set()", "sorted()")
 
 
 def row_loops(graph: CallGraph, task: str) -> Iterator[Effect]:
+    loaded: set[Query] = set()
     for site, *calls in graph.descend(task):
         for query, loop in _read_whole(graph, site):
             model = query.model.name if query.model else ""
-            if not (query.is_narrow or query.is_streamed or query.is_plain):
+            if not (query.is_narrow or query.is_streamed or query.is_plain or query in loaded):
+                loaded.add(query)
                 yield graph.effect(Deed.LOADS_EVERY_ROW, task, (site, *calls), detail=model)
             for deed, inner, detail in _per_row(graph, site, query, loop) if loop else ():
                 yield graph.effect(deed, task, (inner, *calls), detail=detail, partner=site.at)

@@ -25,11 +25,12 @@ def read_effects(
     if not topology.tasks:
         return ()
     graph = CallGraph(machine, registry)
-    found = [*_of_sends(graph, registry, sends)]
-    for task in topology.tasks:
-        found += _of_task(graph, registry, task, topology)
-    if any(map(topology.may_hang, topology.tasks)):
-        found += hanging_calls(graph)
+    with machine.skimming():
+        found = [*_of_sends(graph, registry, sends)]
+        for task in topology.tasks:
+            found += _of_task(graph, registry, task, topology)
+        if any(map(topology.may_hang, topology.tasks)):
+            found += hanging_calls(graph)
     return tuple(dict.fromkeys(found))
 
 
@@ -54,10 +55,9 @@ def _of_sends(graph: CallGraph, registry: Registry, sends: Iterable[Send]) -> It
 
 
 def _could_race(send: Send) -> bool:
-    """A countdown waits out most transactions, and a message with no arguments names no row."""
+    """A countdown waits out most transactions."""
     is_delayed = not send.options.entries.keys().isdisjoint(("countdown", "eta"))
-    is_empty = send.payload is not None and not any(send.payload)
-    return send.via not in (Via.RETRY, Via.BEAT) and not is_delayed and not is_empty
+    return send.via not in (Via.RETRY, Via.BEAT) and not is_delayed
 
 
 def _of_task(

@@ -1,10 +1,13 @@
 """Finds tasks that are sent while a transaction that has written is still open."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 
 from celery_queue_lint.model.effects import Deed, Effect
 from celery_queue_lint.python.interpreter.functions import Function
+from celery_queue_lint.python.syntax import nodes as n
+from celery_queue_lint.python.syntax.nodes import dotted, walk
 from celery_queue_lint.python.syntax.outline import Statement, steps_of
 from celery_queue_lint.python.syntax.source import SourceFile
 from celery_queue_lint.python.values.objects import Unknown
@@ -12,6 +15,7 @@ from celery_queue_lint.semantics.effects.call_graph import CallGraph, Site, Way
 from celery_queue_lint.semantics.libraries import django_orm, sqlalchemy
 from celery_queue_lint.semantics.tasks.attributes import TaskAttributes
 
+_KEY = re.compile(r"(?:^|[._])(?:id|pk|uu?id|slug|key|token)s?$")
 _SENDS_NOW = (".delay()", ".apply_async()", ".send_task()")
 
 
@@ -28,7 +32,7 @@ class Transactions:
         self._is_used = bool(corpus.containing(b"atomic") or corpus.containing(b"ATOMIC_REQUESTS"))
 
     def sent_early(self, site: Site, task: str) -> Iterator[Effect]:
-        if not any(site.calls(lambda use: use.endswith(_SENDS_NOW))):
+        if not any(map(_names_a_row, site.calls(lambda use: use.endswith(_SENDS_NOW)))):
             return
         if commit := _commit_after(site):
             at = site.source.locate(commit.head)
@@ -85,6 +89,15 @@ class Transactions:
             is_exempt = any("non_atomic" in use for use in owner.frame.statement.all_uses)
             return django_orm.handles_requests(owner) and not is_exempt
         return [each.name for each in site.source.parameters(function)][:1] == ["request"]
+
+
+def _names_a_row(call: n.Call) -> bool:
+    """A message that carries only what it needs, such as a mail's text, reads nothing later."""
+    found = (node for each in call.arguments for node in walk(each))
+    said = (each.keyword if isinstance(each, n.Argument) else dotted(each) for each in found)
+    return any(map(_KEY.search, said)) or any(
+        each.keyword in ("*", "**") for each in call.arguments
+    )
 
 
 def _may_be_open(way: Way) -> bool:

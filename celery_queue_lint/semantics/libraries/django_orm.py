@@ -11,7 +11,7 @@ from celery_queue_lint.python.values.arguments import Arguments
 from celery_queue_lint.python.values.containers import Dict, Sequence
 from celery_queue_lint.python.values.frame import Frame
 from celery_queue_lint.python.values.objects import Object, options
-from celery_queue_lint.semantics.libraries.orm import Query, Row
+from celery_queue_lint.semantics.libraries.orm import Query, Row, is_variable
 
 _GIVE_A_ROW = frozenset(("get", "create", "first", "last", "earliest", "latest"))
 _KEEP_THE_ROWS = frozenset(
@@ -20,6 +20,7 @@ _KEEP_THE_ROWS = frozenset(
 )
 _PICKS_FEW = re.compile(r"(?:\w+_)?(?:id|pk|uuid)(?:__exact)?|\w+__(?:in|range)|(?:id|pk)__lte?")
 _MODEL_BASE = re.compile(r"(?:django|model_utils|mptt|polymorphic)\w*\..*(?:Model|Abstract\w*User)")
+_NOT_A_ROW = re.compile(r"(?i)storage|workbook|^(?:fs|wb|img)$")
 _TO_ONE = ("ForeignKey", "OneToOneField")
 _WRITES = frozenset(
     "bulk_create bulk_update create get_or_create save update_or_create".split()  # noqa: SIM905
@@ -63,6 +64,8 @@ def is_relation(model: Class, name: str) -> bool:
 
 def writes(use: str) -> bool:
     *owners, name = steps_of(use)
+    if owners and _NOT_A_ROW.search(owners[-1]):
+        return False
     is_of_rows = "objects" in owners or "filter" in owners
     return (
         bool(owners)
@@ -115,11 +118,14 @@ class QuerySet(Query):
         return self
 
     def _picks_few(self, arguments: Arguments, frame: Frame) -> bool:
-        """By keys, or by one owner. A `Q` or a mapping may do either."""
+        """By keys, by one owner, or by a value that is given. A `Q` or a mapping may do either."""
         keys = arguments.keywords.member_names(frame)
         model = self.model
         return (
             bool(arguments.positional or arguments.rest or arguments.keywords.rest)
             or any(map(_PICKS_FEW.fullmatch, keys))
             or any(model and is_relation(model, key.rpartition("__")[2]) for key in keys)
+            or any(
+                "__" not in each.keyword and is_variable(each.value) for each in arguments.written
+            )
         )

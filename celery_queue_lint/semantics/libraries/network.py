@@ -16,6 +16,7 @@ _OF_SOCKETS = {
     "socket.create_connection": 1,
 }
 MODULES = r"(?:import|from)\s+(?:requests|httpx|urllib|smtplib|ftplib|http|socket)\b"
+PATCH = r"\.(?:send|request)\s*=[^=]"
 NAMES = frozenset((*_VERBS, *(name.rpartition(".")[2] for name in _OF_SOCKETS)))
 
 
@@ -36,3 +37,8 @@ def hanging_call(callee: Unknown, arguments: Arguments, *, sockets_time_out: boo
     if library in defaults and verb in _VERBS:
         return name if arguments.get(None, "timeout", defaults[library]) is None else ""
     return ""
+
+
+def patches_requests(use: str) -> bool:
+    """That is how a project gives every call of requests a default timeout."""
+    return use.endswith(("HTTPAdapter.send=", "Session.request=", "Session.send="))

@@ -5,6 +5,9 @@ from typing import Literal
 
 from celery_queue_lint.model.values import Location
 from celery_queue_lint.python.interpreter.classes import Class
+from celery_queue_lint.python.syntax import nodes as n
+from celery_queue_lint.python.syntax.nodes import dotted, names_in
+from celery_queue_lint.python.syntax.outline import steps_of
 from celery_queue_lint.python.values.arguments import Arguments
 from celery_queue_lint.python.values.branches import Write
 from celery_queue_lint.python.values.frame import Frame
@@ -62,3 +65,8 @@ def kind_of(value: object) -> Literal["row", "query", ""]:
     if real and all(isinstance(each, Row) for each in real):
         return "row"
     return "query" if real and all(isinstance(each, Query) for each in real) else ""
+
+
+def is_variable(node: n.Node) -> bool:
+    """Whether a value that a filter compares with is data, not a constant such as `Status.OPEN`."""
+    return bool(names_in(node)) and not steps_of(dotted(node))[-1].isupper()

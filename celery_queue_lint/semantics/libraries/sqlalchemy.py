@@ -1,20 +1,18 @@
 """SQLAlchemy's queries and sessions."""
 
-import re
-
 from celery_queue_lint.model.values import Location
 from celery_queue_lint.python.interpreter.classes import Class
-from celery_queue_lint.python.syntax.nodes import dotted, walk
+from celery_queue_lint.python.syntax import nodes as n
+from celery_queue_lint.python.syntax.nodes import dotted
 from celery_queue_lint.python.values.arguments import Arguments
 from celery_queue_lint.python.values.frame import Frame
 from celery_queue_lint.python.values.objects import Unknown
-from celery_queue_lint.semantics.libraries.orm import Query
+from celery_queue_lint.semantics.libraries.orm import Query, is_variable
 
 _GIVE_A_ROW = frozenset(("first", "one", "one_or_none", "get", "first_or_404", "get_or_404"))
 _KEEP_THE_ROWS = frozenset(
     ("all", "distinct", "filter", "filter_by", "join", "order_by", "options")
 )
-_PICKS_FEW = re.compile(r"(?:^|[._])(?:id|uuid)\b|\.in_\(")
 
 
 def _is_model(candidate: object) -> bool:
@@ -41,6 +39,18 @@ def commits(use: str) -> bool:
     return use.endswith(".commit()")
 
 
+def _picks_few(condition: n.Argument) -> bool:
+    """Only a range, or a comparison with a constant, is sure to leave many rows."""
+    match condition.value:
+        case n.Comparison(["Equal"], [_, value]):
+            return is_variable(value)
+        case n.Comparison():
+            return False
+    return is_variable(condition.value) and not dotted(condition.value).endswith(
+        ("is_()", "isnot()")
+    )
+
+
 class Select(Query):
     def __init__(self, model: Class, at: Location) -> None:
         super().__init__(model, at)
@@ -53,7 +63,5 @@ class Select(Query):
             return self.but(is_streamed=True) if name == "yield_per" else self.but(is_narrow=True)
         if name not in _KEEP_THE_ROWS:
             return self.derived()
-        said = [dotted(node) for each in arguments.written for node in walk(each)]
-        said += arguments.keywords.member_names(frame)
-        is_few = name.startswith("filter") and any(map(_PICKS_FEW.search, said))
+        is_few = name.startswith("filter") and any(map(_picks_few, arguments.written))
         return self.but(is_narrow=True) if is_few or arguments.rest else self

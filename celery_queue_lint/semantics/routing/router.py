@@ -9,13 +9,12 @@ from functools import cached_property
 from celery_queue_lint import limits
 from celery_queue_lint.model.values import Location, Source, Unresolved, Value
 from celery_queue_lint.python.interpreter.classes import Class, Instance
-from celery_queue_lint.python.interpreter.exploring import parameter
 from celery_queue_lint.python.stdlib.standard_library import Pattern
 from celery_queue_lint.python.values import operations
 from celery_queue_lint.python.values.arguments import Arguments
 from celery_queue_lint.python.values.branches import MISSING, Write
 from celery_queue_lint.python.values.containers import Dict, Sequence
-from celery_queue_lint.python.values.frame import Frame
+from celery_queue_lint.python.values.frame import Frame, parameter
 from celery_queue_lint.python.values.objects import Unknown, elements, options, plain
 from celery_queue_lint.semantics.celery.library import Declared
 from celery_queue_lint.semantics.routing.patterns import Globs, regex_matches

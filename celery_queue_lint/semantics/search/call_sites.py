@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 
 from celery_queue_lint.python.interpreter import expressions
-from celery_queue_lint.python.interpreter.exploring import Explorer, parameter
+from celery_queue_lint.python.interpreter.exploring import Explorer
 from celery_queue_lint.python.interpreter.scopes import Scope
 from celery_queue_lint.python.syntax import nodes as n
 from celery_queue_lint.python.syntax.nodes import dotted
@@ -13,7 +13,7 @@ from celery_queue_lint.python.syntax.outline import Statement, steps_of
 from celery_queue_lint.python.values import operations
 from celery_queue_lint.python.values.arguments import Arguments
 from celery_queue_lint.python.values.branches import Write
-from celery_queue_lint.python.values.frame import Frame
+from celery_queue_lint.python.values.frame import Frame, parameter
 from celery_queue_lint.python.values.objects import Unknown
 from celery_queue_lint.semantics.celery import sending
 from celery_queue_lint.semantics.celery.definitions import Definition
