@@ -1,7 +1,10 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
+# The tests that start other programs, or install the package.
+REAL := tests/real_celery tests/cli/test_installing.py tests/views/test_alerts.py \
+	$(wildcard tests/*/test_real_*.py tests/deploy/test_shell_*.py)
 
-.PHONY: demo test test-celery-5.6 lint docs benchmark corpus
+.PHONY: demo test test-real test-celery-5.6 test-debian lint docs benchmark corpus
 
 demo: .venv/.installed
 	@echo "== fixtures/before"
@@ -11,7 +14,16 @@ demo: .venv/.installed
 	@cd fixtures/after && "$(BIN)/celery-queue-lint" --no-cache
 
 test: .venv/.installed-dev
-	"$(BIN)/pytest" -q -n auto
+	"$(BIN)/pytest" -q -n auto $(addprefix --ignore=,$(REAL))
+
+test-real: test-celery-5.6
+	"$(BIN)/pytest" -q -n auto $(REAL)
+
+# Debian 12's Python is 3.11.2, whose regular expressions differ from those of later releases.
+test-debian:
+	/usr/bin/python3 -m venv .venv-debian
+	.venv-debian/bin/pip install -q -e ".[dev]"
+	.venv-debian/bin/pytest -q -n auto tests/python tests/semantics tests/deploy tests/test_cases.py
 
 test-celery-5.6: .venv/.installed-dev .venv-celery-5.6/.installed
 	CELERY_PYTHON="$(CURDIR)/.venv-celery-5.6/bin/python" "$(BIN)/pytest" -q -n auto tests/real_celery

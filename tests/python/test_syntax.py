@@ -31,7 +31,7 @@ def test_the_outline_says_what_each_statement_binds_and_uses():
     assert found == [
         ("import", ["c", "d"], []),
         ("import", ["f", "h"], []),
-        ("def", ["k"], ["=é", "i", "j", "o", "x.y()"]),
+        ("def", ["k"], ["=é", "i", "j", "lambda", "o", "x.y()"]),
         ("try", [], []),
         ("expr", [], ["p.q()[].u", "r[]", "s", "t"]),
         ("except", ["z"], ["v", "w"]),

@@ -1,11 +1,12 @@
 """The statements of a file, with what each binds, imports and uses.
 
 A use is a chain such as `app.conf.update()`, `ROUTES[]=` (a store) or `.delay()` (on something
-that is not a name). `=queue` is a keyword argument, and `yield` stands for itself.
+that is not a name). `=queue` is a keyword argument; `yield` and `lambda` stand for themselves.
 """
 
 from __future__ import annotations
 
+import operator
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
@@ -19,6 +20,7 @@ _MUTATORS = frozenset(
     "add add_defaults append clear discard extend insert pop remove "  # noqa: SIM905
     "reverse setdefault sort update".split()
 )
+_START = operator.attrgetter("start")
 _FIRST_NAME = re.compile(r"\w*")
 
 
@@ -53,6 +55,7 @@ class Statement:
     __slots__ = (
         "_body",
         "_read_body",
+        "_roots",
         "binds",
         "decorators",
         "end",
@@ -80,6 +83,7 @@ class Statement:
         self.parent = parent
         self.group = [self]
         self._read_body = read_body
+        self._roots: set[str] | None = None
         self.decorators = [Statement(each, self, read_body) for each in row[8]]
         self._body = None if row[9] is None else self._block(row[9])
 
@@ -114,7 +118,9 @@ class Statement:
     @property
     def roots(self) -> set[str]:
         """The names that it reads."""
-        return set(map(root_of, self.all_uses))
+        if self._roots is None:
+            self._roots = set(map(root_of, self.all_uses))
+        return self._roots
 
     def ancestors(self) -> Iterator[Statement]:
         """The enclosing clauses and definitions, innermost first, without the module."""
@@ -142,7 +148,7 @@ class Statement:
     def innermost(self, offset: int) -> Statement:
         statement = self
         while offset >= statement.head_end and statement.body:
-            index = bisect_right(statement.body, offset, key=lambda child: child.start)
+            index = bisect_right(statement.body, offset, key=_START)
             if not index:
                 break
             statement = statement.body[index - 1]

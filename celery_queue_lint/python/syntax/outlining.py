@@ -16,6 +16,7 @@ _KINDS: dict[type, str] = {
     ast.Delete: "del",
     ast.Expr: "expr",
 }
+_NOTED: dict[type, str] = {ast.Yield: "yield", ast.YieldFrom: "yield", ast.Lambda: "lambda"}
 _IN_A_BLOCK = "if 1:\n"
 
 
@@ -192,8 +193,8 @@ def _binds_and_uses(parts: Iterable[Any]) -> tuple[list[str], list[str]]:
         elif kind is ast.comprehension:
             pending += [node.iter, *node.ifs]
         else:
-            if kind is ast.Yield or kind is ast.YieldFrom:
-                uses["yield"] = None
+            if kind in _NOTED:
+                uses[_NOTED[kind]] = None
             pending += ast.iter_child_nodes(node)
     return binds, [*uses]
 

@@ -4,7 +4,7 @@ import ast
 import re
 import warnings
 from bisect import bisect_right
-from functools import cached_property
+from functools import cache, cached_property
 from hashlib import sha256
 from importlib.util import decode_source
 from itertools import accumulate, count
@@ -43,6 +43,7 @@ class SourceFile:
         self._bodies: dict[str, list[Row]] = summary.setdefault("bodies", {})
         self._encoded: dict[str, object] = summary.setdefault("nodes", {})
         self._earlier: dict[str, object] = earlier.get("nodes", {})
+        self._near: dict[tuple[object, Statement | None], list[Statement]] = {}
         self._nodes: dict[Statement, nodes.Node] = {}
         row = ["module", -1, -1, -1, len(self.text) + 1, [], [], [], [], summary["rows"]]
         self.module = Statement(row, None, self._body_of)
@@ -63,10 +64,12 @@ class SourceFile:
 
     def near(self, word: str | re.Pattern[str], within: Statement | None = None) -> list[Statement]:
         """The statements whose text may hold a word. What they do with it is for them to say."""
-        start, end = (max(within.head_end, 0), within.end) if within else (0, len(self.text))
-        pattern = whole_word(word) if isinstance(word, str) else word
-        found = (self.module.innermost(m.start()) for m in pattern.finditer(self.text, start, end))
-        return [each for each in dict.fromkeys(found) if each is not self.module]
+        if (word, within) not in self._near:
+            span = (max(within.head_end, 0), within.end) if within else ()
+            hits = (whole_word(word) if isinstance(word, str) else word).finditer(self.text, *span)
+            found = dict.fromkeys(self.module.innermost(each.start()) for each in hits)
+            self._near[word, within] = [each for each in found if each is not self.module]
+        return self._near[word, within]
 
     def node(self, statement: Statement) -> nodes.Node:
         if statement not in self._nodes:
@@ -107,6 +110,7 @@ class SourceFile:
         return [self.literal(each) for each in found if isinstance(each, nodes.String)]
 
 
+@cache
 def whole_word(word: str) -> re.Pattern[str]:
     """The word comes first, since a search for a literal is the quick kind."""
     return re.compile(rf"{re.escape(word)}(?!\w)(?<!\w{re.escape(word)})")

@@ -4,8 +4,9 @@ A loop over a queryset fetches and keeps every row before its first turn. The ta
 grows with the table, until the worker is killed. Read the rows in chunks, and write the output as
 it is made: a list or a buffer that gathers it grows just the same.
 
-A task is heavy by its own time limit or by its queue. A query is left alone if it is sliced, gives
-plain values, or is filtered by keys, by one owner or by a given value.
+A task is heavy by its own time limit or by its queue. Calls are followed within its module, and
+three deep beyond it. A query is left alone if it is sliced, gives plain values, or is filtered by
+keys, by one owner or by a given value.
 
 ## Example
 

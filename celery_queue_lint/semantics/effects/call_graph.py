@@ -4,7 +4,6 @@ A call counts if its callee can be told from the source. What a rule looks for i
 questions climb from there to the tasks, and only heavy tasks are followed downwards.
 """
 
-import math
 import posixpath
 import re
 from collections import defaultdict
@@ -79,7 +78,7 @@ class CallGraph:
                     bound |= {frame.statement: definition} if definition.is_bound else {}
         self.explorer = Explorer(machine, bound.get)
         self._callers: dict[Statement, list[Site]] = {}
-        self._callees: dict[Statement, list[tuple[Site, Site]]] = {}
+        self._called: dict[tuple[Statement, bool], list[tuple[Site, Site]]] = {}
 
     def frame(self, site: Site) -> Frame:
         return self.explorer.frame_at(site.source.path, site.statement)
@@ -94,8 +93,16 @@ class CallGraph:
         function = ".".join((self.machine.modules.name_of(site.source.path), *reversed(names)))
         return Effect(deed, task, site.at, function, way=(*(c.at for c in calls[::-1]),), **rest)
 
-    def _targets(self, site: Site, call: n.Call) -> Iterator[Site]:
-        for value in self.evaluate(site, call.callee):
+    def _callees(self, site: Site, is_wanted: Callable[[str], object]) -> Iterator[object]:
+        """For a plain name the outline is enough, which spares parsing the statement."""
+        source, statement = site
+        chains = [use.removesuffix("()") for use in calls_in(statement) if is_wanted(use)]
+        if "lambda" in statement.uses or any(set(each) & {"(", "["} for each in chains):
+            return (v for call in site.calls(is_wanted) for v in self.evaluate(site, call.callee))
+        return (v for each in chains for v in self.explorer.referent(source.path, statement, each))
+
+    def _targets(self, site: Site, is_wanted: Callable[[str], object]) -> Iterator[Site]:
+        for value in self._callees(site, is_wanted):
             while isinstance(value, Partial):
                 value = value.callee
             if isinstance(value, Class):
@@ -122,8 +129,7 @@ class CallGraph:
                 if site.function
                 and any(
                     target.statement is function
-                    for call in site.calls(partial(_may_call, name, site is not named))
-                    for target in self._targets(site, call)
+                    for target in self._targets(site, partial(_may_call, name, site is not named))
                 )
             ]
         return self._callers[function]
@@ -164,7 +170,7 @@ class CallGraph:
                 found.setdefault(name, way)
         return found
 
-    def descend(self, task: str, calls_away: float = math.inf) -> Iterator[Way]:
+    def descend(self, task: str, calls_away: int) -> Iterator[Way]:
         """Every statement that a task may run, and the way, up to some calls from its module."""
         pending: list[tuple[Site, Way]] = [(body, ()) for body in self.bodies.get(task, ())]
         seen = {body.statement for body, _ in pending}
@@ -191,10 +197,12 @@ class CallGraph:
             found = (each for each in binders.get(first, ()) if leaves_module or each.defines)
             return use.count("(") == 1 and "objects" not in rest and any(found)
 
-        sites = (Site(source, each) for each in function.in_scope())
-        return [
-            (s, t) for s in sites for call in s.calls(is_wanted) for t in self._targets(s, call)
-        ]
+        if (key := (function, leaves_module)) not in self._called:
+            sites = (Site(source, each) for each in function.in_scope())
+            self._called[key] = [
+                (s, target) for s in sites for target in self._targets(s, is_wanted)
+            ]
+        return self._called[key]
 
 
 def _calling_locals(site: Site, name: str) -> list[Site]:

@@ -1,5 +1,6 @@
 """Finds the loops of a task that load a whole query, or go back to the database for each row."""
 
+import re
 from collections.abc import Iterator
 from itertools import takewhile
 
@@ -12,12 +13,15 @@ from celery_queue_lint.semantics.effects.call_graph import CallGraph, Site
 from celery_queue_lint.semantics.libraries import django_orm
 from celery_queue_lint.semantics.libraries.orm import Query
 
+_MAY_QUERY = re.compile(r"\.\s*(?:objects|query|filter|all)\b")
+# Further from the task, a loop is seldom what makes it heavy.
+_CALLS_AWAY = 3
 _GATHERS = ("list()", "tuple()", "set()", "sorted()")
 
 
 def row_loops(graph: CallGraph, task: str) -> Iterator[Effect]:
     loaded: set[Query] = set()
-    for site, *calls in graph.descend(task):
+    for site, *calls in graph.descend(task, _CALLS_AWAY):
         for query, loop in _read_whole(graph, site):
             model = query.model.name if query.model else ""
             if not (query.is_narrow or query.is_streamed or query.is_plain or query in loaded):
@@ -30,7 +34,7 @@ def row_loops(graph: CallGraph, task: str) -> Iterator[Effect]:
 def _read_whole(graph: CallGraph, site: Site) -> Iterator[tuple[Query, n.Loop | None]]:
     """The queries that a statement goes through, each with the loop if that is the statement."""
     function = site.function
-    if function is None or not _may_hold_a_query(site.statement, function):
+    if function is None or not _may_hold_a_query(site, function, graph):
         return
     whole = site.source.node(site.statement)
     for node in walk(whole):
@@ -46,11 +50,13 @@ def _read_whole(graph: CallGraph, site: Site) -> Iterator[tuple[Query, n.Loop | 
                 yield query, node if node is whole and isinstance(node, n.Loop) else None
 
 
-def _may_hold_a_query(statement: Statement, function: Statement) -> bool:
+def _may_hold_a_query(site: Site, function: Statement, graph: CallGraph) -> bool:
     """Only to spare evaluating the rest."""
-    feeding = [each for each in function.in_scope() if statement.roots.intersection(each.binds)]
-    uses = (use for each in (statement, *feeding) for use in each.uses)
-    return any(word in use for use in uses for word in (".objects", ".query", ".filter(", ".all("))
+    if not _MAY_QUERY.search(site.source.text, function.head, site.statement.head_end):
+        return False
+    binders = graph.explorer.scope_around(site.source.path, site.statement).index.binders
+    feeding = [each for name in site.statement.roots for each in binders.get(name, ())]
+    return any(_MAY_QUERY.search(use) for each in (site.statement, *feeding) for use in each.uses)
 
 
 def _per_row(

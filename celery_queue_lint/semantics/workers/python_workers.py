@@ -117,7 +117,9 @@ def _started_in_process(method: str, call: n.Call, frame: Frame) -> Iterator[tup
         yield "celery", "worker", *_as_flags(arguments, frame)
         return
     for line in _word_lists(arguments.get(0, "argv", None), frame):
-        yield "celery", *(line if "worker" in line or method == "start" else ("worker", *line))
+        # Up to Celery 4, `worker_main` took the options alone, after a program's name.
+        has_command = method == "start" or not {"worker", "beat", "flower"}.isdisjoint(line)
+        yield "celery", *(line if has_command else ("worker", *line))
 
 
 def _launches_of_line(line: n.Node, frame: Frame, launchers: LauncherFiles) -> Iterator[Launch]:
