@@ -10,8 +10,12 @@ demo: .venv/.installed
 	@echo "== fixtures/before"
 	@cd fixtures/before && { "$(BIN)/celery-queue-lint" --no-cache; test $$? -eq 1; }
 	@echo
-	@echo "== fixtures/after"
-	@cd fixtures/after && "$(BIN)/celery-queue-lint" --no-cache
+	@echo "== a copy of it, migrated by fixtures/worksheet.csv"
+	@copy=$$(mktemp -d) && trap 'rm -rf "$$copy"' EXIT && cp -R fixtures/before/. "$$copy" && \
+		cd "$$copy" && set -- --no-cache --from "$(CURDIR)/fixtures/worksheet.csv" && \
+		"$(BIN)/celery-queue-lint" plan --diff "$$@" 2>/dev/null && echo && \
+		"$(BIN)/celery-queue-lint" plan --apply "$$@" && echo && \
+		"$(BIN)/celery-queue-lint" --no-cache
 
 test: .venv/.installed-dev
 	"$(BIN)/pytest" -q -n auto $(addprefix --ignore=,$(REAL))

@@ -12,6 +12,14 @@ from celery_queue_lint.session import Session
 
 def run(session: Session, arguments: Namespace) -> int:
     """A view's `show` gives a page to lay out, a document for JSON, or finished text."""
+    if arguments.command == "plan":
+        edits = arguments.apply or arguments.diff or arguments.step is not None
+        if edits or arguments.sheet:
+            from celery_queue_lint.cli import apply
+
+            if edits:
+                return apply.run(session, arguments)
+            session = apply.answered(session, arguments.sheet)
     shown = import_module(f"celery_queue_lint.views.{arguments.command}").show(session, arguments)
     if isinstance(shown, Page):
         shown.show()

@@ -11,7 +11,7 @@ from celery_queue_lint.model.values import Location
 
 
 class CannotEditError(Exception):
-    """Its text completes "This is left to you: ..."."""
+    """Its text says why an edit is left to a person."""
 
 
 class Splice(NamedTuple):
@@ -25,6 +25,11 @@ class Splice(NamedTuple):
     def clashes_with(self, other: "Splice") -> bool:
         overlaps = self.start < other.end and other.start < self.end
         return overlaps and self.path == other.path and self != other
+
+
+def _in_order(splices: Iterable[Splice]) -> list[Splice]:
+    """Insertions at one place keep their order, and two that are alike are one."""
+    return sorted(dict.fromkeys(splices), key=lambda each: (each.start, each.end))
 
 
 class Document:
@@ -82,10 +87,17 @@ class Document:
         line = min(bisect_left(self._starts, splice.start + 1), len(self._endings))
         return splice.text.replace("\n", self._endings[line - 1]) if line else splice.text
 
+    def spliced(self, start: int, end: int, splices: Iterable[Splice]) -> str:
+        """A range of the text, with splices that lie inside it."""
+        pieces = []
+        for splice in _in_order(splices):
+            pieces += [self.text[start : splice.start], splice.text]
+            start = splice.end
+        return "".join([*pieces, self.text[start:end]])
+
     def edited(self, splices: Iterable[Splice]) -> bytes:
-        """Insertions at one place keep their order."""
         pieces, done = [], 0
-        for splice in sorted(dict.fromkeys(splices), key=lambda each: (each.start, each.end)):
+        for splice in _in_order(splices):
             start, end = (at + bisect_right(self._after_crlf, at) for at in splice[1:3])
             pieces += [self._saved[done:start], self.as_saved(splice)]
             done = end

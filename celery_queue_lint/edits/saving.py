@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from difflib import unified_diff
+from pathlib import Path
 
 from celery_queue_lint.errors import LintError
 from celery_queue_lint.session import Session
@@ -16,21 +17,28 @@ def save(session: Session, contents: Mapping[str, bytes]) -> None:
     try:
         for path, content in contents.items():
             file = session.root / path
-            if file.read_bytes() != session.files.read(path):
+            if _held(file) != session.files.read(path):
                 raise OSError(0, "it changed while it was being edited")
-            if not os.access(file, os.W_OK):
+            if file.exists() and not os.access(file, os.W_OK):
                 raise OSError(0, "it is read-only")
             begun.append(path)
             write_atomically(file, content)
     except BaseException as error:
         for each in begun:
-            if (session.root / each).read_bytes() == contents[each]:
-                write_atomically(session.root / each, session.files.read(each))
+            file, old = session.root / each, session.files.read(each)
+            if not old:
+                file.unlink(missing_ok=True)
+            elif _held(file) == contents[each]:
+                write_atomically(file, old)
         if isinstance(error, OSError):
             raise LintError(
                 f"{session.show(path)}: {error.strerror}; no file was changed"
             ) from error
         raise
+
+
+def _held(file: Path) -> bytes:
+    return file.read_bytes() if file.exists() else b""
 
 
 def diff(session: Session, contents: Mapping[str, bytes]) -> list[str]:
@@ -43,7 +51,7 @@ def diff(session: Session, contents: Mapping[str, bytes]) -> list[str]:
         )
         name = session.show(path)
         for context in (3, 2, 1, 0):
-            patch = list(unified_diff(old, new, name, name, n=context))
+            patch = list(unified_diff(old, new, name if old else "/dev/null", name, n=context))
             if all(without_secrets(line) == line for line in patch if line[0] == " "):
                 break
         for line in patch:

@@ -1,8 +1,11 @@
 """Edits, as what they mean. `edits.drafting` turns them into text."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from celery_queue_lint.model.project import RoutesPlace
 from celery_queue_lint.model.values import Location
+from celery_queue_lint.model.workers import Worker
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,11 +44,16 @@ class Unsuppress:
 
 @dataclass(frozen=True, slots=True)
 class SetFlag:
-    """Give a flag to the worker's command that is written at a place."""
+    """Give a flag to a worker's command: at a place, or in the `launcher` that passes it there."""
 
     at: Location
     flag: str
     value: str
+    launcher: Location
+
+    @classmethod
+    def of(cls, worker: Worker, flag: str, value: str) -> "SetFlag":
+        return cls(worker.origin or worker.location, flag, value, worker.location)
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +62,7 @@ class MoveFlag:
 
     at: Location
     flag: str
+    launcher: Location
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +72,63 @@ class Exec:
     at: Location
 
 
-Intent = Rename | AddKeyword | UseApplyAsync | Unsuppress | SetFlag | MoveFlag | Exec
+@dataclass(frozen=True, slots=True)
+class Mark:
+    """Write a marker on the task at a place. It `replaces` the one that holds for it today."""
+
+    at: Location
+    text: str
+    replaces: Location | None
+
+
+class Option(NamedTuple):
+    """`given_at` is where the task's decorator has a value for it today."""
+
+    name: str
+    value: str | float
+    given_at: Location | None
+
+
+@dataclass(frozen=True, slots=True)
+class SetOptions:
+    """Give options to the task at a place."""
+
+    at: Location
+    options: tuple[Option, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Redirect:
+    """Change the queue that a route, a call, a beat entry or an annotation names at a place."""
+
+    at: Location
+    queue: str
+
+
+@dataclass(frozen=True, slots=True)
+class AddRoute:
+    """Route a task by its name, in the app that is created at a place."""
+
+    at: Location
+    place: RoutesPlace
+    task: str
+    queue: str
+
+
+@dataclass(frozen=True, slots=True)
+class AddWorker:
+    """Copy, for another queue, the worker of that name, launcher (`at`) and command (`origin`)."""
+
+    at: Location
+    origin: Location
+    name: str
+    queue: str
+    is_heavy: bool
+
+
+OfPython = Rename | AddKeyword | UseApplyAsync | Mark | SetOptions | Redirect | AddRoute
+OfLauncher = SetFlag | MoveFlag | Exec | AddWorker
+Intent = OfPython | OfLauncher | Unsuppress
 
 
 @dataclass(frozen=True, slots=True)

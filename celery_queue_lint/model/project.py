@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import NamedTuple
 
 from celery_queue_lint.model.arguments import Given
 from celery_queue_lint.model.effects import Effect
@@ -21,6 +22,23 @@ class Suppression:
     last_line: int = 0
 
 
+class Spelt(NamedTuple):
+    name: str
+    at: Location
+
+
+@dataclass(frozen=True, slots=True)
+class RoutesPlace:
+    """`name` is `task_routes` as the app's config spells it, and `given` where it is written.
+
+    `beside` are other settings, each with the name that the routes would have next to it.
+    """
+
+    name: str
+    given: tuple[Location, ...]
+    beside: tuple[Spelt, ...]
+
+
 @dataclass(frozen=True, slots=True)
 class App:
     location: Location
@@ -28,6 +46,7 @@ class App:
     prefetch_multiplier: Value[int]
     disable_prefetch: Value[bool]
     sends_sent_event: Value[bool]
+    routes: RoutesPlace
 
 
 class Via(StrEnum):

@@ -23,6 +23,7 @@ from celery_queue_lint.semantics.messages.routes import build_routes
 from celery_queue_lint.semantics.mistakes.ignored_settings import ignored_settings
 from celery_queue_lint.semantics.search import call_sites
 from celery_queue_lint.semantics.search.discovery import discover
+from celery_queue_lint.semantics.settings.places import routes_place
 from celery_queue_lint.semantics.settings.precedence import as_flag
 from celery_queue_lint.semantics.suppressions import suppressions
 from celery_queue_lint.semantics.tasks.building import Context
@@ -104,6 +105,7 @@ def _app(context: Context) -> model.App:
         prefetch_multiplier=options.prefetch_multiplier(),
         disable_prefetch=options.disable_prefetch(),
         sends_sent_event=settings.value("task_send_sent_event", as_flag, False),
+        routes=routes_place(settings),
     )
 
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
 from itertools import pairwise
@@ -162,6 +162,16 @@ class Migration:
                 break
             found.append(move)
         return found[::-1]
+
+    @cached_property
+    def numbered_steps(self) -> list[Step]:
+        """The steps as `plan` shows them, and `--step` counts them: without the leftovers."""
+        leftovers = {move.task.name for move in self.leftovers}
+        steps = (
+            replace(step, moves=tuple(m for m in step.moves if m.task.name not in leftovers))
+            for step in self.steps
+        )
+        return [step for step in steps if step.moves]
 
     @cached_property
     def undecided(self) -> list[Task]:

@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 
+from celery_queue_lint.model.topology import Topology
 from celery_queue_lint.report.phrases import place
 from celery_queue_lint.report.text import Page
 from celery_queue_lint.session import Session
@@ -15,10 +16,16 @@ _MOVES_SHOWN = 8
 _BAR = 30
 
 
+def migration(topology: Topology, arguments: Namespace) -> Migration:
+    usage = metrics.load(arguments.metrics, topology.task_named) if arguments.metrics else None
+    return Migration(topology, usage)
+
+
 def show(session: Session, arguments: Namespace) -> Shown:
     topology = session.topology
-    usage = metrics.load(arguments.metrics, topology.task_named) if arguments.metrics else None
-    plan = Migration(topology, usage)
+    plan = migration(topology, arguments)
+    if arguments.format == "csv":
+        return plan_formats.sheet(session, plan)
     if arguments.format == "json":
         return plan_formats.document(session, plan)
     if arguments.format == "routes":
@@ -26,12 +33,8 @@ def show(session: Session, arguments: Namespace) -> Shown:
     out = Page()
     if topology.tasks:
         _progress(out, plan)
-        leftovers = {move.task.name for move in plan.leftovers}
-        steps = [
-            (step, [m for m in step.moves if m.task.name not in leftovers]) for step in plan.steps
-        ]
-        for number, (step, moves) in enumerate(((s, m) for s, m in steps if m), 1):
-            _step(out, plan, number, step, moves)
+        for number, step in enumerate(plan.numbered_steps, 1):
+            _step(out, plan, number, step)
         _stop(out, plan)
         _retire(out, session, plan)
         _advice(out, plan)
@@ -53,7 +56,8 @@ def _progress(out: Page, plan: Migration) -> None:
     out.paragraph(said + (f" For {undecided} more, a queue is unresolved." if undecided else ""))
 
 
-def _title(step: Step, moves: list[Move]) -> str:
+def _title(step: Step) -> str:
+    moves = step.moves
     tasks = count(len(moves), "task")
     return {
         Phase.WHOLE_QUEUE: f"Move `{step.queue}` whole to `{moves[0].target}` ({tasks})",
@@ -63,8 +67,9 @@ def _title(step: Step, moves: list[Move]) -> str:
     }[step.phase]
 
 
-def _step(out: Page, plan: Migration, number: int, step: Step, moves: list[Move]) -> None:
-    out.heading(f"{number}. {_title(step, moves)}")
+def _step(out: Page, plan: Migration, number: int, step: Step) -> None:
+    moves = list(step.moves)
+    out.heading(f"{number}. {_title(step)}")
     ordered = (
         moves if step.queue is None else sorted(moves, key=lambda m: (not m.target, not m.hint))
     )
@@ -148,12 +153,13 @@ def _advice(out: Page, plan: Migration) -> None:
     if unmarked:
         out.paragraph(
             f"? marks a task with no tolerance ({unmarked} in all). Ask its owner how long it may "
-            "wait, and write `# latency-tolerance: 1 hour - why` above it."
+            "wait. That goes in the worksheet, or above it: `# latency-tolerance: 1 hour - why`."
         )
     if plan.moves:
         out.gap()
         hints = [
-            ("--format routes", "the routes to paste"),
+            ("--format csv", "a worksheet to fill in, for `--from`"),
+            ("--apply", "write the routes and workers; `--diff` shows them first"),
             ("--format json", "every task of every step"),
         ]
         hints += (

@@ -1,20 +1,46 @@
-"""The plan for programs: JSON, and a `task_routes` mapping."""
+"""The plan for programs: JSON, a worksheet, and a `task_routes` mapping."""
 
 import json
 from typing import Any
 
+from celery_queue_lint.edits import worksheet
 from celery_queue_lint.report.phrases import place
 from celery_queue_lint.report.text import inert
 from celery_queue_lint.session import Session
+from celery_queue_lint.text.durations import say
 from celery_queue_lint.views.migration import Migration, Move
 from celery_queue_lint.views.shared import position, worker_document
 
 
+def sheet(session: Session, plan: Migration) -> str:
+    """The tasks still to do, in the plan's order, with what is known of them."""
+    tasks = [move.task for step in plan.numbered_steps for move in step.moves] + plan.undecided
+    rows = []
+    for task in tasks:
+        tolerance, limit, claim = task.tolerance, task.time_limit.certain, task.idempotency
+        cells = (
+            task.name,
+            session.show(task.location.path),
+            " ".join(plan.topology.queues_of(task)),
+            say(tolerance.seconds) if tolerance and tolerance.seconds else "",
+            tolerance.reason if tolerance else "",
+            say(limit.value) if limit and limit.value else "",
+            (claim.reason or "yes") if claim else "",
+        )
+        rows.append(map(inert, cells))
+    return worksheet.written(rows)
+
+
 def routes(session: Session, plan: Migration) -> str:
+    places = [app.routes for app in plan.topology.project.apps]
+    found = max(places, key=lambda each: (bool(each.given), bool(each.beside)), default=None)
+    into = "Add these to the app's config"
+    if found and found.given:
+        into = inert(f"Merge these into the routes at {place(session, found.given[0])}")
     lines = [
-        "# Merge these into the existing task_routes. Within one dict an exact name wins",
-        "# over any pattern. Start the new queues' workers first.",
-        "task_routes = {",
+        f"# {into}.",
+        "# In one dict an exact name wins over any pattern. Start the new workers first.",
+        f"{inert(found.name) if found else 'task_routes'} = {{",
     ]
     moves = [move for step in plan.steps for move in step.moves]
     ready = [move for move in moves if move.target and not move.task.unresolved_name]

@@ -1,6 +1,16 @@
-"""The routes that `plan` prints do, under real Celery, what the plan says."""
+"""The routes that `plan` prints, and its edits, do under real Celery what the plan says."""
+
+import contextlib
+import shutil
+import tempfile
 
 import pytest
+from hypothesis import assume, event, given, note
+
+from tests.project import REPOSITORY, Project
+from tests.real_celery.examples import examples
+from tests.real_celery.oracle import CeleryRaised
+from tests.real_celery.random_projects.strategy import projects
 
 _APP = """
     from celery import Celery
@@ -89,3 +99,55 @@ def test_merged_routes_move_the_planned_tasks_and_no_others(legacy, oracle):
 
     assert _queues(oracle, legacy) == before | targets
     assert [move["name"] for move in _moves(oracle, legacy)] == ["shop.tasks.export_unmarked"]
+
+
+def _planned(project, oracle, sheet):
+    """Apply a worksheet, and see that real Celery gives each task what the linter then says."""
+    result = project.run("plan", "--apply", "--from", sheet, *oracle.linter_flags)
+    real, listed = oracle.tasks(project.root), project.tasks(*oracle.linter_flags)
+    assert real == {name: {key: listed[name][key] for key in real[name]} for name in listed}
+    return result, real
+
+
+def test_the_fixture_is_migrated_and_then_clean(project, oracle):
+    shutil.copytree(REPOSITORY / "fixtures/before", project.root, dirs_exist_ok=True)
+    with (project.root / "shop/celery.py").open("a") as file:
+        file.write("app.strict_typing = False  # The oracle sends no arguments.\n")
+    result, real = _planned(project, oracle, REPOSITORY / "fixtures/worksheet.csv")
+    assert result.status == 0
+    assert {name: (task["queue"], task["time_limit"]) for name, task in real.items()} == {
+        "billing.tasks.send_invoices": ("within_10_minutes", 300),
+        "exports.tasks.export_orders": ("within_1_hour", 1500),
+        "webhooks.tasks.deliver_webhook": ("within_1_minute", 20),
+    }
+    assert project.codes() == []
+
+
+@examples(25)
+@given(files=projects())
+def test_on_random_projects_each_task_gets_what_is_planned_or_is_listed(oracle, files):
+    for path, text in files.items():
+        note(f"--- {path}\n{text}")
+    with tempfile.TemporaryDirectory() as root, contextlib.chdir(root):
+        project = Project(root).write(files)
+        try:
+            before = oracle.tasks(root)
+        except CeleryRaised as error:
+            assume("Cannot mix new" not in str(error))
+            raise
+        # Every other task is answered for. The rest must stay as they are.
+        answered = sorted(before)[::2]
+        rows = "".join(f"{name},1 day,9000\n" for name in answered)
+        project.write({"sheet.csv": f"task,tolerance,time_limit\n{rows}"})
+        result, after = _planned(project, oracle, "sheet.csv")
+    note(result.out + result.err)
+    left = result.out.partition("Left to you")[2]
+    for name, old in before.items():
+        planned = old | {"time_limit": 9000} if name in answered else old
+        if name in answered and not old["queue"].startswith("within_"):
+            planned["queue"] = "within_1_day"
+        if f"`{name}`" in left:
+            event("listed")
+            assert all(value in (old[key], planned[key]) for key, value in after[name].items())
+        else:
+            assert after[name] == planned

@@ -1,7 +1,7 @@
 """Finds the words of a worker's command in a launcher's text, and changes them."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ _SHORT = {
     "--beat": "-B",
     "--broker": "-b",
     "--concurrency": "-c",
+    "--detach": "-D",
     "--exclude-queues": "-X",
     "--hostname": "-n",
     "--logfile": "-f",
@@ -89,7 +90,7 @@ class Command:
 
     def with_flags(self, flags: Mapping[str, str | None]) -> list[Splice]:
         """None takes a flag away."""
-        splices, added = [], []
+        splices, added = [], {}
         for flag, value in flags.items():
             found = list(self.occurrences(flag, self.subcommand + 1))
             for index, lead in found:
@@ -98,10 +99,22 @@ class Command:
                     splices.append(self.without(index, last))
                 else:
                     _, start, end = self.words[last]
-                    splices.append(self.document.replace(start, end, self.spell(lead + value)))
+                    old = self.document.text[start:end]
+                    quote = old[-1] if old[-1] in "\"'" and not self.separator else ""
+                    new = f"{lead}{quote}{value}{quote}" if quote else self.spell(lead + value)
+                    splices.append(self.document.replace(start, end, new))
             if value is not None and not found:
-                added += [_SHORT[flag], value] if flag == "--queues" else [f"{flag}={value}"]
-        return splices + ([self.appended(added)] if added else [])
+                added[flag] = value
+        return splices + ([self.appended(self.words_for(added))] if added else [])
+
+    @staticmethod
+    def words_for(flags: Mapping[str, str | None]) -> list[str]:
+        spelt = (
+            [_SHORT[flag], value] if flag in ("--queues", "--hostname") else [f"{flag}={value}"]
+            for flag, value in flags.items()
+            if value is not None
+        )
+        return [word for words in spelt for word in words]
 
     def with_moved(self, flag: str) -> list[Splice]:
         """Celery's own flags go before the subcommand, and the subcommand's after it."""
@@ -135,13 +148,17 @@ class Command:
         return self.document.insert(last.end, joined)
 
 
-def command_at(document: Document, at: Location) -> Command:
-    """The Celery command that is written at a place."""
-    start = document.offset(at.line, at.column)
-    node = yaml_nodes.value_at(document, start)
-    for each in commands_in(document, node, start):
-        if each.subcommand >= 0:
-            return each
+def command_at(open_document: Callable[[str], Document], *places: Location) -> Command:
+    """The Celery command at the first of the places that has one. A script may only hand it on."""
+    for at in places:
+        if at.path.endswith(".py"):
+            raise CannotEditError("Python code starts the worker")
+        document = open_document(at.path)
+        start = document.offset(at.line, at.column)
+        for node in yaml_nodes.commands_at(document, start) or (None,):
+            for each in commands_in(document, node, start):
+                if each.subcommand >= 0:
+                    return each
     raise CannotEditError("the worker's command is not written out there")
 
 
@@ -154,6 +171,8 @@ def commands_in(document: Document, node: yaml.Node | None, start: int) -> Itera
             yield from commands_in(document, item, item.start_mark.index)
     elif node is None or isinstance(node, yaml.ScalarNode):
         start, end, is_folded = extent(document, node, start)
+        if node and node.value.startswith(("-", *_SUBCOMMANDS)):
+            yield written(document, start, end, is_folded)  # The arguments of an entrypoint.
         for celery in _CELERY.finditer(document.text, start, end):
             lead = document.text[max(start, document.line_start(celery.start())) : celery.start()]
             if not lead.lstrip().startswith("#"):
@@ -179,6 +198,24 @@ def written(document: Document, start: int, end: int, is_folded: bool) -> Comman
         words.append(Word(word[0][1:-1] if is_quoted else word[0], *word.span()))
         start = word.end()
     return Command(document, words)
+
+
+def alone(document: Document, start: int, end: int, is_folded: bool) -> Command | None:
+    """The words of a range that holds one command, if need be after `sh -c`."""
+    found = written(document, start, end, is_folded)
+    words = found.words
+    if not words or document.text[words[-1].end : end].strip():
+        return None
+    return within_shell(found)
+
+
+def within_shell(command: Command) -> Command | None:
+    """Words that are put after `sh -c "..."` would not reach its command."""
+    *_, flag, last = (command.words[0], *command.words)
+    if not re.fullmatch(r"-\w*c", flag.text):
+        return command
+    is_quoted = command.document.text[last.start] in "\"'"
+    return alone(command.document, last.start + 1, last.end - 1, True) if is_quoted else None
 
 
 def extent(document: Document, node: yaml.Node | None, start: int) -> tuple[int, int, bool]:

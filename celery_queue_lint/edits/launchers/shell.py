@@ -15,7 +15,7 @@ _BRANCHES = ("elif_clause", "else_clause", "case_item")
 
 def add_exec(document: Document, intent: Exec) -> list[Splice]:
     offset = document.offset(intent.at.line, intent.at.column)
-    node = yaml_nodes.value_at(document, offset)
+    node = next(iter(yaml_nodes.commands_at(document, offset)), None)
     if node and isinstance(node.value, list):
         texts = [each for each in node.value if " " in str(each.value).strip()]
         node = texts[0] if len(texts) == 1 else None

@@ -16,7 +16,7 @@ def rename(tree: Tree, intent: Rename) -> list[Splice]:
     if isinstance(found.node, cst.Arg | cst.DictElement):
         is_taken = intent.new in bindings_in(next(tree.around(found.node)))
     else:
-        is_taken = tree.assigns(intent.new)
+        is_taken = bool(tree.assignments(intent.new))
     if is_taken:
         raise CannotEditError(f"`{intent.new}` is given too, and one of the two values must go")
     if isinstance(found.key, cst.Name) and not isinstance(found.node, cst.DictElement):
@@ -54,12 +54,11 @@ def use_apply_async(tree: Tree, intent: UseApplyAsync) -> list[Splice]:
     splices = [tree.replace(call.func.attr, "apply_async")]
     for name, opening, closing in (("args", "[", "]"), ("kwargs", "kwargs={", "}")):
         if run := [each for each in call.args if kind(each) == name]:
-            last = run[-1].value
             splices.append(document.insert(tree.start(run[0]), opening))
-            splices.append(document.insert(tree.end((last, *last.rpar)[-1]), closing))
+            splices.append(document.insert(tree.outer(run[-1].value)[1], closing))
     for each in call.args:
         if each.keyword and kind(each) == "kwargs":
-            value = tree.start((*each.value.lpar, each.value)[0])
+            value = tree.outer(each.value)[0]
             key = f"{tree.literal(each.keyword.value)}: "
             splices.append(document.replace(tree.start(each), value, key))
     return splices

@@ -1,8 +1,9 @@
 """A Python file's nodes with their ranges, and the splices that every edit is made of."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
 import libcst as cst
@@ -12,6 +13,7 @@ from celery_queue_lint.edits.documents import CannotEditError, Document, Splice
 from celery_queue_lint.model.values import Location
 
 N = TypeVar("N", bound=cst.CSTNode)
+_USUAL_WIDTH, _WIDEST = 88, 120
 
 
 class Binding(NamedTuple):
@@ -81,6 +83,10 @@ class Tree:
         at = self._ranges[node].end
         return self.document.offset(at.line, at.column + 1)
 
+    def outer(self, node: cst.BaseExpression) -> tuple[int, int]:
+        """An expression's range, with its parentheses."""
+        return self.start((*node.lpar, node)[0]), self.end((node, *node.rpar)[-1])
+
     def source(self, node: cst.CSTNode) -> str:
         return self.document.text[self.start(node) : self.end(node)]
 
@@ -100,8 +106,9 @@ class Tree:
     def on_line(self, line: int, kind: type[N]) -> list[N]:
         return [node for node in self._on_line.get(line, ()) if isinstance(node, kind)]
 
-    def assigns(self, name: str) -> bool:
-        return any(each and each.name == name for each in map(binding_of, self._ranges))
+    def assignments(self, name: str) -> list[Binding]:
+        found = (binding_of(n) for n in self._ranges if isinstance(n, cst.Assign | cst.AnnAssign))
+        return [each for each in found if each and each.name == name]
 
     def binding(self, at: Location) -> Binding:
         for node in self.starting(at, cst.CSTNode):  # type: ignore[type-abstract]
@@ -143,17 +150,61 @@ class Tree:
             raise CannotEditError("a comment stands inside the value")
         return self.replace(node, self.literal(value, node))
 
-    def append(self, holder: cst.Call | cst.Dict, texts: Sequence[str]) -> list[Splice]:
-        """Add arguments or entries after the last, laid out as that one is."""
+    def with_entries(
+        self, node: cst.BaseExpression, new: Mapping[str, str | float]
+    ) -> list[Splice]:
+        """Put a copy of a mapping in its place, with entries of its own."""
+        own = bindings_in(node)
+        splices = [self.set(own[key].value, value) for key, value in new.items() if key in own]
+        added = [f"{self.literal(k)}: {self.literal(v)}" for k, v in new.items() if k not in own]
+        if not added:
+            return splices
+        if isinstance(node, cst.Dict):
+            return splices + self.append(node, added)
+        start, end = self.outer(node)
+        closing = f", {', '.join(added)}}}"
+        return [*splices, self.document.insert(start, "{**"), self.document.insert(end, closing)]
+
+    def append(
+        self, holder: cst.Call | cst.Dict, texts: Sequence[str], *, one_a_line: bool = False
+    ) -> list[Splice]:
+        """Add arguments or entries after the last. A line that would get too long is broken up."""
         document, close = self.document, self.end(holder) - 1
         items = holder.args if isinstance(holder, cst.Call) else holder.elements
+        spans = [(self.start(each), self.outer(each.value)[1]) for each in items]
+        if items and isinstance(items[-1].value, cst.GeneratorExp) and not items[-1].value.lpar:
+            raise CannotEditError("the call's argument is a bare generator")
+        end = spans[-1][1] if spans else close
+        outer = document.indent(self.start(holder))
+        inner = outer + self.module.default_indent
+
+        def lines(indent: str) -> str:
+            return "".join(indent + text.replace("\n", f"\n{indent}") + ",\n" for text in texts)
+
+        if items and not (document.before(close) + document.before(spans[-1][0])).strip():
+            comma = [] if isinstance(items[-1].comma, cst.Comma) else [document.insert(end, ",")]
+            added = lines(document.indent(spans[-1][0]))
+            return [*comma, document.insert(document.line_start(close), added)]
+        inline = ", ".join(["", *texts] if items else texts)
+        width = document.line_end(end) - document.line_start(end) + len(inline)
+        first = spans[0][0] if spans else close
+        opening = len(document.text[:first].rstrip())
+        gaps = [(opening, first), *((a[1], b[0]) for a, b in pairwise(spans)), (end, close)]
+        is_plain = all("#" not in document.text[slice(*gap)] for gap in gaps) and not any(
+            "\n" in document.text[slice(*span)] for span in spans
+        )
+        if not (is_plain and (one_a_line or "\n" in inline or width > self._width)):
+            return [document.insert(end, inline.replace("\n", f"\n{document.indent(end)}"))]
         if not items:
-            return [document.insert(close, ", ".join(texts))]
-        last = items[-1]
-        end = self.end(last.value.rpar[-1] if last.value.rpar else last.value)
-        if document.before(close).strip() or document.before(self.start(last)).strip():
-            return [document.insert(end, "".join(f", {text}" for text in texts))]
-        indent = document.indent(self.start(last))
-        lines = "".join(f"{indent}{text},\n" for text in texts)
-        comma = [] if isinstance(last.comma, cst.Comma) else [document.insert(end, ",")]
-        return [*comma, document.insert(document.line_start(close), lines)]
+            return [document.replace(opening, close, f"\n{lines(inner)}{outer}")]
+        return [
+            document.replace(*gaps[0], f"\n{inner}"),
+            *(document.replace(*gap, f",\n{inner}") for gap in gaps[1:-1]),
+            document.replace(*gaps[-1], f",\n{lines(inner)}{outer}"),
+        ]
+
+    @cached_property
+    def _width(self) -> int:
+        """How long the file's lines may be, going by those that it has."""
+        longest = max(map(len, self.document.text.split("\n")))
+        return min(max(longest, _USUAL_WIDTH), _WIDEST)

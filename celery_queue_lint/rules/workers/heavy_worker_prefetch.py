@@ -58,7 +58,7 @@ def check(topology: Topology) -> Iterator[Finding]:
                 related=set_at(known),
                 fix=Fix(
                     "Start it with `--prefetch-multiplier=1`",
-                    SetFlag(worker.origin or worker.location, "--prefetch-multiplier", "1"),
+                    SetFlag.of(worker, "--prefetch-multiplier", "1"),
                     alters=("prefetch_multiplier",),
                 ),
             )

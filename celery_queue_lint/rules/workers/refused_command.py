@@ -66,7 +66,11 @@ def check(topology: Topology) -> Iterator[Finding]:
             refusal.word,
             related=tuple(Related("started at", each.location) for each in commands),
             severity=Severity.WARNING if assumed or unless else None,
-            fix=Fix(f"Move `{refusal.word}`", MoveFlag(at, refusal.word), alters=WORKER_VALUES)
+            fix=Fix(
+                f"Move `{refusal.word}`",
+                MoveFlag(at, refusal.word, first.location),
+                alters=WORKER_VALUES,
+            )
             if refusal.is_misplaced
             else None,
         )

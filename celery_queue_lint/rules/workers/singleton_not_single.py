@@ -72,7 +72,7 @@ def _fix(worker: Worker) -> Fix | None:
     is_alone = (worker.replicas or 1) == 1 and all(map(is_singleton, worker.possible_queues))
     if not (is_alone and worker.autoscale.never(bool)):
         return None
-    flag = SetFlag(worker.origin or worker.location, "--concurrency", "1")
+    flag = SetFlag.of(worker, "--concurrency", "1")
     return Fix("Start it with `--concurrency=1`", flag, alters=("concurrency",))
 
 
