@@ -4,7 +4,7 @@ BIN := $(CURDIR)/.venv/bin
 REAL := tests/real_celery tests/cli/test_installing.py tests/views/test_alerts.py \
 	$(wildcard tests/*/test_real_*.py tests/deploy/test_shell_*.py)
 
-.PHONY: demo test test-real test-celery-5.6 test-debian lint docs benchmark corpus
+.PHONY: demo test test-real test-celery-5.6 test-debian fuzz lint docs benchmark corpus
 
 demo: .venv/.installed
 	@echo "== fixtures/before"
@@ -31,6 +31,9 @@ test-debian:
 
 test-celery-5.6: .venv/.installed-dev .venv-celery-5.6/.installed
 	CELERY_PYTHON="$(CURDIR)/.venv-celery-5.6/bin/python" "$(BIN)/pytest" -q -n auto tests/real_celery
+
+fuzz: .venv/.installed-dev
+	"$(BIN)/python" -m tests.fuzz --seconds $(or $(SECONDS),60) --seed $(or $(SEED),0)
 
 lint: .venv/.installed-dev
 	"$(BIN)/ruff" check .
