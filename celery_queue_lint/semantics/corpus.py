@@ -8,7 +8,7 @@ from celery_queue_lint import limits
 from celery_queue_lint.model.config import Config
 from celery_queue_lint.python.interpreter.import_roots import ImportRoots
 from celery_queue_lint.python.syntax.outline import Statement
-from celery_queue_lint.python.syntax.source import SourceFile, whole_word
+from celery_queue_lint.python.syntax.source import SourceFile, offsets_of
 from celery_queue_lint.semantics import words
 from celery_queue_lint.workspace.cache import Cache
 from celery_queue_lint.workspace.files import Files
@@ -53,13 +53,27 @@ class Corpus:
             )
         return self._found[patterns]
 
-    def naming(self, word: str, *, is_attribute: bool = False) -> list[str]:
+    def naming(
+        self, word: str, *, is_attribute: bool = False, is_called: bool = False
+    ) -> list[str]:
         """The files that may use a name."""
         if not word.isascii():
             return [path for path, content in self._contents.items() if not content.isascii()]
-        pattern = words.attribute(word) if is_attribute else whole_word(word).pattern
-        search = re.compile(pattern.encode()).search
-        return [path for path in self.containing(word.encode()) if search(self.read(path))]
+        needle = word.encode()
+
+        def names_it(content: bytes) -> bool:
+            if needle not in content:
+                return False
+            text = content.decode("ascii", "replace")
+            return any(
+                (not is_attribute or words.may_follow_a_dot(text, at))
+                and (not is_called or words.OPENS_A_CALL(text, at + len(word)))
+                for at in offsets_of(word, text, 0, len(text))
+            )
+
+        if (key := (word, str(is_attribute), str(is_called))) not in self._found:
+            self._found[key] = self.cache.search(repr(key), self._contents, names_it)
+        return self._found[key]
 
     def statements(
         self,
@@ -83,6 +97,8 @@ class Corpus:
 
     def reexporters(self, module: str) -> list[str]:
         """The files that may import all the names of a module."""
+        if not self.matching(words.STAR_IMPORT):
+            return []
         name = re.escape(posixpath.basename(module.removesuffix(".py").removesuffix("/__init__")))
         search = re.compile(rf"(?:\b{name}|\s\.+)[\s\\]*{words.STAR_IMPORT}".encode()).search
         return [path for path in self.matching(words.STAR_IMPORT) if search(self.read(path))]

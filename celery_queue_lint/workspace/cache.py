@@ -51,7 +51,8 @@ class Cache:
         self._summaries: dict[str, dict[str, Any]] = {}
         self._keys: dict[str, str] = {}
         self._searches: dict[str, list[str]] = {}
-        self._searched: set[str] = set()
+        self._searched: dict[str, str] = {}
+        self._changed: set[str] = set()
 
     def _load(self, name: str) -> dict[str, Any]:
         if self._folder and (self._folder / name).is_file():
@@ -77,10 +78,6 @@ class Cache:
     def _stored(self) -> dict[str, Any]:
         return self._load("summaries")
 
-    @cached_property
-    def _searched_before(self) -> frozenset[str]:
-        return frozenset(self._stored.get("searched", ()))
-
     def summaries(self, path: str) -> tuple[dict[str, Any], dict[str, Any]]:
         """The summary of a file's content, and that of what it held in the last run."""
         key = self._keys[path] = self.files.digest(path)
@@ -94,16 +91,16 @@ class Cache:
     ) -> list[str]:
         """The paths whose content passes a test. `contents` is the same for all of a run."""
         if self._folder is None:
-            return [path for path, content in contents.items() if test(content)]
+            return sorted(path for path, content in contents.items() if test(content))
+        if not self._searched:
+            self._searched = {path: self.files.digest(path) for path in contents}
+            before = self._stored.get("searched", {})
+            self._changed = {p for p, key in self._searched.items() if before.get(p) != key}
         earlier = self._stored.get("searches", {}).get(name)
-        hits, known = frozenset(earlier or ()), () if earlier is None else self._searched_before
-        keys = {path: self.files.digest(path) for path in contents}
-        found = [
-            p for p, key in keys.items() if (key in hits if key in known else test(contents[p]))
-        ]
-        self._searched = self._searched or set(keys.values())
-        self._searches[name] = [keys[path] for path in found]
-        return found
+        found = [path for path in earlier or () if path in contents and path not in self._changed]
+        found += [p for p in (contents if earlier is None else self._changed) if test(contents[p])]
+        self._searches[name] = sorted(found)
+        return self._searches[name]
 
     def _setting(self, seal: str | None) -> str:
         """Everything that the model depends on, other than the content of files."""
@@ -134,7 +131,7 @@ class Cache:
                     "summaries": self._summaries,
                     "keys": self._keys,
                     "searches": self._searches,
-                    "searched": sorted(self._searched),
+                    "searched": self._searched,
                 },
             )
         seal = self.files.source.seal

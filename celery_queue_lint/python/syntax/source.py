@@ -4,7 +4,8 @@ import ast
 import re
 import warnings
 from bisect import bisect_right
-from functools import cache, cached_property
+from collections.abc import Iterator
+from functools import cached_property
 from hashlib import sha256
 from importlib.util import decode_source
 from itertools import accumulate, count
@@ -19,6 +20,7 @@ from celery_queue_lint.python.syntax.outline import Row, Statement, UnreadableEr
 Summary = dict[str, Any]
 """What is worth keeping about a file's content between runs, as JSON."""
 
+_IN_A_WORD = re.compile(r"\w").match
 _NOTHING_TO_EVALUATE = frozenset(("module", "import", "try", "else", "finally", "match", "case"))
 
 
@@ -65,9 +67,12 @@ class SourceFile:
     def near(self, word: str | re.Pattern[str], within: Statement | None = None) -> list[Statement]:
         """The statements whose text may hold a word. What they do with it is for them to say."""
         if (word, within) not in self._near:
-            span = (max(within.head_end, 0), within.end) if within else ()
-            hits = (whole_word(word) if isinstance(word, str) else word).finditer(self.text, *span)
-            found = dict.fromkeys(self.module.innermost(each.start()) for each in hits)
+            start, end = (max(within.head_end, 0), within.end) if within else (0, len(self.text))
+            if isinstance(word, str):
+                offsets = offsets_of(word, self.text, start, end)
+            else:
+                offsets = (each.start() for each in word.finditer(self.text, start, end))
+            found = dict.fromkeys(map(self.module.innermost, offsets))
             self._near[word, within] = [each for each in found if each is not self.module]
         return self._near[word, within]
 
@@ -110,10 +115,12 @@ class SourceFile:
         return [self.literal(each) for each in found if isinstance(each, nodes.String)]
 
 
-@cache
-def whole_word(word: str) -> re.Pattern[str]:
-    """The word comes first, since a search for a literal is the quick kind."""
-    return re.compile(rf"{re.escape(word)}(?!\w)(?<!\w{re.escape(word)})")
+def offsets_of(word: str, text: str, start: int, end: int) -> Iterator[int]:
+    """Where it stands as a whole word. Compiling a pattern for each word would cost more."""
+    while word and (at := text.find(word, start, end)) >= 0:
+        start = at + len(word)
+        if not (_IN_A_WORD(text, start) or (at and _IN_A_WORD(text, at - 1))):
+            yield at
 
 
 def _decode(content: bytes) -> str:

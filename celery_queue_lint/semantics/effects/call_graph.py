@@ -20,7 +20,7 @@ from celery_queue_lint.python.interpreter.functions import Function, Partial
 from celery_queue_lint.python.syntax import nodes as n
 from celery_queue_lint.python.syntax.nodes import dotted
 from celery_queue_lint.python.syntax.outline import Statement, steps_of
-from celery_queue_lint.python.syntax.source import SourceFile, whole_word
+from celery_queue_lint.python.syntax.source import SourceFile
 from celery_queue_lint.python.values.frame import Frame
 from celery_queue_lint.python.values.objects import Unknown, options, value_of
 from celery_queue_lint.semantics.celery.definitions import Definition
@@ -139,10 +139,7 @@ class CallGraph:
         corpus = self.machine.corpus
         if owner and owner.kind == "def":
             return [source.path]
-        calls = re.compile(rf"{whole_word(name).pattern}\s*\(".encode()).search
-        paths = [
-            path for path in corpus.naming(name) if path == source.path or calls(corpus.read(path))
-        ]
+        paths = sorted({source.path, *corpus.naming(name, is_called=True)})
         if owner:
             return [path for path in paths if owner.name.encode() in corpus.read(path)]
         package = posixpath.join(posixpath.dirname(source.path), "__init__.py")
