@@ -11,6 +11,7 @@ from pathlib import Path
 import celery_queue_lint
 from benchmarks.synthetic import generate
 from benchmarks.timing import Cost, Run, side_by_side
+from celery_queue_lint.workspace.cache import FOLDER
 
 BIN = Path(sys.executable).parent
 LINTER = str(BIN / "celery-queue-lint")
@@ -21,8 +22,11 @@ def show(name: str, cost: Cost, ratio: str = "", goal: str = "") -> None:
 
 
 def measure_project(source: Path, copy: Path, options: argparse.Namespace) -> None:
-    """Works on a copy, since it edits a file."""
-    shutil.copytree(source, copy, symlinks=True)
+    """Works on a copy, since it commits the files and edits one."""
+    shutil.copytree(source, copy, symlinks=True, ignore=shutil.ignore_patterns(".git"))
+    author = ("-c", "user.name=benchmark", "-c", "user.email=benchmark@example.com")
+    for words in (("init", "-q"), ("add", "-A"), (*author, "commit", "-qm", "The project")):
+        subprocess.run(["git", "-c", "gc.auto=0", *words], cwd=copy, check=True)
     listed = subprocess.run(
         [LINTER, "tasks", "--format=json"], cwd=copy, capture_output=True, check=True
     )
@@ -32,6 +36,11 @@ def measure_project(source: Path, copy: Path, options: argparse.Namespace) -> No
 
     def edit() -> None:
         edited.write_bytes(b"# edited\n" + edited.read_bytes())
+
+    def forget_commit() -> None:
+        """As in the first run after a commit."""
+        edit()
+        (copy / FOLDER / "model-of-commit").unlink()
 
     def add_task() -> None:
         """A new statement of a task is the one kind of edit that needs libcst loaded."""
@@ -45,6 +54,8 @@ def measure_project(source: Path, copy: Path, options: argparse.Namespace) -> No
             "cold": Run([LINTER, "--no-cache"], copy),
             "warm": Run([LINTER], copy),
             "edited": Run([LINTER], copy, edit),
+            "against": Run([LINTER, "--against=HEAD"], copy, edit),
+            "new base": Run([LINTER, "--against=HEAD"], copy, forget_commit),
             "added": Run([LINTER], copy, add_task),
         },
         options.repeats,
@@ -52,9 +63,14 @@ def measure_project(source: Path, copy: Path, options: argparse.Namespace) -> No
     ruff = ours["ruff"].seconds
     show("ruff --no-cache", ours["ruff"])
     show("no cache", ours["cold"])
-    show("nothing changed", ours["warm"], f"{ours['warm'].seconds / ruff:.2f}x Ruff", "1x")
-    show("one task file edited", ours["edited"], f"{ours['edited'].seconds / ruff:.2f}x Ruff", "2x")
-    show("one task added", ours["added"], f"{ours['added'].seconds / ruff:.2f}x Ruff", "2x")
+    for key, name, goal in (
+        ("warm", "nothing changed", "1x"),
+        ("edited", "one task file edited", "2x"),
+        ("added", "one task added", "2x"),
+        ("against", "--against, one edit", "2x"),
+        ("new base", "--against, a new HEAD", ""),
+    ):
+        show(name, ours[key], f"{ours[key].seconds / ruff:.2f}x Ruff", goal)
     if options.quick:
         return
     if (BIN / "celery-audit").exists():

@@ -19,9 +19,10 @@ class Run(NamedTuple):
 class Cost(NamedTuple):
     seconds: float
     megabytes: float
+    cpu_seconds: float
 
     def __str__(self) -> str:
-        return f"{self.seconds:7.2f} s {self.megabytes:5.0f} MB"
+        return f"{self.seconds:7.2f} s {self.cpu_seconds:7.2f} s of CPU {self.megabytes:5.0f} MB"
 
 
 def side_by_side(runs: Mapping[str, Run], repeats: int) -> dict[str, Cost]:
@@ -31,7 +32,11 @@ def side_by_side(runs: Mapping[str, Run], repeats: int) -> dict[str, Cost]:
         for name, run in runs.items():
             costs[name].append(_once(run))
     return {
-        name: Cost(statistics.median(c.seconds for c in each), max(c.megabytes for c in each))
+        name: Cost(
+            statistics.median(c.seconds for c in each),
+            max(c.megabytes for c in each),
+            statistics.median(c.cpu_seconds for c in each),
+        )
         for name, each in costs.items()
     }
 
@@ -49,4 +54,4 @@ def _once(run: Run) -> Cost:
         if process.returncode not in (0, 1):
             errors.seek(0)
             raise SystemExit(f"{' '.join(run.command)} failed: {errors.read().decode()[-500:]}")
-    return Cost(seconds, usage.ru_maxrss / 1024)
+    return Cost(seconds, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime)

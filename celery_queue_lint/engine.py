@@ -1,8 +1,9 @@
 """Checks a project. The command, the flake8 plugin and the Python API all come through here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from celery_queue_lint.baseline import file as baseline_file
 from celery_queue_lint.baseline.file import Entry
@@ -17,16 +18,24 @@ from celery_queue_lint.rules.judging import Judge
 from celery_queue_lint.session import Session
 from celery_queue_lint.workspace.globs import matcher
 
+if TYPE_CHECKING:
+    from celery_queue_lint.review.comparison import Comparison
+
 
 @dataclass(frozen=True)
 class Report:
-    """`match` holds the findings with their causes folded."""
+    """`match` holds the findings with their causes folded.
+
+    With a `comparison`, those that were there before the change are `existing`, and not new.
+    """
 
     session: Session
     match: Match
     entries: list[Entry]
     selected: frozenset[str]
     is_exact: bool
+    comparison: "Comparison | None" = None
+    existing: Sequence[Finding] = ()
 
     @property
     def topology(self) -> Topology:
@@ -34,7 +43,17 @@ class Report:
 
     @cached_property
     def coverage(self) -> Coverage:
-        return coverage(self.topology, self.selected)
+        found = coverage(self.topology, self.selected)
+        if self.comparison:
+            found.silences[:0] = self.comparison.silences(self.selected)
+        return found
+
+    @property
+    def for_review(self) -> list[Finding]:
+        """The new findings, each on the changed line that caused it, if there is one."""
+        return (
+            list(map(self.comparison.placed, self.match.new)) if self.comparison else self.match.new
+        )
 
     @property
     def failing(self) -> list[Finding]:
@@ -46,10 +65,9 @@ def check(session: Session, *, repair: bool = False) -> Report:
     """`repair` reads a baseline that has merge conflicts."""
     selected = _selected(session)
     severities = _severities(session)
+    comparison = compare(session)
     topology = session.topology
-    running = frozenset(
-        code for code in selected if topology.tasks or catalogue.RULES[code].runs_without_tasks
-    )
+    running = _running(selected, topology)
     runs = _in_force(session, running)
     entries, is_exact = _baseline(session, repair)
     judge = Judge(topology)
@@ -73,10 +91,35 @@ def check(session: Session, *, repair: bool = False) -> Report:
         ]
         return fold(sorted(wanted, key=lambda share: (share.location, share.key)), selected)
 
-    shares = _findings(topology, running, runs)
+    breaks = comparison.breaks(_in_force(session, selected)) if comparison else []
+    shares = _findings(topology, running, runs, breaks)
+    breaks = [each for each in shares if each.code in catalogue.ON_CHANGES]
+    shares = [each for each in shares if each.code not in catalogue.ON_CHANGES]
     result = match(shares, entries, topology, could_judge, is_exact=is_exact)
-    result.new, result.baselined = reported(result.new), reported(result.baselined)
-    return Report(session, result, entries, selected, is_exact)
+    existing: list[Finding] = []
+    if comparison and result.new:
+        # Today's choice of rules holds for both trees: to switch a rule on adds no fault.
+        before = comparison.change.before
+        judged = _running(selected, before)
+        earlier = _findings(before, judged, lambda code, path: code in judged)
+        result.new, existing = comparison.split(result.new, shares, earlier)
+    result.new, result.baselined = reported(result.new + breaks), reported(result.baselined)
+    return Report(session, result, entries, selected, is_exact, comparison, reported(existing))
+
+
+def compare(session: Session) -> "Comparison | None":
+    if session.base is None:
+        return None
+    # Imported late: most runs compare nothing.
+    from celery_queue_lint.review.comparison import Comparison
+
+    return Comparison(session, session.base)
+
+
+def _running(selected: frozenset[str], topology: Topology) -> frozenset[str]:
+    """The rules that judge one tree."""
+    codes = selected - catalogue.ON_CHANGES
+    return frozenset(c for c in codes if topology.tasks or catalogue.RULES[c].runs_without_tasks)
 
 
 def _baseline(session: Session, repair: bool) -> tuple[list[Entry], bool]:
@@ -137,7 +180,10 @@ def _in_force(session: Session, selected: frozenset[str]) -> Callable[[str, str]
 
 
 def _findings(
-    topology: Topology, running: frozenset[str], runs: Callable[[str, str], bool]
+    topology: Topology,
+    running: frozenset[str],
+    runs: Callable[[str, str], bool],
+    breaks: Sequence[Finding] = (),
 ) -> list[Finding]:
     distinct: dict[tuple[object, ...], Finding] = {}
     for code in sorted(running):
@@ -148,6 +194,6 @@ def _findings(
                 )
                 finding = replace(found, code=code, related=related)
                 distinct.setdefault((finding.location, finding.key, id(finding.task)), finding)
-    if not (distinct or topology.tasks or topology.workers):
+    if not (distinct or breaks or topology.tasks or topology.workers):
         return []
-    return suppressing.apply(list(distinct.values()), topology, runs)
+    return suppressing.apply([*distinct.values(), *breaks], topology, runs)

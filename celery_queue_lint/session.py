@@ -36,7 +36,10 @@ OnProgress = Callable[[Step | None], None]
 
 @dataclass(frozen=True)
 class Options:
-    """What the command line adds to the settings. `overlay` holds unsaved text by its path."""
+    """What the command line adds to the settings. `overlay` holds unsaved text by its path.
+
+    `against` is a ref: only what the working tree adds to its merge base with it is reported.
+    """
 
     paths: tuple[Path, ...] = ()
     select: tuple[str, ...] | None = None
@@ -49,6 +52,7 @@ class Options:
     no_baseline: bool = False
     no_cache: bool = False
     fail_on: Severity | None = None
+    against: str | None = None
     overlay: Mapping[Path, bytes] = field(default_factory=dict)
 
 
@@ -105,12 +109,17 @@ class Session:
         """The same project under other options, such as an `overlay` of edited files."""
         return Session(options, self.on_progress, self._root)
 
+    @cached_property
+    def base(self) -> str | None:
+        """The commit that `against` compares with."""
+        return None if self.options.against is None else self.merge_base(self.options.against)
+
     def merge_base(self, ref: str) -> str:
         """The commit at which the checkout parted from a ref. A `LintError` gives the cure."""
         return git.merge_base(self.root, ref)
 
     def at(self, commit: str) -> "Session":
-        """The same project at a commit. Where it did not exist yet, it has no tasks."""
+        """The same project at a commit, wherever it lay. If it is newer, it has no tasks."""
         return _Earlier(self, commit)
 
     def changes_since(self, earlier: "Session") -> "Changes":
@@ -209,12 +218,18 @@ class _Earlier(Session):
     """A commit cannot be mended, so its faults must not stop the change that mends them."""
 
     def __init__(self, now: Session, commit: str) -> None:
+        from celery_queue_lint.workspace.changes import former_root
         from celery_queue_lint.workspace.git_tree import GitTree
 
         self._now = now
         self._notices: list[str] = []
-        tree = GitTree(git.repository_of(now.root), commit, Disk())
-        super().__init__(replace(now.options, overlay={}), now.on_progress, now._root, tree)
+        top = git.repository_of(now.root)
+        tree = GitTree(top, commit, Disk())
+        root, options = now._root, replace(now.options, overlay={}, against=None)
+        if (folder := former_root(now.files, tree, top)) != now.root:
+            # A cache would bring the old folder back into the checkout.
+            root, options = Root(folder), replace(options, paths=(), no_cache=True)
+        super().__init__(options, now.on_progress, root, tree)
 
     def _settings(self) -> Config:
         try:

@@ -13,7 +13,7 @@ _OPENING = """\
 says otherwise. [Commands](commands.md#severities) says what each severity means.
 Each example runs as a test. Where it shows no `shop/celery.py`, that file only creates
 `app = Celery("shop")`, and the files under Instead replace those of the same name. Where
-a page has a Fix, they are what [`--fix`](edits.md) writes.
+a page has a Fix, they are what [`--fix`](edits.md) writes. The files under Before are committed.
 
 | Code | Name | Severity | Fires when |
 |---|---|---|---|

@@ -100,15 +100,17 @@ def _run(arguments: Namespace) -> int:
         no_baseline=getattr(arguments, "no_baseline", False),
         no_cache=arguments.no_cache,
         fail_on=Severity(fail_on) if fail_on else None,
+        against=getattr(arguments, "against", None),
     )
     asked = sessions(options, ProgressBar())
-    name = arguments.command if arguments.command in ("check", "baseline") else "view"
-    if name != "check" and len(asked) > 1:
+    name = arguments.command if arguments.command in ("check", "diff", "baseline") else "view"
+    takes_several = name in ("check", "diff")
+    if not takes_several and len(asked) > 1:
         roots = ", ".join(each.show(".") for each in asked)
         raise LintError(
             f"`{arguments.command}` works on one project, and there are {len(asked)} here "
             f"({roots}); give the folder of one"
         )
     run = import_module(f"{__package__}.{name}").run
-    status: int = run(asked if name == "check" else asked[0], arguments)
+    status: int = run(asked if takes_several else asked[0], arguments)
     return status

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from celery_queue_lint.engine import Report
 from celery_queue_lint.model.topology import Topology
 from celery_queue_lint.report.text import inert
+from celery_queue_lint.rules import catalogue
 from celery_queue_lint.rules.reading import unreadable_file
 from celery_queue_lint.rules.workers import heavy_worker_prefetch
 from celery_queue_lint.text.durations import count
@@ -21,6 +22,10 @@ def notify(*said: str) -> None:
 def notices(report: Report) -> Iterator[str]:
     topology, match = report.topology, report.match
     yield from report.session.notices
+    if report.comparison:
+        yield from report.comparison.notices()
+    elif report.selected and report.selected <= catalogue.ON_CHANGES:
+        yield "the selected rules judge a change, and run only with `--against REF`"
     if stale := len(match.stale):
         yield (
             f"{count(stale, 'baseline entry is', 'baseline entries are')} stale: "

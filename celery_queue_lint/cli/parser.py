@@ -16,6 +16,7 @@ _COMMANDS = {
         "print the findings that are not in the baseline (the default)",
         "full concise json github gitlab sarif",
     ),
+    "diff": ("show what a change does, and a safe order to deploy it in", "full json markdown"),
     "baseline": ("accept today's findings, so that only new ones fail", ""),
     "tasks": ("list every task with its effective values", "full json"),
     "explain": ("show a rule's page, or the list of rules", ""),
@@ -65,6 +66,8 @@ def _command_parser(name: str) -> _Parser:
             help="create it, remove its stale entries, or add the new findings",
         )
         add("--leave-errors", action="store_true", help="accept no error, so that those still fail")
+    if name == "diff":
+        add("against", metavar="REF", help="compare with the merge base with this branch or commit")
     if name == "why":
         add("task", metavar="TASK", help="a task's name, or its end")
     chooses = name in ("check", "baseline", "tasks")
@@ -98,6 +101,12 @@ def _command_parser(name: str) -> _Parser:
     if name != "baseline":
         add("--no-baseline", action="store_true", help="leave the baseline aside")
     if name == "check":
+        add(
+            "--against",
+            metavar="REF",
+            help="report only what the working tree adds to its merge base with this branch or "
+            "commit, and what that breaks for queued messages",
+        )
         add(
             "--fail-on",
             choices=[str(each) for each in Severity],

@@ -16,7 +16,7 @@ def fingerprinted(reports: list[Report]) -> Iterator[tuple[Session, Finding, str
     for report in reports:
         root = [report.session.from_top(".")] if len(reports) > 1 else []
         seen: Counter[tuple[str, ...]] = Counter()
-        for finding in report.match.new:
+        for finding in report.for_review:
             key = (finding.code, *finding.former[:2]) if finding.former else finding.key
             seen[key] += 1
             text = json.dumps([*key, seen[key], *root])

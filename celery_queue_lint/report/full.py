@@ -147,7 +147,8 @@ def _next_steps(out: Page, reports: list[Report]) -> None:
         steps.append(("--fix", f"make {count(safe, 'safe fix', 'safe fixes')}"))
     if len(fixes) > safe:
         steps.append(("--diff --unsafe-fixes", f"see {count(len(fixes), 'fix', 'fixes')}"))
-    is_first_run = len(reports) == 1 and not reports[0].session.baseline_path.exists()
+    session = reports[0].session
+    is_first_run = len(reports) == 1 and not (session.base or session.baseline_path.exists())
     if is_first_run and any(each.code != "CQL001" for each in findings):
         steps.append(("baseline create", "accept these; fail only on new ones"))
     out.gap()

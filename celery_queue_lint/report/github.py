@@ -23,5 +23,5 @@ def render(reports: list[Report]) -> str:
         f"col={each.location.column},title={each.code} {RULES[each.code].name}::"
         f"{_data(phrases.message(report.session, each))}\n"
         for report in reports
-        for each in report.match.new
+        for each in report.for_review
     )

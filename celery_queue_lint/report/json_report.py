@@ -80,6 +80,8 @@ def _summary(report: Report) -> dict[str, Any]:
         "failing": len(report.failing),
         "baselined": len(match.baselined),
         "baselined_errors": sum(each.is_error for each in match.baselined),
+        "against": report.session.base,
+        "existing": len(report.existing),
         "stale": len(match.stale),
         "unresolved": len(report.topology.gaps),
         "celery_version": ".".join(map(str, project.celery_version)),

@@ -1,6 +1,7 @@
 """The sentences that several formats share."""
 
 from collections import Counter
+from collections.abc import Iterable
 
 from celery_queue_lint.engine import Report
 from celery_queue_lint.model.findings import Finding, Severity
@@ -9,6 +10,7 @@ from celery_queue_lint.session import Session
 from celery_queue_lint.text.durations import count
 from celery_queue_lint.text.secrets import redact
 
+SHORT_HASH = 10
 _SILENCES_SHOWN = 3
 
 
@@ -96,13 +98,22 @@ def coverage(report: Report) -> list[str]:
 
 def tally(report: Report) -> str:
     match = report.match
-    new, noun = len(match.new), "new finding" if match.baselined else "finding"
+    new, base = len(match.new), report.session.base
+    noun = "new finding" if match.baselined or base else "finding"
     said = count(new, noun) if new else f"No {noun}"
+    if base:
+        said += f" since {base[:SHORT_HASH]}"
+    if report.existing:
+        errors = _errors_among(report.existing)
+        said += f"; {count(len(report.existing), 'was', 'were')} there before{errors}"
     if match.baselined:
-        errors = sum(each.is_error for each in match.baselined)
-        among = f", {count(errors, 'error')} among them" if errors else ""
-        said += f"; {len(match.baselined)} in the baseline{among}"
+        said += f"; {len(match.baselined)} in the baseline{_errors_among(match.baselined)}"
     return f"{said}."
+
+
+def _errors_among(findings: Iterable[Finding]) -> str:
+    errors = sum(each.is_error for each in findings)
+    return f", {count(errors, 'error')} among them" if errors else ""
 
 
 def by_severity(report: Report) -> str:

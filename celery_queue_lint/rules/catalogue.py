@@ -7,6 +7,7 @@ from celery_queue_lint.rules import (
     acks,
     bodies,
     calls,
+    changes,
     latency,
     options,
     queues,
@@ -17,9 +18,10 @@ from celery_queue_lint.rules import (
 from celery_queue_lint.rules.rule import Rule
 from celery_queue_lint.text.spelling import suggestion
 
-_FAMILIES = (reading, queues, latency, time_limits, acks, workers, options, calls, bodies)
+_FAMILIES = (reading, queues, latency, time_limits, acks, workers, options, calls, bodies, changes)
 RULES: dict[str, Rule] = {rule.code: rule for family in _FAMILIES for rule in family.RULES}
 DEFAULT = frozenset(code for code, rule in RULES.items() if not rule.is_opt_in)
+ON_CHANGES = frozenset(rule.code for rule in changes.RULES)
 _BY_NAME = {rule.name: rule.code for rule in RULES.values()}
 
 

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
+from celery_queue_lint.model.change import Change
 from celery_queue_lint.model.findings import Finding, Former, Related, Severity
 from celery_queue_lint.model.tasks import Task
 from celery_queue_lint.model.topology import Placement, Topology
-from celery_queue_lint.model.values import Known, Source
+from celery_queue_lint.model.values import Known, Source, Unresolved
 from celery_queue_lint.model.workers import Worker
 
 HANDFUL = 5
@@ -41,6 +42,13 @@ class Rule:
     @property
     def summary(self) -> str:
         return self.page.partition("\n")[0]
+
+
+@dataclass(frozen=True)
+class ChangeRule(Rule):
+    """A rule on two trees. It yields an `Unresolved` for what it cannot judge."""
+
+    check: Callable[[Change], Iterable[Finding | Unresolved]]  # type: ignore[assignment]
 
 
 def about_task(task: Task, problem: str, advice: str, **rest: Any) -> Finding:

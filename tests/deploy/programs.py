@@ -1,4 +1,4 @@
-"""The real programs that the readers are compared with."""
+"""The real programs that the readers are compared with, and actionlint."""
 
 import os
 import shutil
@@ -16,5 +16,5 @@ def run(name, *words, cwd):
     done = subprocess.run(
         [program, *words], cwd=cwd, env={"HOME": str(cwd)}, capture_output=True, text=True
     )
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == 0, done.stderr or done.stdout
     return done.stdout

@@ -4,14 +4,17 @@ import re
 
 import pytest
 
-from celery_queue_lint.rules.catalogue import RULES
+from celery_queue_lint.rules.catalogue import ON_CHANGES, RULES
+from tests.workspace.repository import commit
+
+ON_ONE_TREE = [code for code in RULES if code not in ON_CHANGES]
 
 
 def files_in(section):
     return dict(re.findall(r"```\w+\n# (\S+)\n(.*?)```", section, re.DOTALL))
 
 
-@pytest.mark.parametrize("code", RULES)
+@pytest.mark.parametrize("code", ON_ONE_TREE)
 def test_the_example_fires_and_the_mended_one_does_not(project, code):
     example, instead = RULES[code].page.split("## Example")[1].split("## Instead")
     select = f"{code},CQL301" if code == "CQL002" else code
@@ -21,7 +24,7 @@ def test_the_example_fires_and_the_mended_one_does_not(project, code):
     assert report["summary"]["tasks"] > 0
 
 
-@pytest.mark.parametrize("code", RULES)
+@pytest.mark.parametrize("code", ON_ONE_TREE)
 def test_a_page_with_a_fix_shows_what_the_fix_writes(project, code):
     opening, example, instead = re.split("## Example|## Instead", RULES[code].page)
     select = f"{code},CQL301" if code == "CQL002" else code
@@ -36,7 +39,7 @@ def test_a_page_with_a_fix_shows_what_the_fix_writes(project, code):
         assert fixed == files | files_in(instead)
 
 
-@pytest.mark.parametrize("code", RULES)
+@pytest.mark.parametrize("code", ON_ONE_TREE)
 def test_a_baseline_covers_the_example_wherever_its_lines_move(project, code):
     files = files_in(RULES[code].page.split("## Example")[1].split("## Instead")[0])
     project.write(files)
@@ -45,6 +48,15 @@ def test_a_baseline_covers_the_example_wherever_its_lines_move(project, code):
     project.write({name: f"# moved\n\n# down\n{text}" for name, text in files.items()})
     expected = ["CQL001"] if code == "CQL001" else []
     assert project.codes("--select", "ALL", "--strict-baseline") == expected
+
+
+@pytest.mark.parametrize("code", sorted(ON_CHANGES))
+def test_the_change_fires_and_the_mended_one_does_not(project, code):
+    before, example, instead = re.split("## Example|## Instead", RULES[code].page)
+    project.write(files_in(before))
+    commit()
+    assert project.write(files_in(example)).codes("--against", "HEAD", "--select", "CQL9") == [code]
+    assert project.write(files_in(instead)).codes("--against", "HEAD", "--select", "CQL9") == []
 
 
 def test_explain_takes_a_code_or_a_name_and_lists_the_rules(project):

@@ -1,0 +1,1 @@
+"""Sets the findings of a change against those that were there before it."""

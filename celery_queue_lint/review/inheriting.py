@@ -1,0 +1,46 @@
+"""Tells which findings a change did not add. The earlier tree's are matched as a baseline is."""
+
+from dataclasses import replace
+
+from celery_queue_lint.baseline.file import Entry
+from celery_queue_lint.baseline.matching import NEVER_BASELINED, match
+from celery_queue_lint.model.change import Change
+from celery_queue_lint.model.findings import Finding
+
+
+def identity(share: Finding) -> tuple[object, ...]:
+    return share.key, share.location, id(share.task)
+
+
+def inherited(shares: list[Finding], earlier: list[Finding], change: Change) -> set[object]:
+    """The identities of the shares that were there before, wherever their subjects have moved."""
+    names = _new_names(change)
+
+    def today(text: str) -> str:
+        """A key's parts are joined by colons."""
+        return names.get(text) or ":".join(
+            names.get(part) or (part and change.edits.new_path(part)) or part
+            for part in text.split(":")
+        )
+
+    moved = [replace(e, subject=today(e.subject), value=today(e.value)) for e in earlier]
+    numbered = match(moved, [], change.before, lambda entry: False, is_exact=True).new
+    entries = list(map(Entry.of, numbered))
+    found = match(shares, entries, change.after, lambda entry: False, is_exact=True)
+    # No baseline accepts an unreadable file. But one that nobody touched is not this change's.
+    unreadable = {entry.subject for entry in entries if entry.code == NEVER_BASELINED}
+    untouched = [
+        each
+        for each in found.new
+        if each.code == NEVER_BASELINED and each.subject in unreadable
+        if not change.edits.lines(each.location.path)
+    ]
+    return set(map(identity, (*found.baselined, *untouched)))
+
+
+def _new_names(change: Change) -> dict[str, str]:
+    """What the keys of findings call each task, worker and deployment today."""
+    names = {old: heirs[0] for old, heirs in change.heirs.items() if len(heirs) == 1}
+    names.update((old.subject, new.subject) for old, new in change.workers.kept)
+    names.update((old.name, new.name) for old, new in change.tasks.kept)
+    return names
