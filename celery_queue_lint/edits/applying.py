@@ -15,6 +15,7 @@ from celery_queue_lint.model.topology import Topology
 from celery_queue_lint.model.values import Location
 from celery_queue_lint.session import Session
 
+_SOFT_LIMIT = "a `soft_time_limit` column in the worksheet sets that one too"
 _NO_WORKER = "a deployment would have no worker for the queue; add one, and apply the plan again"
 
 
@@ -87,6 +88,8 @@ def _left(trials: list[Trial], last: Session) -> list[Left]:
             texts = [trial.drafter.by_hand(each) for each in intents]
             texts = [(_followed(at, before, last), text) for at, text in texts]
             left = Left(change.title, reason, texts)
+            if "CQL302" in reason:
+                left = left._replace(reason=f"{reason}; {_SOFT_LIMIT}")
             if "CQL103" in reason:
                 left = Left(change.title, _NO_WORKER, [])
             found[change.title, *left.texts] = left

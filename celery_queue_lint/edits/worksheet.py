@@ -94,7 +94,7 @@ def _header(file: Path, lines: list[str]) -> tuple[int, str, list[str]]:
                 csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True), []
             )
             header = [*map(_heading, cells)]
-            if "task" not in header or not any(header[: header.index("task")] + header[1:]):
+            if "task" not in header or sum(map(bool, header)) < 2:
                 continue
             for name, cell in zip(header, cells, strict=True):
                 absent = [each for each in _ANSWERS if each not in header and name not in _LIMITS]

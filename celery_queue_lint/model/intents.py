@@ -15,6 +15,7 @@ class Rename:
     at: Location
     old: str
     new: str
+    is_setting: bool = False
 
 
 @dataclass(frozen=True, slots=True)

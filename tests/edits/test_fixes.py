@@ -66,6 +66,10 @@ def test_unsafe_fixes_are_made_only_when_asked_for_and_a_diff_writes_nothing(pro
             "would cause CQL302",
         ),
         (
+            {"shop/b.py": _APP + "OPTIONS = {'timeout': 5}\n@app.task(**OPTIONS)\ndef b(): ...\n"},
+            "other code may share these options",
+        ),
+        (
             {"compose.yaml": _COMPOSE + "./w.sh\n", "w.sh": "celery -A shop worker\necho done\n"},
             "would skip what the shell does after",
         ),

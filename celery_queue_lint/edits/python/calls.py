@@ -13,6 +13,8 @@ def rename(tree: Tree, intent: Rename) -> list[Splice]:
     found = tree.binding(intent.at)
     if found.name != intent.old:
         raise CannotEditError(f"`{intent.old}` is not written out there")
+    if not intent.is_setting:
+        tree.refuse_if_shared(found)
     if isinstance(found.node, cst.Arg | cst.DictElement):
         is_taken = intent.new in bindings_in(next(tree.around(found.node)))
     else:

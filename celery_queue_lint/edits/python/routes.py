@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 import libcst as cst
 
 from celery_queue_lint.edits.documents import CannotEditError, Splice
-from celery_queue_lint.edits.python.tree import Binding, Tree, bindings_in, text_of
+from celery_queue_lint.edits.python.tree import Tree, bindings_in, text_of
 from celery_queue_lint.model.intents import Redirect
 from celery_queue_lint.model.project import RoutesPlace
 from celery_queue_lint.model.values import Location
@@ -23,8 +23,7 @@ def redirect(tree: Tree, intent: Redirect) -> list[Splice]:
             return splices
     found = tree.binding(intent.at)
     if found.name == "queue":
-        if _is_in_constant(tree, found):
-            raise CannotEditError("other code may share these options")
+        tree.refuse_if_shared(found)
         return _set_queue(tree, found.value, intent.queue)
     value = _followed(tree, found.value)
     if text_of(value) is not None:
@@ -55,15 +54,6 @@ def _set_queue(tree: Tree, value: cst.BaseExpression, queue: str) -> list[Splice
     if text_of(value) is None and not _CONSTANT.fullmatch(tree.source(value)):
         raise CannotEditError(_WORKED_OUT)
     return [tree.set(value, queue)]
-
-
-def _is_in_constant(tree: Tree, found: Binding) -> bool:
-    holder, owner, *outer = (*tree.around(found.node), None)
-    is_dict = isinstance(holder, cst.Dict) or (
-        isinstance(holder, cst.Call) and tree.source(holder.func) == "dict"
-    )
-    is_named = isinstance(owner, cst.Assign | cst.AnnAssign) and is_dict
-    return is_named and not any(isinstance(each, cst.FunctionDef) for each in outer)
 
 
 def _followed(tree: Tree, node: cst.CSTNode) -> cst.CSTNode:

@@ -125,6 +125,16 @@ class Tree:
             path.append(next(inside))
         return reversed(path[:-1])
 
+    def refuse_if_shared(self, found: Binding) -> None:
+        """An entry of a dict that has a name outside any function is not one task's alone."""
+        holder, owner, *outer = (*self.around(found.node), None)
+        is_dict = isinstance(holder, cst.Dict) or (
+            isinstance(holder, cst.Call) and self.source(holder.func) == "dict"
+        )
+        is_named = is_dict and isinstance(owner, cst.Assign | cst.AnnAssign)
+        if is_named and not any(isinstance(each, cst.FunctionDef) for each in outer):
+            raise CannotEditError("other code may share these options")
+
     def _holds(self, node: cst.CSTNode, start: int, end: int) -> bool:
         decorators = getattr(node, "decorators", ())
         return self.start(decorators[0] if decorators else node) <= start and end <= self.end(node)
