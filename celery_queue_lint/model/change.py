@@ -99,9 +99,16 @@ class Change:
         found = found.by(lambda old: old.function, lambda new: new.function)
         arrived = defaultdict(list)
         for each in found.added:
-            arrived[each.location.path].append(each.function)
+            arrived[each.location.path].append(each)
+
+        def most_alike(old: Task) -> tuple[str, str]:
+            near = arrived[path := self._path_of(old)]
+            same = [each.function for each in near if each.parameters == old.parameters]
+            names = (same, [each.function for each in near])
+            return path, next(filter(None, (nearest(old.function, e, 0.8) for e in names)), "")
+
         found = found.by(
-            lambda old: (at := self._path_of(old), nearest(old.function, arrived[at], 0.8)),
+            most_alike,
             lambda new: (new.location.path, new.function),
         )
         return found.by(

@@ -1,5 +1,7 @@
 """Tells which findings a change did not add. The earlier tree's are matched as a baseline is."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 
 from celery_queue_lint.baseline.file import Entry
@@ -39,8 +41,24 @@ def inherited(shares: list[Finding], earlier: list[Finding], change: Change) -> 
 
 
 def _new_names(change: Change) -> dict[str, str]:
-    """What the keys of findings call each task, worker and deployment today."""
+    """What the keys of findings call each task, function, worker and deployment today."""
     names = {old: heirs[0] for old, heirs in change.heirs.items() if len(heirs) == 1}
+    names.update(_new_functions(change))
     names.update((old.subject, new.subject) for old, new in change.workers.kept)
     names.update((old.name, new.name) for old, new in change.tasks.kept)
     return names
+
+
+def _new_functions(change: Change) -> Iterator[tuple[str, str]]:
+    """The functions in which findings stand: those that moved, and those of renamed tasks."""
+    old, new = ({e.function: e.location.path for e in s.project.effects} for s in change.sides)
+    renamed = {(was.location.path, was.function): now.function for was, now in change.tasks.kept}
+    arrived = defaultdict(list)
+    for function in new.keys() - old.keys():
+        arrived[function.rpartition(".")[2]].append(function)
+    for function in old.keys() - new.keys():
+        path, name = old[function], function.rpartition(".")[2]
+        namesakes = arrived[renamed.get((path, name), name)]
+        heirs = [e for e in namesakes if new[e] == change.edits.new_path(path)] or namesakes
+        if len(heirs) == 1:
+            yield function, heirs[0]

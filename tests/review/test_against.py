@@ -27,6 +27,28 @@ def test_no_rules_example_is_new_when_its_project_and_its_lines_move(project, co
     assert project.codes(*AGAINST, "--select", "ALL") == []
 
 
+# The examples of CQL104 and CQL105 misspell the module's task, and would misspell it anew.
+@pytest.mark.parametrize("code", sorted({*RULES} - ON_CHANGES - {"CQL001", "CQL104", "CQL105"}))
+def test_no_rules_example_is_new_when_its_module_is_renamed(project, code):
+    files = files_in(RULES[code].page.split("## Example")[1].split("## Instead")[0])
+    project.write(files)
+    commit()
+    if files.pop("shop/tasks.py", None):
+        git("mv", "shop/tasks.py", "shop/jobs.py")
+        files["shop/jobs.py"] = (project.root / "shop/jobs.py").read_text()
+    project.write({name: re.sub(r"(?<=shop\.)tasks", "jobs", text) for name, text in files.items()})
+    assert project.codes(*AGAINST, "--select", "ALL", "--ignore", "CQL9") == []
+
+
+def test_a_finding_in_a_body_follows_its_function(project):
+    fetch = "import requests\ndef fetch():\n    requests.get('u')\n"
+    body = "@app.task\ndef {}():\n    requests.post('u')\n    fetch()\n"
+    moved = "import requests\nfrom shop.net import fetch\n" + body.format("sends")
+    change(project, fetch + body.format("send"), {"tasks": moved, "shop/net.py": fetch})
+    assert project.codes("--select", "CQL806") == ["CQL806"] * 2
+    assert project.codes(*AGAINST, "--select", "CQL806") == []
+
+
 def test_only_the_added_finding_is_reported_and_the_others_are_counted(project):
     change(project, task(), TWO)
     assert project.findings(*AGAINST, *LIMITS) == SECOND

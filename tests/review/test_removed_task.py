@@ -19,6 +19,11 @@ ALIASES = 'OLD = {"shop.tasks.send": deliver}\nfor name, new in OLD.items():\n  
         (SENT, OTHER + SENT.replace("send(", "sends(", 1), ("shop/tasks.py", 6)),
         (SENT, SENT.replace("def send", "def notify"), ("shop/tasks.py", 3)),
         (SENT, task(options='name="mail"', call=""), ("shop/tasks.py", 3)),
+        (
+            task("send_mail", call=""),
+            task("send_mail_2", "x") + task("send_mail_to"),
+            ("shop/tasks.py", 6),
+        ),
         (SENT, OTHER, ("shop/celery.py", 3)),
         (SENT, task("unrelated"), ("shop/celery.py", 3)),
         (SENT, {"shop/tasks.py": None}, ("shop/celery.py", 3)),
