@@ -35,7 +35,7 @@ _WORKER_KEYS: tuple[_WorkerKey, ...] = (
 
 
 class Edits(Protocol):
-    """What the change does to files. Only `new_path` and `new_place` take what was before."""
+    """What the change does to files. What is called `old` lies in the earlier tree."""
 
     def new_path(self, old: str) -> str | None: ...
 
@@ -46,6 +46,8 @@ class Edits(Protocol):
     def touches(self, path: str, line: int) -> bool: ...
 
     def edit_within(self, at: Location) -> Location | None: ...
+
+    def is_rewritten(self, old: Location, new: Location) -> bool: ...
 
     def is_checked(self, path: str) -> bool: ...
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from celery_queue_lint.model.arguments import Parameter
 from celery_queue_lint.model.change import Change
-from celery_queue_lint.model.project import Via
+from celery_queue_lint.model.project import Dispatch, Via
 from celery_queue_lint.model.tasks import Task
 from celery_queue_lint.model.topology import Topology
 from celery_queue_lint.model.values import Location, Value
@@ -91,14 +91,6 @@ def _signature(parameters: tuple[Parameter, ...]) -> str:
     return f"({', '.join(words)})"
 
 
-def _by_name(
-    section: str, change: Change, read: Callable[[Topology], Mapping[str, Facts]]
-) -> Iterator[Row]:
-    old, new = read(change.before), read(change.after)
-    for name in {*old, *new}:
-        yield from _compared(section, name, old.get(name), new.get(name), None)
-
-
 def _queues(change: Change) -> Iterator[Row]:
     heirs = {id(old): new for old, new in change.workers.kept}
 
@@ -114,21 +106,36 @@ def _queues(change: Change) -> Iterator[Row]:
             for queue in topology.queues
         }
 
-    return _by_name("queues", change, read)
+    old, new = map(read, change.sides)
+    for name in {*old, *new}:
+        yield from _compared("queues", name, old.get(name), new.get(name), None)
 
 
 def _schedules(change: Change) -> Iterator[Row]:
-    new_names = {old.name: new.name for old, new in change.tasks.kept}
+    """By task. An entry's text tells of what the model does not hold, such as a crontab's hour."""
+    old = _entries(change.before, {was.name: now.name for was, now in change.tasks.kept})
+    new = _entries(change.after, {})
+    for name in {*old, *new}:
+        was, now = (_of_entries(side[name]) if name in side else None for side in (old, new))
+        at = new[name][0].location if now else None
+        yield from _compared("schedules", name, was, now, at)
+        if was == now and not all(
+            any(not change.edits.is_rewritten(a.location, b.location) for a in old[name])
+            for b in new[name]
+        ):
+            yield Row("schedules", name, "edited", None, was, now, at)
 
-    def read(topology: Topology) -> dict[str, Facts]:
-        names = new_names if topology is change.before else {}
-        entries = defaultdict(list)
-        for each in topology.project.dispatches:
-            if each.via is Via.BEAT:
-                entries[names.get(each.task_name, each.task_name)].append(each)
-        return {name: {"entries": len(listed)} for name, listed in entries.items()}
 
-    return _by_name("schedules", change, read)
+def _entries(topology: Topology, names: Mapping[str, str]) -> dict[str, list[Dispatch]]:
+    found = defaultdict(list)
+    for each in topology.project.dispatches:
+        if each.via is Via.BEAT:
+            found[names.get(each.task_name, each.task_name)].append(each)
+    return found
+
+
+def _of_entries(entries: list[Dispatch]) -> Facts:
+    return {"entries": len(entries)}
 
 
 def _name(worker: Worker) -> str:

@@ -120,6 +120,11 @@ class Changes:
         is_edited = now and any(old.line in was for was, _ in self._hunks_of(now.path))
         return now if is_edited else None
 
+    def is_rewritten(self, old: Location, new: Location) -> bool:
+        """Whether what starts at two places of Python differs by more than its layout."""
+        was = extents.gist(_lines(self._before, old.path)[old.line - 1 :])
+        return was != extents.gist(_lines(self._after, new.path)[new.line - 1 :])
+
     def is_checked(self, path: str) -> bool:
         return self._after.is_checked(path)
 

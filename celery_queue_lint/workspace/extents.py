@@ -1,5 +1,6 @@
 """How far a statement reaches, by its layout. Good enough to choose a line to point at."""
 
+import re
 from itertools import accumulate, takewhile
 
 
@@ -7,6 +8,11 @@ def in_brackets(lines: list[bytes]) -> int:
     """How many lines follow the first before its brackets close."""
     steps = (sum(map(line.count, b"([{")) - sum(map(line.count, b")]}")) for line in lines)
     return len(list(takewhile(lambda depth: depth > 0, accumulate(steps))))
+
+
+def gist(lines: list[bytes]) -> bytes:
+    """The Python that the first line starts, without comments and what a formatter may change."""
+    return re.sub(rb"""#.*|[\s,'"]""", b"", b"\n".join(lines[: in_brackets(lines) + 1]))
 
 
 def indented(lines: list[bytes]) -> int:

@@ -58,6 +58,19 @@ def test_schedules_and_parameters(project):
     assert rows(project, "tasks")[0][2:] == ("(a=...)", "(a=..., /, *, b=..., **c)")
 
 
+def test_a_schedule_that_is_edited_shows_and_one_that_is_laid_out_anew_does_not(project):
+    def at(hour):
+        return (
+            "from celery.schedules import crontab\n"
+            + task()
+            + BEAT.replace("60", f"crontab(0, {hour})")
+        )
+
+    assert rows(change(project, at(3), at(4)), "schedules") == [("shop.tasks.send", "edited")]
+    spread = at(3).replace('"', "'").replace(", ", ",\n    ").replace("}}", ",  # at night\n}}")
+    assert rows(change(project, at(3), spread), "schedules") == []
+
+
 def test_an_unsafe_change_says_so_first_whatever_is_selected(project):
     project.configure("ignore = ['CQL9']")
     change(project, BEFORE, AFTER | {"Procfile": WORKER.format("within_1_hour")})
