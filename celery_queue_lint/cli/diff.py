@@ -13,10 +13,11 @@ from celery_queue_lint.views import diff
 
 
 def run(sessions: list[Session], arguments: Namespace) -> int:
-    """It says what is unsafe whatever the settings select, and never fails for that."""
+    """It says what is unsafe whatever is selected or given as PATH, and never fails for that."""
     for session in sessions:
         session.options = replace(
             session.options,
+            paths=session.options.paths and (session.root, *session.options.paths),
             select=tuple(ON_CHANGES),
             extend_select=(),
             ignore=(),

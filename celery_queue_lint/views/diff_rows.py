@@ -1,7 +1,7 @@
 """What a change does to tasks, queues, limits, schedules and workers, one fact a row."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from celery_queue_lint.model.arguments import Parameter

@@ -74,7 +74,7 @@ def test_a_schedule_that_is_edited_shows_and_one_that_is_laid_out_anew_does_not(
 def test_an_unsafe_change_says_so_first_whatever_is_selected(project):
     project.configure("ignore = ['CQL9']")
     change(project, BEFORE, AFTER | {"Procfile": WORKER.format("within_1_hour")})
-    document = project.json("diff", "HEAD")
+    document = project.json("diff", "HEAD", "shop/tasks.py")
     assert [each["code"] for each in document["findings"]] == ["CQL903"]
     assert document["deploy_order"][0].startswith("Mend CQL903 first")
 
