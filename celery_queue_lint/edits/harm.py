@@ -42,8 +42,10 @@ class Reading:
     @cached_property
     def findings(self) -> list[Finding]:
         """Each task's share of every finding, those in the baseline too."""
-        options = replace(self.session.options, paths=(), select=None, ignore=(), no_baseline=True)
-        whole = self.session.reopened(options)
+        asked = self.session.options
+        more = (*(asked.select or ()), *asked.extend_select)
+        options = replace(asked, select=None, extend_select=more, ignore=(), no_baseline=True)
+        whole = self.session.reopened(replace(options, paths=(), against=None))
         whole.topology = self.topology
         return [share for f in engine.check(whole).match.new for share in f.shares or (f,)]
 

@@ -6,6 +6,7 @@ import pytest
 
 from tests.edits.applying import snapshot, text_of
 from tests.edits.test_moves import sides
+from tests.workspace.repository import commit
 
 _TASK = "@app.task(time_limit=900)\ndef a(x=0, y=0): ...\n"
 _COMPOSE = "services:\n  w:\n    build: .\n    command: "
@@ -88,6 +89,16 @@ def test_a_fix_that_would_do_harm_is_refused_with_its_reason(project, files, rea
     status, _, err = project.run("--fix", "--unsafe-fixes", "--ignore", ignored)
     assert (status, snapshot(project)) == (1, before)
     assert reason in err
+
+
+def test_only_what_would_be_reported_is_fixed(project):
+    task = "@app.task(timeout=5)\ndef {}(): ...\n"
+    project.configure('ignore = ["CQL602"]').with_tasks(task.format("old"))
+    commit()
+    project.with_tasks(task.format("old") + task.format("new"))
+    fixing = ("--select", "CQL602", "--fix", "--unsafe-fixes", "--against", "HEAD")
+    assert project.run(*fixing).status == 0
+    assert [task["function"] for task in project.tasks().values() if task["time_limit"]] == ["new"]
 
 
 def test_json_and_sarif_carry_the_edit(project):

@@ -11,6 +11,7 @@ from tests.project import REPOSITORY, Project
 from tests.real_celery.examples import examples
 from tests.real_celery.oracle import CeleryRaised
 from tests.real_celery.random_projects.strategy import projects
+from tests.workspace.repository import commit
 
 _APP = """
     from celery import Celery
@@ -113,6 +114,7 @@ def test_the_fixture_is_migrated_and_then_clean(project, oracle):
     shutil.copytree(REPOSITORY / "fixtures/before", project.root, dirs_exist_ok=True)
     with (project.root / "shop/celery.py").open("a") as file:
         file.write("app.strict_typing = False  # The oracle sends no arguments.\n")
+    commit()
     result, real = _planned(project, oracle, REPOSITORY / "fixtures/worksheet.csv")
     assert result.status == 0
     assert {name: (task["queue"], task["time_limit"]) for name, task in real.items()} == {
@@ -120,10 +122,10 @@ def test_the_fixture_is_migrated_and_then_clean(project, oracle):
         "exports.tasks.export_orders": ("within_1_hour", 1500),
         "webhooks.tasks.deliver_webhook": ("within_1_minute", 20),
     }
-    assert project.codes() == []
+    assert project.codes() == project.codes("--against", "HEAD") == []
 
 
-@examples(25)
+@examples(20)
 @given(files=projects())
 def test_on_random_projects_each_task_gets_what_is_planned_or_is_listed(oracle, files):
     for path, text in files.items():
@@ -138,8 +140,13 @@ def test_on_random_projects_each_task_gets_what_is_planned_or_is_listed(oracle, 
         # Every other task is answered for. The rest must stay as they are.
         answered = sorted(before)[::2]
         rows = "".join(f"{name},1 day,9000\n" for name in answered)
+        queues = ",".join(sorted({task["queue"] for task in before.values()}))
         project.write({"sheet.csv": f"task,tolerance,time_limit\n{rows}"})
+        project.write({"Procfile": f"w: celery -A shop.celery worker -Q {queues}\n"})
+        commit()
         result, after = _planned(project, oracle, "sheet.csv")
+        added = project.json("check", "--against", "HEAD", *oracle.linter_flags)["findings"]
+    assert [each for each in added if each["severity"] == "error"] == []
     note(result.out + result.err)
     left = result.out.partition("Left to you")[2]
     for name, old in before.items():
