@@ -52,6 +52,11 @@ class Oracle:
         """By task name, what `.delay()` does under the `app` of that module."""
         return self._ask("tasks", str(Path(root).resolve()), module)
 
+    def runs(self, root):
+        """For each `case_*` function of `shop.tasks`: what it `raised`, and the `messages` that
+        followed once a worker had run them all."""
+        return self._ask("runs", str(Path(root).resolve()))
+
     def old_setting_names(self):
         """Each setting's old name, by its new one."""
         return self._ask("old_setting_names")

@@ -7,14 +7,17 @@ from celery_queue_lint.python.values.arguments import Arguments
 from celery_queue_lint.python.values.branches import MISSING
 from celery_queue_lint.python.values.containers import Dict, Sequence
 from celery_queue_lint.python.values.frame import Frame
-from celery_queue_lint.python.values.objects import value_of
+from celery_queue_lint.python.values.objects import truth, value_of
 
 
 class Payload(NamedTuple):
+    """It `is_bare` if `args` is one value, as in `args=(5)`."""
+
     positional: tuple[object, ...] = ()
     keywords: tuple[tuple[str, object], ...] = ()
     more_positional: bool = False
     more_keywords: bool = False
+    is_bare: bool = False
 
     @property
     def given(self) -> Given:
@@ -28,10 +31,13 @@ class Payload(NamedTuple):
             tuple({**dict(self.keywords), **dict(earlier.keywords)}.items()),
             self.more_positional or earlier.more_positional,
             self.more_keywords or earlier.more_keywords,
+            self.is_bare or earlier.is_bare,
         )
 
 
 UNKNOWN = Payload(more_positional=True, more_keywords=True)
+RESULT = Payload((None,))
+"""What a task hands to the next. Its value is of no interest."""
 
 
 def of_call(arguments: Arguments, frame: Frame) -> Payload:
@@ -55,7 +61,10 @@ def of_options(arguments: Arguments, position: int, frame: Frame) -> Payload:
 def of_values(args: object, kwargs: object, frame: Frame) -> Payload:
     listed = args.certain(frame) if isinstance(args, Sequence) else [] if args is None else None
     keywords, more = _keywords(kwargs, frame) if isinstance(kwargs, Dict) else ((), bool(kwargs))
-    return Payload(tuple(listed or ()), keywords, listed is None, more)
+    is_bare = isinstance(args, int | float | Dict) or (isinstance(args, str) and len(args) > 1)
+    return Payload(
+        tuple(listed or ()), keywords, listed is None, more, is_bare and bool(truth(args))
+    )
 
 
 def _keywords(given: Dict, frame: Frame) -> tuple[tuple[tuple[str, object], ...], bool]:

@@ -12,7 +12,7 @@ from celery_queue_lint.python.stdlib.standard_library import Moment
 from celery_queue_lint.python.values.branches import MISSING
 from celery_queue_lint.python.values.objects import Unknown
 from celery_queue_lint.semantics.celery.definitions import Definition
-from celery_queue_lint.semantics.celery.sending import Send
+from celery_queue_lint.semantics.celery.sending import BY_ITS_NAME, Send
 from celery_queue_lint.semantics.routing.router import ADDRESS, Address, as_queue
 from celery_queue_lint.semantics.settings.precedence import (
     NOTHING,
@@ -96,6 +96,11 @@ class _Builder:
 
     def _queue(self, send: Send, task: BoundTask, given: Address) -> Value[str]:
         routing = task.context.routing
+        if send.carrier:
+            own = {k: first_of([given[k], task.attributes.of_every_task(k)]) for k in ADDRESS}
+            return routing.queue(
+                task.name if send.carrier == BY_ITS_NAME else send.carrier, own, []
+            )
         if not send.options.entries and not send.options.rest and send.via is not Via.NAME:
             return task.queue
         with_task = {key: first_of([given[key], task.address[key]]) for key in ADDRESS}

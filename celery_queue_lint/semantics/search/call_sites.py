@@ -15,19 +15,19 @@ from celery_queue_lint.python.values.arguments import Arguments
 from celery_queue_lint.python.values.branches import Write
 from celery_queue_lint.python.values.frame import Frame, parameter
 from celery_queue_lint.python.values.objects import Unknown
-from celery_queue_lint.semantics.celery import sending
+from celery_queue_lint.semantics.celery import canvas, sending
 from celery_queue_lint.semantics.celery.definitions import Definition
 from celery_queue_lint.semantics.celery.library import CeleryMachine
 from celery_queue_lint.semantics.celery.sending import Send
 from celery_queue_lint.semantics.search.templates import without_templates
 from celery_queue_lint.semantics.settings.effective import Settings
 
-_SENDERS = (*sending.DELAYS, *sending.APPLIES)
-_METHODS = frozenset((*_SENDERS, *sending.SIGNS, *sending.SPLITS, "send_task", "retry"))
+_METHODS = frozenset((*sending.SENDERS, *sending.SIGNS, *sending.SPLITS, "send_task", "retry"))
 _FUNCTIONS = frozenset(("signature", "subtask", "chain", "chord", "group"))
 _SETS_OPTIONS = ("set", "clone")
+_ALTERS = frozenset((*canvas.LINKS, "set_immutable"))
 _IN_A_FILE = re.compile(
-    rf"\b(?:{'|'.join(sorted({*_METHODS, *_FUNCTIONS, *_SETS_OPTIONS}))})\s*[(,)]"
+    rf"\b(?:{'|'.join(sorted({*_METHODS, *_FUNCTIONS, *_SETS_OPTIONS, *_ALTERS}))})\s*[(,)]"
     r"|options\s*\["
 )
 _SCHEDULES = re.compile(r"(?i)(?:celery_?)?beat_schedule")
@@ -39,18 +39,24 @@ def read_sends(machine: CeleryMachine, definitions: Iterable[Definition]) -> tup
     paths = machine.corpus.sending if machine.apps or machine.definitions else ()
     with without_templates(machine):
         for source, statement in machine.corpus.statements(_IN_A_FILE, paths):
-            for each in filter(_may_send, (*statement.decorators, statement)):
-                frame = explorer.frame_at(source.path, statement)
-                frame.attempt(partial(_visit, source.node(each), frame))
+            if any(map(_may_send, (*statement.decorators, statement))):
+                run_sends(explorer.frame_at(source.path, statement))
     return tuple(machine.sends)
 
 
+def run_sends(frame: Frame) -> None:
+    """Evaluate the calls that send, in the frame's statement."""
+    for each in filter(_may_send, (*frame.statement.decorators, frame.statement)):
+        frame.attempt(partial(_visit, frame.source.node(each), frame))
+
+
 def _may_send(statement: Statement) -> bool:
-    has_options = any(f"={name}" in statement.uses for name in (*sending.OPTIONS, "**"))
+    has_options = any(f"={name}" in statement.uses for name in (*canvas.OPTIONS, "immutable", "**"))
     for use in statement.uses:
         first, *attributes = steps_of(use)
         if (
             not _METHODS.isdisjoint(attributes)
+            or not _ALTERS.isdisjoint(attributes)
             or (has_options and any(f".{name}(" in use for name in _SETS_OPTIONS))
             or (first in _FUNCTIONS and use.startswith((f"{first}()(", "signature(", "subtask(")))
             or use.endswith(".options[]=")
@@ -109,11 +115,13 @@ def _call(node: n.Call, frame: Frame) -> None:
     name = dotted(node.callee).rpartition(".")[2]
     sets_options = name in _SETS_OPTIONS and any(each.keyword for each in node.arguments)
     calls_canvas = isinstance(node.callee, n.Binary) or name.removesuffix("()") in _FUNCTIONS
-    is_method = isinstance(node.callee, n.Attribute) and (name in _METHODS or sets_options)
+    is_method = isinstance(node.callee, n.Attribute) and (
+        name in _METHODS | _ALTERS or sets_options
+    )
     match node.arguments:
         case _ if is_method or calls_canvas:
             frame.evaluate(node)
-        case [n.Argument(_, n.Attribute(_, method) as first), *others] if method in _SENDERS:
+        case [n.Argument(_, n.Attribute(_, method) as first), *others] if method in sending.SENDERS:
             # `on_commit(task.delay)` and `partial(task.apply_async, queue=...)` send it later.
             if name == "partial" or not others:
                 sender = frame.evaluate(node if name == "partial" else first)

@@ -79,6 +79,12 @@ class TaskAttributes:
             [each for base in self.bases for each in self._inherited(base, attribute)],
         ]
 
+    def of_every_task(self, attribute: str) -> Layer:
+        """What the app gives all its tasks, Celery's own among them."""
+        bases = options(self.settings.app.task_class())
+        inherited = [each for base in bases for each in self._inherited(base, attribute)]
+        return first_of([self._annotation("*", attribute, Source.EVERY_TASK_ANNOTATION), inherited])
+
     def _inherited(self, base: object, attribute: str) -> Layer:
         layers: list[Layer] = []
         at = base.frame.at if isinstance(base, Class) else self.definition.subject.frame.at

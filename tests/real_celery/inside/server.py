@@ -12,12 +12,13 @@ from importlib import import_module
 import celery
 from celery.app import defaults
 
-from tests.real_celery.inside import command_line, delivery
+from tests.real_celery.inside import command_line, delivery, running
 
 QUESTIONS = {
     "version": lambda: celery.version_info[:3],
     "old_setting_names": lambda: defaults._TO_OLD_KEY,
     "tasks": delivery.tasks,
+    "runs": running.runs,
     "option_tables": command_line.option_tables,
     "worker": command_line.worker,
     "multi": command_line.multi,

@@ -1,0 +1,321 @@
+"""Groups, chains and chords: which options and arguments reach each of their signatures."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from copy import copy
+from typing import NamedTuple, Self
+
+from celery_queue_lint.model.project import Via
+from celery_queue_lint.model.values import Location
+from celery_queue_lint.python.values.arguments import Arguments
+from celery_queue_lint.python.values.branches import Write, perhaps
+from celery_queue_lint.python.values.containers import Dict, Sequence
+from celery_queue_lint.python.values.frame import Frame
+from celery_queue_lint.python.values.objects import Native, Object, forced, options, truth, value_of
+from celery_queue_lint.semantics.celery import payload
+from celery_queue_lint.semantics.celery.payload import Payload
+
+DELAYS = ("delay", "delay_on_commit")
+APPLIES = ("apply_async", "apply_async_on_commit")
+LINKS = ("link", "link_error", "on_error")
+_ADDRESS = ("queue", "exchange", "routing_key")
+OPTIONS = (*_ADDRESS, "countdown", "eta", "priority", "expires", "serializer")
+NO_RESULT = "a task's result is not known"
+
+
+def options_in(given: Dict, at: Location, frame: Frame) -> Dict:
+    """The options that matter here, placed at the call. The others are never evaluated."""
+    found = Dict(frame.path)
+    found.rest = [write._replace(at=at) for write in given.rest]
+    for key in OPTIONS:
+        if key in given.entries:
+            found.entries[key] = [Write(forced(w.value), at, w.path) for w in given.entries[key]]
+    return found.copy(frame)
+
+
+class Timing(NamedTuple):
+    """When beat sends an entry, and what the entry is called."""
+
+    when: object
+    name: object
+
+
+class Order(NamedTuple):
+    """What a sender hands a canvas. In one that `is_altered`, the arguments cannot be told."""
+
+    options: Dict
+    payload: Payload
+    via: Via
+    at: Location
+    timing: Timing | None = None
+    is_nested: bool = False
+    is_altered: bool = False
+
+    def over(self, own: Dict, frame: Frame) -> Order:
+        merged = own.copy(frame)
+        merged.merge(self.options, frame, self.at)
+        return self._replace(options=merged)
+
+    def perhaps(self, frame: Frame) -> Order:
+        merged = Dict(frame.path)
+        merged.merge(self.options, frame.under(perhaps(frame.path)), self.at)
+        return self._replace(options=merged)
+
+    def in_doubt(self, frame: Frame, what: str) -> Order:
+        merged = self.options.copy(frame)
+        cause = frame.unknown(f"where Celery sends {what} is not modelled")
+        merged.put("queue", Write(cause, self.at))
+        return self._replace(options=merged)
+
+    def for_body(self, frame: Frame) -> Order:
+        """A chord's body has the chord's options. The delay is counted once, on the header."""
+        kept = self.options.copy(frame)
+        kept.entries = {k: v for k, v in kept.entries.items() if k not in ("countdown", "eta")}
+        return self._replace(options=kept, payload=payload.RESULT)
+
+
+class Slot(NamedTuple):
+    """A place in a canvas, and what may stand there. One that is not sure may be empty."""
+
+    choices: list[Canvas]
+    is_sure: bool = True
+
+    @property
+    def only(self) -> Canvas | None:
+        return self.choices[0] if self.is_sure and len(self.choices) == 1 else None
+
+    def publish(self, order: Order, frame: Frame) -> None:
+        for each in self.choices:
+            each.publish(order._replace(is_nested=True), frame)
+
+
+class Canvas(Object):
+    """`links` are its callbacks, each with what it is handed."""
+
+    mutable = True
+
+    def __init__(self, own: Dict, slots: Iterable[Slot] = ()) -> None:
+        self.options = own
+        self.slots = list(slots)
+        self.links: list[tuple[Slot, Payload]] = []
+        self.is_immutable = self.is_altered = self.is_copy = False
+
+    def attribute(self, name: str, frame: Frame) -> object:
+        if name in ("args", "kwargs", "tasks", "body"):
+            self.is_altered = True
+            return super().attribute(name, frame)
+        if name == "options":
+            return self.options
+        return Native(lambda arguments, frame: self._method(name, arguments, frame))
+
+    def set_attribute(self, name: str, value: object, frame: Frame) -> None:
+        self.is_altered = True
+
+    def item(self, key: object, frame: Frame) -> object:
+        return self.attribute(key, frame) if isinstance(key, str) else super().item(key, frame)
+
+    def set_item(self, key: object, value: object, frame: Frame) -> None:
+        self.is_altered = True
+
+    def _method(self, name: str, arguments: Arguments, frame: Frame) -> object:
+        at = arguments.at
+        if name in DELAYS:
+            return self._send(Dict(), payload.of_call(arguments, frame), at, frame)
+        if name in APPLIES:
+            return self._send(
+                arguments.keywords, payload.of_options(arguments, 0, frame), at, frame
+            )
+        if name in LINKS:
+            handed = payload.RESULT if name == "link" else payload.UNKNOWN
+            self.links += [(slot, handed) for slot in _slots([arguments.get(0)], frame)]
+            return self if name == "on_error" else arguments.get(0)
+        changed = self.copy(frame) if name in ("clone", "partial", "replace") else self
+        if name in ("set", "clone", "partial"):
+            changed.take(arguments.keywords, at, frame)
+            changed.is_altered |= bool(arguments.positional or arguments.rest) or any(
+                arguments.has(None, key) for key in ("args", "kwargs")
+            )
+        elif name in ("replace", "set_immutable", "update"):
+            changed.is_altered = True
+        return changed
+
+    def take(self, given: Dict, at: Location, frame: Frame) -> None:
+        self.options.merge(options_in(given, at, frame), frame, at)
+        self.links += links_in(given, frame)
+        if "immutable" in given.entries or given.rest:
+            is_fixed = truth(given.get("immutable", self.is_immutable, frame))
+            is_conditional = any(step not in self.options.born for step in frame.path)
+            self.is_immutable = bool(is_fixed)
+            self.is_altered |= is_fixed is None or is_conditional or bool(self.slots)
+
+    def copy(self, frame: Frame) -> Self:
+        twin = copy(self)
+        twin.options, twin.links, twin.is_copy = self.options.copy(frame), [*self.links], True
+        return twin
+
+    def _send(self, given: Dict, carried: Payload, at: Location, frame: Frame) -> object:
+        self.publish(Order(options_in(given, at, frame), carried, Via.CALL, at), frame)
+        send_links(links_in(given, frame), at, frame)
+        return frame.unknown(NO_RESULT)
+
+    def call(self, arguments: Arguments, frame: Frame) -> object:
+        carried = payload.of_call(arguments, frame)._replace(keywords=(), more_keywords=False)
+        return self._send(arguments.keywords, carried, arguments.at, frame)
+
+    def combine(self, operator: str, other: object, frame: Frame) -> object:
+        return Chain.of([Slot([self]), _slot(other)], frame)
+
+    def publish(self, order: Order, frame: Frame) -> None:
+        # Whether keywords get past a chain or a chord depends on Celery's version.
+        is_altered = (
+            order.is_altered or self.is_altered or bool(self.slots and order.payload.keywords)
+        )
+        carried = Payload() if self.is_immutable else order.payload
+        order = order._replace(payload=carried, is_altered=is_altered)
+        self.deliver(order.over(self.options, frame), frame)
+        send_links(self.links, order.at, frame)
+
+    def deliver(self, order: Order, frame: Frame) -> None:
+        for slot in self.slots:
+            slot.publish(order, frame)
+
+    @property
+    def has_address(self) -> bool:
+        return bool(self.options.rest) or not self.options.entries.keys().isdisjoint(_ADDRESS)
+
+
+class Group(Canvas):
+    def deliver(self, order: Order, frame: Frame) -> None:
+        super().deliver(_unless_nested(self, order, frame), frame)
+
+    def combine(self, operator: str, other: object, frame: Frame) -> object:
+        return Chord(Dict(frame.path), [_header(self, frame), _slot(other)])
+
+
+class Chord(Canvas):
+    """Its slots are the header and the body."""
+
+    def deliver(self, order: Order, frame: Frame) -> None:
+        header, body = self.slots
+        order = _unless_nested(self, order, frame)
+        header.publish(order, frame)
+        body.publish(order.for_body(frame), frame)
+
+    def call(self, arguments: Arguments, frame: Frame) -> object:
+        whole = self.copy(frame)
+        if arguments.has(0, "body"):
+            whole.slots = [self.slots[0], _slot(arguments.get(0, "body"))]
+        return whole._send(arguments.keywords, Payload(), arguments.at, frame)
+
+
+class Chain(Canvas):
+    @classmethod
+    def of(cls, slots: list[Slot], frame: Frame) -> Chain:
+        """A chain within a chain is taken apart, and loses its options."""
+        whole = cls(Dict(frame.path))
+        for slot in slots:
+            if isinstance(inner := slot.only, Chain):
+                whole.slots += inner.slots
+                whole.links += inner.links
+                whole.is_altered |= inner.is_altered
+            else:
+                whole.slots.append(slot)
+        return whole
+
+    def call(self, arguments: Arguments, frame: Frame) -> object:
+        return self._send(Dict(), payload.of_call(arguments, frame), arguments.at, frame)
+
+    def deliver(self, order: Order, frame: Frame) -> None:
+        """Options reach the first step, and the next if Celery makes a chord of the two."""
+        bare = order._replace(options=Dict(), payload=payload.RESULT)
+        has_address = Canvas(order.options).has_address
+        for index, slot in enumerate(self.slots):
+            before = self.slots[:index]
+            first = self.slots[0].only
+            if not any(each.is_sure for each in before):
+                step = order if slot.only and not before else order._replace(is_altered=True)
+                step = step if slot.is_sure and not before else step.perhaps(frame)
+            elif not has_address or not all(map(_may_gather, before)):
+                step = bare
+            elif index == 1 and isinstance(first, Group) and len(first.slots) > 1:
+                step = order.for_body(frame)
+            else:
+                step = bare.in_doubt(frame, "what follows a group in a chain")
+            slot.publish(step, frame)
+
+
+def _may_gather(slot: Slot) -> bool:
+    return not slot.is_sure or any(each.slots for each in slot.choices)
+
+
+def _unless_nested(canvas: Canvas, order: Order, frame: Frame) -> Order:
+    """Celery keeps or drops the options of an inner canvas, by its place and its size."""
+    is_unsure = order.is_nested and canvas.has_address
+    return order.in_doubt(frame, "a canvas with a queue, inside another,") if is_unsure else order
+
+
+def _slot(value: object, is_sure: bool = True) -> Slot:
+    found = [each for each in options(value) if isinstance(each, Canvas)]
+    is_empty = any(isinstance(each, Chain | Group) and not each.slots for each in found)
+    return Slot(found, is_sure and len(found) == len(options(value)) and not is_empty)
+
+
+def _slots(values: list[object], frame: Frame) -> list[Slot]:
+    slots = []
+    for value in values:
+        if any(isinstance(each, Sequence) for each in options(value)) and isinstance(value, Object):
+            found, rest = value.elements(frame)
+            slots += [_slot(write.value, not write.path) for write in found]
+            slots += [Slot([], is_sure=False)] if rest else []
+        else:
+            slots.append(_slot(value))
+    return slots
+
+
+def links_in(given: Dict, frame: Frame) -> list[tuple[Slot, Payload]]:
+    return [
+        (slot, handed)
+        for key, handed in (("link", payload.RESULT), ("link_error", payload.UNKNOWN))
+        if key in given.entries
+        for slot in _slots([value_of(given.lookup(key))], frame)
+    ]
+
+
+def send_links(links: list[tuple[Slot, Payload]], at: Location, frame: Frame) -> None:
+    """A callback goes to its own queue, not to that of the call that links it."""
+    for slot, handed in links:
+        slot.publish(Order(Dict(), handed, Via.CALL, at), frame)
+
+
+def _members(arguments: Arguments, frame: Frame) -> list[Slot]:
+    """What a `*steps` of unknown length holds may stand anywhere."""
+    unknown = [Slot([], is_sure=False)] if arguments.rest else []
+    return [*unknown, *_slots(arguments.values(), frame)]
+
+
+def _header(given: object, frame: Frame) -> Slot:
+    """A chord takes the members of a group, or even of a chain, and drops its options."""
+    slots = given.slots if isinstance(given, Group | Chain) else _slots([given], frame)
+    header = Group(Dict(frame.path), slots)
+    header.is_altered = isinstance(given, Chain) or (isinstance(given, Group) and given.is_altered)
+    return Slot([header])
+
+
+def group(arguments: Arguments, frame: Frame) -> Canvas:
+    return _with_options(Group(Dict(frame.path), _members(arguments, frame)), arguments, frame)
+
+
+def chain(arguments: Arguments, frame: Frame) -> Canvas:
+    return _with_options(Chain.of(_members(arguments, frame), frame), arguments, frame)
+
+
+def chord(arguments: Arguments, frame: Frame) -> Canvas:
+    parts = [_header(arguments.get(0, "header"), frame), _slot(arguments.get(1, "body"))]
+    return _with_options(Chord(Dict(frame.path), parts), arguments, frame)
+
+
+def _with_options(canvas: Canvas, arguments: Arguments, frame: Frame) -> Canvas:
+    canvas.take(arguments.keywords, arguments.at, frame)
+    canvas.is_altered |= any(arguments.has(None, key) for key in ("args", "kwargs"))
+    return canvas
