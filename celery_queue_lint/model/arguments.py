@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from celery_queue_lint.model.values import Location
 from celery_queue_lint.text.durations import count
 
 
@@ -20,6 +21,16 @@ class Given:
     keywords: tuple[str, ...] = ()
     more_positional: bool = False
     more_keywords: bool = False
+
+
+class Unserializable(NamedTuple):
+    """Something in a message that JSON refuses. `name` is how the code spells it, if by names."""
+
+    name: str
+    kind: str
+    cure: str
+    made_at: Location | None = None
+    is_sure: bool = True
 
 
 class Misfit(NamedTuple):

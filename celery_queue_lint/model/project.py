@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
-from celery_queue_lint.model.arguments import Given
+from celery_queue_lint.model.arguments import Given, Unserializable
 from celery_queue_lint.model.effects import Effect
+from celery_queue_lint.model.schedules import MinutelessCrontab, Schedule
 from celery_queue_lint.model.tasks import Broker, Task
 from celery_queue_lint.model.values import Known, Location, Seconds, Unreadable, Unresolved, Value
 from celery_queue_lint.model.workers import Fleet
@@ -63,6 +64,8 @@ class Dispatch:
     """A place that sends a task. A SIGNATURE is one that was not seen being sent.
 
     `task_name` is empty if the task cannot be told. `arguments` is None where they are not known.
+    They are `written_at` the call or the signature. Dispatches that share that place are the
+    ways in which it may be read. `args_are_bare` if `args` is one value, as in `args=(5)`.
     """
 
     task_name: str
@@ -77,6 +80,11 @@ class Dispatch:
     names_no_task: bool = False
     arguments: Given | None = None
     names_queue: bool = False
+    written_at: Location | None = None
+    args_are_bare: bool = False
+    gets_a_result: bool = False
+    priority_given: Value[float | None] = field(default_factory=Value)
+    unserializable: tuple[Unserializable, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,6 +119,8 @@ class Project:
     apps: tuple[App, ...]
     tasks: tuple[Task, ...]
     dispatches: tuple[Dispatch, ...]
+    schedules: tuple[Schedule, ...]
+    minuteless_crontabs: tuple[MinutelessCrontab, ...]
     routes: tuple[Route, ...]
     declared_queues: tuple[str, ...]
     fleet: Fleet

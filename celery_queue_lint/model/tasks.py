@@ -61,6 +61,7 @@ class Task:
     codebase: str = ""
     max_retries: Value[int | None] = field(default_factory=Value)
     retries_itself: Value[bool] = field(default_factory=Value)
+    counts_deliveries: bool = False
 
     def may_belong_to(self, codebase: str) -> bool:
         return not codebase or self.codebase in ("", codebase)

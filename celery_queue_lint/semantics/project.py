@@ -18,8 +18,10 @@ from celery_queue_lint.semantics import omissions
 from celery_queue_lint.semantics.celery.library import CeleryMachine
 from celery_queue_lint.semantics.corpus import Corpus
 from celery_queue_lint.semantics.effects.reading import read_effects
+from celery_queue_lint.semantics.messages.crontabs import minuteless_crontabs
 from celery_queue_lint.semantics.messages.dispatches import build_dispatches
 from celery_queue_lint.semantics.messages.routes import build_routes
+from celery_queue_lint.semantics.messages.schedules import build_schedules
 from celery_queue_lint.semantics.mistakes.ignored_settings import ignored_settings
 from celery_queue_lint.semantics.search import call_sites
 from celery_queue_lint.semantics.search.discovery import discover
@@ -72,7 +74,7 @@ def read_project(files: Files, config: Config, cache: Cache, progress: Progress)
     lost = omissions.lost_tasks(machine, definitions)
     is_complete = not (lost or omissions.unreadable(machine))
     names = TaskNames(machine, registry.tasks, is_complete)
-    dispatches = build_dispatches(sends, registry, names)
+    dispatches = build_dispatches(machine, sends, registry, names)
     declared = {queue.name for each in registry.contexts for queue in each.routing.declared}
     project = model.Project(
         celery_version=version,
@@ -80,6 +82,8 @@ def read_project(files: Files, config: Config, cache: Cache, progress: Progress)
         apps=tuple(map(_app, registry.contexts)),
         tasks=registry.tasks,
         dispatches=dispatches,
+        schedules=build_schedules(sends, registry),
+        minuteless_crontabs=minuteless_crontabs(machine),
         routes=build_routes(registry.contexts, registry.tasks, dispatches, names),
         declared_queues=tuple(sorted(name for name in declared if isinstance(name, str))),
         fleet=_with_only_queues(fleet, registry.tasks, dispatches),

@@ -7,6 +7,7 @@ from typing import Any
 
 from celery_queue_lint.errors import LintError
 from celery_queue_lint.model.project import Dispatch
+from celery_queue_lint.model.schedules import Schedule
 from celery_queue_lint.model.tasks import Task
 from celery_queue_lint.model.topology import Topology
 from celery_queue_lint.model.values import Known, Seconds, Source, Value
@@ -38,7 +39,8 @@ _MARGIN = 17
 def show(session: Session, arguments: Namespace) -> Shown:
     topology = session.topology
     task = _find(topology, arguments.task)
-    sends = topology.dispatches_of.get(task.name, [])
+    # A task's automatic retries stand at the task, and are no call.
+    sends = [d for d in topology.dispatches_of.get(task.name, []) if d.location != task.location]
     elsewhere = [each for each in sends if _goes_elsewhere(each, task)]
     queues = topology.queues_of(task)
     workers = [
@@ -57,6 +59,7 @@ def show(session: Session, arguments: Namespace) -> Shown:
     for key, value in task.values().items():
         _value(out, session, task, key, value)
     _markers(out, session, task)
+    _schedules(out, session, task)
     _calls(out, session, task, elsewhere, len(sends))
     _workers(out, session, task, workers)
     return out
@@ -132,6 +135,25 @@ def _markers(out: Page, session: Session, task: Task) -> None:
         )
     out.paragraph(tolerates, ("tolerance".ljust(_MARGIN), "bold"))
     out.paragraph(idempotent, ("idempotent".ljust(_MARGIN), "bold"))
+
+
+def _entries(session: Session, task: Task) -> list[Schedule]:
+    return [each for each in session.topology.project.schedules if each.task_name == task.name]
+
+
+def _schedules(out: Page, session: Session, task: Task) -> None:
+    if entries := _entries(session, task):
+        out.heading("Schedules that send it")
+    for each in entries:
+        periods = " or ".join(map(duration, each.period.possible))
+        drops = each.drops_copies
+        copies = "are dropped" if drops.always(bool) else "all run" if drops.never(bool) else ""
+        parts = [
+            f"every {periods}" if periods else "with an unresolved period",
+            f"to {spelt(each.queue, unknown='an unresolved queue')}",
+        ]
+        remark = f"; copies that wait {copies}" if copies else ""
+        out.paragraph(f"{place(session, each.location)} {', '.join(parts)}{remark}", "  ")
 
 
 def _calls(out: Page, session: Session, task: Task, elsewhere: list[Dispatch], total: int) -> None:
@@ -219,6 +241,16 @@ def _document(
         "calls": [
             {**position(session, each.location), "queues": each.queue.possible}
             for each in elsewhere
+        ],
+        "schedules": [
+            {
+                "name": each.name or None,
+                **position(session, each.location),
+                "period": value(each.period),
+                "queues": each.queue.possible,
+                "drops_copies": value(each.drops_copies),
+            }
+            for each in _entries(session, task)
         ],
         "workers": [
             {

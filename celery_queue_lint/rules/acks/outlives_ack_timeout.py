@@ -4,6 +4,10 @@ Redis gives a message to another worker after `visibility_timeout` (1 hour by de
 after 30 minutes. A late-acked task that runs so long starts twice. So does any task with such a
 `countdown`, `eta` or retry delay, since a worker holds the message while it waits.
 
+A retry's delay is its `countdown`, else `default_retry_delay`. With `autoretry_for`, `retry_kwargs`
+and `retry_backoff` count too. A delay that is computed from `self.request.retries` or by `random`
+is judged by its range, up to `max_retries`.
+
 It is a warning where the evidence is weaker: a late-acked task has no hard limit, only some of a
 call's delays are that long, or the broker is RabbitMQ. RabbitMQ's limit is set on the server; its
 default of 30 minutes is assumed until `ack-timeout` gives yours.
@@ -171,28 +175,35 @@ def _while_running(
         yield finding, cause
 
 
+def _span(least: float, most: float) -> str:
+    """A computed delay is seldom a round number."""
+    unit = next((each for each in (86400, 3600, 60) if most >= 2 * each), 1)
+    about = f"about {say(round(most / unit) * unit)}" if most % unit else say(most)
+    return f"up to {about}" if least < most else say(most)
+
+
 def _while_waiting(topology: Topology, dispatch: Dispatch, timeout: _Timeout) -> Iterator[Finding]:
     delay = longest(dispatch.delay.options)
     most, least = delay.value or 0, min(seconds or 0 for seconds in dispatch.delay.possible)
     if most < timeout.seconds:
         return
     is_retry = dispatch.via is Via.RETRY
-    fault = (
-        f"has a worker hold the message for {'up to ' if least < most else ''}{say(most)}, but "
-        f"{timeout.redelivery}"
-    )
+    fault = f"has a worker hold the message for {_span(least, most)}, but {timeout.redelivery}"
     first = "Shorten the delay" if is_retry else "Store the due time and send the task from beat"
     advice = f"{first}, or raise {timeout.remedy}"
     subject = dispatch.task_name or dispatch.location.path
     related = set_at(timeout.known, "timeout at")
+    task = topology.task_named.get(dispatch.task_name)
+    is_automatic = task and task.location == dispatch.location
+    who = f"A retry of `{subject}`" if is_automatic else "This retry" if is_retry else "This call"
     yield Finding(
-        f"This {'retry' if is_retry else 'call'} {fault}",
+        f"{who} {fault}",
         advice,
         dispatch.location,
         subject,
         "waits-over",
         most - timeout.seconds,
-        topology.task_named.get(dispatch.task_name),
+        task,
         (*set_at(delay, "delay at"), *related),
         severity=timeout.severity if least >= timeout.seconds else Severity.WARNING,
         former=Former(subject, "countdown", least),

@@ -3,7 +3,9 @@
 With `acks_late` and `reject_on_worker_lost`, the message goes back to the queue when the process
 dies. One that always exhausts the memory then kills a process each time, and `max_retries` does
 not count these deliveries. Redis never counts them. A quorum queue of RabbitMQ and a redrive
-policy of SQS can, and so can the task itself. The rule sees none of these: suppress it there.
+policy of SQS can, and so can the task itself. The rule is silent where
+`task_default_queue_type` is `quorum`, and where the task's own code reads `redelivered` or
+`x-delivery-count`. Suppress it for the other ways.
 
 ## Example
 
@@ -43,7 +45,8 @@ _FIX = (
 
 def check(topology: Topology) -> Iterator[Finding]:
     for task in topology.tasks:
-        if task.acks_late.always(bool) and task.reject_on_worker_lost.always(bool):
+        returns = task.acks_late.always(bool) and task.reject_on_worker_lost.always(bool)
+        if returns and not task.counts_deliveries:
             known = task.reject_on_worker_lost.options[0]
             is_wide = not known.is_own and not task.acks_late.options[0].is_own
             yield about_task(

@@ -1,5 +1,17 @@
 """CQL7xx: calls and schedules."""
 
-from celery_queue_lint.rules.calls import dispatch_before_commit
+from celery_queue_lint.rules.calls import (
+    crontab_every_minute,
+    dispatch_before_commit,
+    schedule_piles_up,
+    unserializable_argument,
+    wrong_arguments,
+)
 
-RULES = (dispatch_before_commit.RULE,)
+RULES = (
+    wrong_arguments.RULE,
+    unserializable_argument.RULE,
+    dispatch_before_commit.RULE,
+    crontab_every_minute.RULE,
+    schedule_piles_up.RULE,
+)

@@ -234,7 +234,9 @@ class Chain(Canvas):
             before = self.slots[:index]
             first = self.slots[0].only
             if not any(each.is_sure for each in before):
-                step = order if slot.only and not before else order._replace(is_altered=True)
+                # A group that comes first does not always get the chain's own arguments.
+                is_plain = slot.only and not (slot.only.slots and order.payload.positional)
+                step = order if is_plain and not before else order._replace(is_altered=True)
                 step = step if slot.is_sure and not before else step.perhaps(frame)
             elif not has_address or not all(map(_may_gather, before)):
                 step = bare

@@ -64,6 +64,7 @@ class Send:
     site: Frame | None = None
     carrier: str = ""
     timing: Timing | None = None
+    max_retries: object = None
 
 
 class Sendable(Object):
@@ -98,6 +99,8 @@ class Sendable(Object):
         if send.via is not Via.DELAY:
             send.options = options_in(arguments.keywords, send.at, frame)
             send_links(links_in(arguments.keywords, frame), send.at, frame)
+        if send.via is Via.RETRY:
+            send.max_retries = arguments.get(None, "max_retries", None)
         if send.via is Via.CALL:
             send.payload = payload.of_options(arguments, 0, frame)
         self.machine.sends.append(send)

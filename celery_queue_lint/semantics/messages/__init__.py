@@ -1,1 +1,1 @@
-"""Builds the model's dispatches and routes."""
+"""Builds the model's dispatches, schedules and routes."""

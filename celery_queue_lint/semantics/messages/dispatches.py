@@ -2,67 +2,71 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from datetime import timedelta
+from functools import cached_property
 
 from celery_queue_lint.model.project import Dispatch, Via
-from celery_queue_lint.model.values import Seconds, Source, Unresolved, Value
-from celery_queue_lint.python.stdlib.standard_library import Moment
+from celery_queue_lint.model.values import Location, Seconds, Source, Value
+from celery_queue_lint.python.syntax.outline import Statement
 from celery_queue_lint.python.values.branches import MISSING
 from celery_queue_lint.python.values.objects import Unknown
 from celery_queue_lint.semantics.celery.definitions import Definition
-from celery_queue_lint.semantics.celery.sending import BY_ITS_NAME, Send
-from celery_queue_lint.semantics.routing.router import ADDRESS, Address, as_queue
+from celery_queue_lint.semantics.celery.library import CeleryMachine
+from celery_queue_lint.semantics.celery.payload import RESULT
+from celery_queue_lint.semantics.celery.sending import Send
+from celery_queue_lint.semantics.messages.delays import delay_of, written_delay
+from celery_queue_lint.semantics.messages.destinations import bound_to, queue_of
+from celery_queue_lint.semantics.messages.serializers import Serializers
+from celery_queue_lint.semantics.routing.router import as_queue
 from celery_queue_lint.semantics.settings.precedence import (
-    NOTHING,
-    Layer,
     absent_if,
     as_number,
     candidates,
-    first_of,
+    is_unset,
     may_be_absent,
     resolve,
 )
+from celery_queue_lint.semantics.tasks import retries
 from celery_queue_lint.semantics.tasks.building import BoundTask, merged_broker
 from celery_queue_lint.semantics.tasks.names import TaskNames
 from celery_queue_lint.semantics.tasks.registry import Registry
 
 
 def build_dispatches(
-    sends: Collection[Send], registry: Registry, names: TaskNames
+    machine: CeleryMachine, sends: Collection[Send], registry: Registry, names: TaskNames
 ) -> tuple[Dispatch, ...]:
     sent = {each.made_at for each in sends}
-    builder = _Builder(registry, names)
+    builder = _Builder(machine, registry, names, Serializers(machine))
     found = dict.fromkeys(
         dispatch
         for send in sends
         if send.via is not Via.SIGNATURE or send.at not in sent
-        for dispatch in builder.dispatch(send)
+        for dispatch in builder.shared_retries(send) or builder.dispatch(send)
     )
     # A helper is seen twice: explored alone, and run by a caller that gives it the task.
     told = {each.location for each in found if each.task_name}
     kept = [each for each in found if each.task_name or each.location not in told]
+    kept += builder.automatic_retries()
     return tuple(sorted(kept, key=lambda each: (each.location, each.task_name)))
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Builder:
+    machine: CeleryMachine
     registry: Registry
     names: TaskNames
+    serializers: Serializers
 
     def dispatch(self, send: Send) -> Iterator[Dispatch]:
-        given = {key: candidates(send.options.lookup(key), Source.CALL) for key in ADDRESS}
-        named = absent_if(given["queue"], lambda value: value is None or value == "")
+        given = candidates(send.options.lookup("queue"), Source.CALL)
+        named = absent_if(given, is_unset)
         target = send.target
-        # Code that is explored again makes another definition of the same task.
-        key = target.name if isinstance(target, Definition) else target
-        name, bound = self.registry.bindings.get(target) or self.registry.bindings.get(
-            key, ("", [])
-        )
+        name, bound = bound_to(send, self.registry)
         is_text = isinstance(target, str)
         if bound:
-            queue = Value.union(self._queue(send, each, given) for each in bound)
+            queue = Value.union(queue_of(send, each) for each in bound)
         elif isinstance(target, Definition) or (isinstance(target, Unknown) and send.named_at):
             return
         elif is_text or not send.options.entries.keys().isdisjoint(("queue", "countdown", "eta")):
@@ -77,6 +81,8 @@ class _Builder:
             is_text and not bound and self.names.points_inside(name) and self.names.is_missing(name)
         )
         priority = candidates(send.options.entries.get("priority", ()), Source.CALL)
+        retrier = bound[0].attributes if bound and send.via is Via.RETRY else None
+        carried = send.payload if send.via is not Via.SIGNATURE else None
         yield Dispatch(
             task_name=name,
             is_ours=bool(bound) or not is_text,
@@ -84,49 +90,49 @@ class _Builder:
             location=next((c.at for c in named if c.value is not MISSING), send.at),
             queue=queue,
             broker=merged_broker([each.context for each in bound] or [*self.registry.contexts]),
-            delay=_delay(send),
+            delay=delay_of(self.machine, send, retrier),
             priority=next((c.at for c in priority if c.value not in (None, MISSING)), None),
             nearest_task=self.names.nearest(name) if missing else "",
             names_no_task=missing,
-            arguments=send.payload.given
-            if send.payload and send.via is not Via.SIGNATURE
-            else None,
+            arguments=carried.given if carried else None,
             names_queue=not may_be_absent(named),
+            written_at=send.at,
+            args_are_bare=bool(carried and carried.is_bare),
+            gets_a_result=bool(carried and carried.positional[:1] == RESULT.positional),
+            unserializable=self.serializers.refused(send, bound),
+            priority_given=resolve([priority], as_number, None) if priority else Value(),
         )
 
-    def _queue(self, send: Send, task: BoundTask, given: Address) -> Value[str]:
-        routing = task.context.routing
-        if send.carrier:
-            own = {k: first_of([given[k], task.attributes.of_every_task(k)]) for k in ADDRESS}
-            return routing.queue(
-                task.name if send.carrier == BY_ITS_NAME else send.carrier, own, []
-            )
-        if not send.options.entries and not send.options.rest and send.via is not Via.NAME:
-            return task.queue
-        with_task = {key: first_of([given[key], task.address[key]]) for key in ADDRESS}
-        queue = routing.queue(task.name, with_task, [])
-        if send.via is not Via.NAME:
-            return queue
-        # `send_task` skips the task's own options up to 5.6. From 5.7 it depends on timing.
-        by_name = routing.queue(task.name, given, [])
-        if task.app.machine.version < (5, 7, 0) or by_name.possible == queue.possible:
-            return by_name
-        reason = "`send_task` uses the task's own queue only if the sender has loaded the task"
-        return Value(unresolved=Unresolved(reason, send.at), overrode=by_name.options)
+    def shared_retries(self, send: Send) -> list[Dispatch]:
+        """A retry in a wrapper or a base class is one for each task that runs that code."""
+        is_loose = isinstance(send.target, Unknown) and "queue" not in send.options.entries
+        if send.via is not Via.RETRY or not is_loose or send.site is None:
+            return []
+        if any(written_delay(send, None).possible):
+            return []
+        return [
+            _retry(name, bound, send.at, delay_of(self.machine, send, bound[0].attributes))
+            for function in send.site.statement.ancestors()
+            for name, bound in self._running.get(function, {}).items()
+        ]
+
+    @cached_property
+    def _running(self) -> dict[Statement, dict[str, list[BoundTask]]]:
+        found: dict[Statement, dict[str, list[BoundTask]]] = defaultdict(dict)
+        for name, bound in dict(self.registry.bindings.values()).items():
+            for function in retries.bodies(bound[0].attributes):
+                found[function][name] = bound
+        return found
+
+    def automatic_retries(self) -> Iterator[Dispatch]:
+        bindings = dict(self.registry.bindings.values())
+        for task in self.registry.tasks:
+            if task.retries_itself.always(bool) and task.max_retries.possible != [0]:
+                bound = bindings[task.name]
+                delay = Value.union(retries.automatic_delay(each.attributes) for each in bound)
+                yield _retry(task.name, bound, task.location, delay)
 
 
-def _delay(send: Send) -> Seconds:
-    layers: list[Layer] = []
-    for key in ("countdown", "eta"):
-        layer = (
-            candidates(send.options.lookup(key), Source.CALL, key)
-            if key in send.options.entries
-            else [NOTHING]
-        )
-        layers.append(absent_if(layer, lambda value: value is None))
-    return resolve(layers, _as_delay, None)
-
-
-def _as_delay(value: object) -> float | None:
-    offset = value.offset if isinstance(value, Moment) else value
-    return as_number(offset.total_seconds() if isinstance(offset, timedelta) else offset)
+def _retry(name: str, bound: list[BoundTask], at: Location, delay: Seconds) -> Dispatch:
+    broker = merged_broker([each.context for each in bound])
+    return Dispatch(name, True, Via.RETRY, at, Value(), broker, delay)

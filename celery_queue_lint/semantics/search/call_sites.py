@@ -92,7 +92,8 @@ def _schedules_in(frame: Frame) -> list[n.Node]:
     return []
 
 
-def _visit(node: n.Node, frame: Frame) -> None:
+def _visit(node: n.Node, frame: Frame, caller: str = "") -> None:
+    """`caller` is what the node is an argument of."""
     match node:
         case n.Lambda(parameters):
             outer, frame = frame, frame.inside(Scope.within(frame))
@@ -106,12 +107,13 @@ def _visit(node: n.Node, frame: Frame) -> None:
         case n.Assign([n.Item(n.Attribute(_, "options")) as target], _, n.Node() as value):
             expressions.assign(target, frame.evaluate(value), frame)
         case n.Call():
-            _call(node, frame)
+            _call(node, frame, caller)
+            caller = dotted(node.callee)
     for child in node.children():
-        _visit(child, frame)
+        _visit(child, frame, caller if isinstance(node, n.Call | n.Argument) else "")
 
 
-def _call(node: n.Call, frame: Frame) -> None:
+def _call(node: n.Call, frame: Frame, caller: str) -> None:
     name = dotted(node.callee).rpartition(".")[2]
     sets_options = name in _SETS_OPTIONS and any(each.keyword for each in node.arguments)
     calls_canvas = isinstance(node.callee, n.Binary) or name.removesuffix("()") in _FUNCTIONS
@@ -126,5 +128,6 @@ def _call(node: n.Call, frame: Frame) -> None:
             if name == "partial" or not others:
                 sender = frame.evaluate(node if name == "partial" else first)
                 later = Arguments(frame.source.locate(node.at))
-                later.rest = frame.unknown("it is called later")
+                if not (caller if name == "partial" else name).endswith("on_commit"):
+                    later.rest = frame.unknown("it is called later")
                 operations.call(sender, later, frame)

@@ -11,7 +11,8 @@ from typing import TypeVar
 from celery_queue_lint.model.tasks import Broker, Task
 from celery_queue_lint.model.values import Known, Source, Unresolved, Value
 from celery_queue_lint.python.syntax.outline import steps_of
-from celery_queue_lint.python.values.objects import Unknown, options
+from celery_queue_lint.python.values.frame import Frame
+from celery_queue_lint.python.values.objects import Unknown, options, truth
 from celery_queue_lint.semantics.celery.definitions import Definition
 from celery_queue_lint.semantics.routing.router import ADDRESS, Address, Routing
 from celery_queue_lint.semantics.settings.effective import Settings
@@ -112,6 +113,7 @@ def build_task(bound: list[BoundTask], reader: MarkReader) -> Task:
         unread_options=_unread_options(first.attributes),
         parameters=parameters_of(first.attributes),
         max_retries=Value.union(retries.max_retries(each.attributes) for each in bound),
+        counts_deliveries=all(map(_counts_deliveries, bound)),
         retries_itself=Value.union(retries.is_automatic(each.attributes) for each in bound),
     )
 
@@ -125,21 +127,48 @@ def merged_broker(contexts: list[Context]) -> Broker:
     )
 
 
+def _counts_deliveries(task: BoundTask) -> bool:
+    """Asked only of a task that a lost worker gives back."""
+    if not task.option("reject_on_worker_lost", as_flag, False).always(bool):
+        return False
+    kinds = task.context.settings.layer("task_default_queue_type")
+    readers = _readers(task.attributes)
+    return all(each.value == "quorum" for each in kinds) or any(
+        mentions(each, word, lambda use: "redelivered" in use)
+        for each in readers
+        for word in ("redelivered", "x-delivery-count")
+    )
+
+
+def _readers(attributes: TaskAttributes) -> list[Frame]:
+    """The code that is a task's own: its body, its wrappers and its classes."""
+    definition = attributes.definition
+    own = [each.frame for each in (definition.subject, definition.callable, *attributes.classes)]
+    return own + [frame for frame in definition.trail if frame.statement.kind == "def"]
+
+
 def _unread_options(attributes: TaskAttributes) -> tuple[Known[str], ...]:
     """The decorator's keywords that no class of the task, nor its own body, seems to read."""
     definition = attributes.definition
     if attributes.has_foreign_base:
         return ()
-    readers = [
-        each.frame for each in (definition.subject, definition.callable, *attributes.classes)
-    ]
-    readers += [frame for frame in definition.trail if frame.statement.kind == "def"]
+    readers = _readers(attributes)
     declared = {name for each in attributes.classes for name in each.scope.names()}
     return tuple(
         Known(key, Source.DECORATOR, write.at)
         for key, write in definition.options.present()
         if isinstance(key, str) and not write.path and key not in declared
         if not any(mentions(each, key, partial(_reads_option, key)) for each in readers)
+        if key != "retry_backoff" or (truth(write.value) and not _is_read(key, definition))
+    )
+
+
+def _is_read(option: str, definition: Definition) -> bool:
+    """Whether any code of the project may read it: a helper is often handed the task."""
+    return any(
+        any(option in steps_of(use)[1:] for use in each.all_uses)
+        or ("getattr()" in each.uses and option in source.texts_in(each))
+        for source, each in definition.machine.corpus.statements(option)
     )
 
 

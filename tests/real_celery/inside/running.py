@@ -25,11 +25,11 @@ def runs(root):
 
 
 def _run(case, app, channel):
-    raised, messages = "", []
+    messages = []
     try:
-        case()
+        results = [case()]
     except Exception as error:
-        raised = type(error).__name__
+        return {"raised": type(error).__name__, "messages": messages}
     while waiting := [(q, m) for q in [*channel.queues] if (m := channel.basic_get(q, True))]:
         for queue, message in waiting:
             request = Request(message, app=app)
@@ -45,6 +45,7 @@ def _run(case, app, channel):
                 }
             )
             request.execute()
-            if isinstance(error := app.AsyncResult(request.id).result, Exception):
-                raised = type(error).__name__
-    return {"raised": raised, "messages": messages}
+            results.append(app.AsyncResult(request.id))
+    outcomes = (getattr(each, "result", None) for each in results)
+    errors = (type(each).__name__ for each in outcomes if isinstance(each, Exception))
+    return {"raised": next(errors, ""), "messages": messages}
