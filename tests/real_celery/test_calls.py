@@ -12,6 +12,7 @@ from celery_queue_lint.session import Options, Session
 _HEAD = """
 import dataclasses, datetime, decimal, enum, pathlib, typing, uuid
 from celery import chain, chord
+from celery.schedules import crontab
 class Colour(enum.Enum): RED = "red"
 class Shade(str, enum.Enum): DARK = "dark"
 class Pair(typing.NamedTuple): left: int
@@ -123,10 +124,7 @@ def test_the_period_of_a_crontab_is_its_usual_gap(project, fields):
         for minute in sorted(real.minute)
     ]
     gaps = [(b - a).total_seconds() for a, b in pairwise(times) if a.day == 1]
-    entry = (
-        f"from celery.schedules import crontab\napp.add_periodic_task(crontab(**{fields}), none)"
-    )
-    project.with_tasks(_HEAD + entry)
+    project.with_tasks(f"{_HEAD}app.add_periodic_task(crontab(**{fields}), none)")
     [schedule] = project.json("why", "none")["schedules"]
     assert [each["value"] for each in schedule["period"]["possible"]] == [median_high(gaps)]
     assert "copies that wait all run" in project.run("why", "none").out

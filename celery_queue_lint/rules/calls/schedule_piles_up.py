@@ -5,9 +5,10 @@ workers are busy or down, copies gather. They then run side by side or back to b
 the rest of their queue. The rule fires if the period is below the task's own hard limit or its
 queue's latency, or is at most 5 minutes with no hard limit that short.
 
-`expires` ends it: in the entry's `options`, on the task, or in `task_annotations`. So does a base
-class that allows one copy, known by a name such as `Singleton` or `QueueOnce`. The database
-scheduler of django-celery-beat reads `expire_seconds` in place of `expires`.
+`expires` ends it: in the entry's `options`, on the task, or in `task_annotations`. The database
+scheduler of django-celery-beat reads `expire_seconds` in its place. The rule is also silent where
+a name shows that one copy runs at a time: a base class, decorator or option such as `Singleton`
+or `QueueOnce`, or a lock in the task's own body.
 
 ## Example
 

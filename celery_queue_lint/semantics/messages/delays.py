@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from datetime import timedelta
 from functools import partial
 
+from celery_queue_lint import limits
 from celery_queue_lint.model.project import Via
 from celery_queue_lint.model.values import Seconds, Source, Value
 from celery_queue_lint.python.interpreter.exploring import Explorer
@@ -74,15 +75,17 @@ def delay_of(machine: CeleryMachine, send: Send, task: TaskAttributes | None) ->
     written = written_delay(send, task)
     if not written.unresolved or send.site is None:
         return written
-    counts = retries.attempts(task, send.max_retries) if task else [0]
-    found = []
-    for count in counts:
+    found: list[Seconds] = []
+    peaks = [-1.0, -1.0]
+    for count in retries.attempts(task, send.max_retries) if task else [0]:
+        # Past the first attempts, only a delay that still grows needs another look.
+        if count >= limits.POSSIBLE_VALUES and peaks[-1] <= peaks[-2]:
+            break
         attempt = _Attempt(machine, task, count) if task else None
-        found += [written_delay(each, task) for each in _again(machine, send, send.site, attempt)]
-        is_endless = any(
-            (s or 0) > retries.AS_GOOD_AS_NEVER for v in found[-1:] for s in v.possible
-        )
-        if is_endless or any(each.unresolved for each in found):
+        delays = [written_delay(each, task) for each in _again(machine, send, send.site, attempt)]
+        found += delays
+        peaks.append(max((seconds or 0 for each in delays for seconds in each.possible), default=0))
+        if peaks[-1] > retries.AS_GOOD_AS_NEVER or any(each.unresolved for each in delays):
             break
     return retries.extremes(Value.union(found)) if found else written
 

@@ -23,7 +23,8 @@ from celery_queue_lint.semantics.tasks.attributes import mentions
 from celery_queue_lint.semantics.tasks.building import BoundTask
 from celery_queue_lint.semantics.tasks.registry import Registry
 
-_ONE_COPY = re.compile(r"(?i)singleton|once|unique|(?<!b)lock|mutex|exclusive")
+_LOCK = re.compile(r"(?i)(?<![bc])lock(?!ed)|mutex")
+_ONE_COPY = re.compile(rf"{_LOCK.pattern}|singleton|once|unique|exclusive")
 
 
 def build_schedules(sends: Iterable[Send], registry: Registry) -> tuple[Schedule, ...]:
@@ -69,6 +70,10 @@ def _drops_copies(send: Send, task: BoundTask) -> Value[bool]:
         for each in base.order if isinstance(base, Class) else [base]:
             if isinstance(each, Class | Unknown) and _ONE_COPY.search(each.name):
                 return Value.of(Known(True, Source.BASE_CLASS, None, each.name))
+    subject = attributes.definition.subject.frame.statement
+    in_body = (use for each in subject.inside() for use in each.uses)
+    if any(map(_ONE_COPY.search, subject.all_uses)) or any(map(_LOCK.search, in_body)):
+        return Value.of(Known(True, Source.DECORATOR))
     sender = attributes.overrides("apply_async")
     if sender and mentions(sender.frame, "expires", lambda use: "expires" in use):
         return Value(unresolved=Unresolved("a base class may set `expires`", sender.frame.at))

@@ -5,7 +5,7 @@ from celery_queue_lint.python.interpreter.functions import Function
 from celery_queue_lint.python.syntax import nodes as n
 from celery_queue_lint.python.syntax.nodes import dotted, walk
 from celery_queue_lint.python.syntax.outline import mutates, root_of
-from celery_queue_lint.python.values.objects import Unknown
+from celery_queue_lint.python.values.objects import Unknown, value_of
 from celery_queue_lint.semantics.tasks.attributes import TaskAttributes
 
 _KEEP_ARGUMENTS = ("django.db.transaction.", "functools.", "sentry_sdk.", "django_scopes.")
@@ -17,8 +17,12 @@ def parameters_of(attributes: TaskAttributes) -> tuple[Parameter, ...] | None:
     run = attributes.overrides("run") if definition.instance else definition.callable
     if not isinstance(run, Function) or attributes.has_foreign_base:
         return None
-    ways_in = map(attributes.overrides, ("delay", "apply_async", "__call__"))
-    wrappers = [each for each in ways_in if each]
+    if any(map(attributes.overrides, ("__new__", "__header__"))):
+        return None
+    app = attributes.settings.app.instance
+    sender = value_of(app.of.lookup("send_task")) if app else None
+    ways_in = [*map(attributes.overrides, ("delay", "apply_async", "__call__")), sender]
+    wrappers = [each for each in ways_in if isinstance(each, Function)]
     if run is not definition.subject and isinstance(definition.subject, Function):
         is_open = any(each.kind in ("*", "**") for each in run.parameters)
         wrappers, run = ([*wrappers, run], definition.subject) if is_open else (wrappers, run)
@@ -39,19 +43,30 @@ def _is_plain(decorator: object) -> bool:
 
 
 def _only_forwards(wrapper: Function) -> bool:
-    """Whether it changes neither its `*args` nor its `**kwargs`, and adds nothing beside them."""
-    names = {each.name for each in wrapper.parameters if each.kind in ("*", "**")} or {"args"}
-    names.add("kwargs")
+    """Whether it passes on its `*args` and `**kwargs`, unchanged and with nothing beside them."""
+    names = {each.name for each in wrapper.parameters if each.kind in ("*", "**")}
     named = [each.name for each in wrapper.parameters if each.kind not in ("*", "**")]
     source = wrapper.frame.source
+    forwards = False
     for statement in wrapper.frame.statement.inside():
-        if names.intersection(statement.binds):
+        is_changed = any(root_of(use) in names and mutates(use) for use in statement.uses)
+        if is_changed or names.intersection(statement.binds):
             return False
-        if any(root_of(use) in names and mutates(use) for use in statement.uses):
+        nodes = [*walk(source.node(statement))] if names & statement.roots else []
+        harmless = set()
+        for node in nodes:
+            match node:
+                case n.Call(_, given) if any(
+                    each.keyword in ("*", "**") and dotted(each.value) in names for each in given
+                ):
+                    starred = [each.value for each in given if each.keyword in ("*", "**")]
+                    beside = [dotted(each.value) for each in given if each.value not in starred]
+                    if beside not in ([], named[:1]) or {*map(dotted, starred)} != names:
+                        return False
+                    forwards = True
+                    harmless.update(starred)
+                case n.Field(read) | n.Item(read) | n.Attribute(read, "get"):
+                    harmless.add(read)
+        if any(isinstance(e, n.Name) and e.name in names and e not in harmless for e in nodes):
             return False
-        for node in walk(source.node(statement)) if names & statement.roots else ():
-            if isinstance(node, n.Call) and any(each.keyword == "*" for each in node.arguments):
-                written = [dotted(e.value) for e in node.arguments if e.keyword not in ("*", "**")]
-                if written not in ([], named[:1]):
-                    return False
-    return len(named) <= 1
+    return forwards and len(named) <= 1
