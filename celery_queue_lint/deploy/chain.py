@@ -51,7 +51,11 @@ def follow(service: Service, launchers: LauncherFiles, *, is_script: bool = Fals
         return chain.found + chain.unknown_lines[:1]
     if not service.group or chain.found:
         return chain.found
-    if service.is_surely_worker:
+    is_managed = any(not each.doubt for each in chain.suspects) and any(
+        b"[program:" in launchers.files.read(path) for path in launchers.relevant
+    )
+    is_python = any(each.doubt and each.through for each in chain.suspects[-1:])
+    if service.is_surely_worker and not is_managed and not is_python:
         doubt = "the command of its image is not in the project"
         return [Launch((), {}, service, service.location, doubt=doubt)]
     return [] if chain.runs_flower else chain.suspects[-1:]
@@ -67,6 +71,7 @@ class _Chain:
         self.suspects: list[Launch] = []
         self.unknown_lines: list[Launch] = []
         self.fruitless: set[tuple[object, ...]] = set()
+        self.backgrounded: set[Location] = set()
         self.runs_flower = False
         self.passes_on = False
         self.entered: list[tuple[str, tuple[str, ...] | None]] = []
@@ -108,9 +113,15 @@ class _Chain:
                 fresh = [_behind(each, here, state) for each in fresh]
             if fresh and state.apart != "background":
                 # In the foreground, a second equal command is another way to start the same worker.
-                earlier = {(e.words, e.through) for e in self.found if e.words and e.origin != here}
+                earlier = {
+                    (each.words, each.through)
+                    for each in self.found
+                    if each.words and each.origin != here and each.origin not in self.backgrounded
+                }
                 fresh = [each for each in fresh if (each.words, each.through) not in earlier]
                 fresh = [_in_turn(each, here) if is_outermost else each for each in fresh]
+            else:
+                self.backgrounded.update(each.origin for each in fresh)
             self.found += fresh
             return None
 
@@ -223,8 +234,14 @@ class _Chain:
         if not self._record(words, env, state, at) and not is_followed:
             self.runs_flower |= "flower" in words and "celery" in map(posixpath.basename, words)
             if (doubt := unseen.doubt_about(words, self.service.name)) is not None:
-                named = (self._find(name, at) for name in unseen.files_named(words))
-                self._suspect(at, doubt, tuple(filter(None, named)))
+                named = [
+                    path
+                    for name in unseen.files_named(words)
+                    if (path := self._find(name, at))
+                    # A module's name may be another package's: `-m library.worker`.
+                    if name in words or f"/{path}".endswith(f"/{name}")
+                ]
+                self._suspect(at, doubt, tuple(named))
 
     def _suspect(self, at: Location, doubt: str, named: tuple[str, ...] = ()) -> None:
         self.suspects.append(Launch((), {}, self.service, at, named, doubt=doubt))

@@ -132,7 +132,8 @@ def built(
     path: str, launchers: LauncherFiles, target: str = "", given: Mapping[str, str] | None = None
 ) -> Image:
     found = stages(path, launchers, given or {})
-    return found.get(target.lower()) or next(reversed(found.values()), Image(Location(path, 1)))
+    last = next(reversed(found.values()), Image(Location(path, 1)))
+    return found.get(target.lower(), last) if target else last
 
 
 def presumed(launchers: LauncherFiles, reference: str = "") -> Image:
@@ -232,6 +233,13 @@ def run_named(
         and unseen.suggests_worker("worker", service.name, name)
         and not re.search("web|api|app|server|nginx|front", service.name)
     )
-    if is_worker or is_beat or is_set_up:
+    if is_worker or is_beat or is_set_up or _has_own_dockerfile(name, launchers):
         service = replace(service, is_surely_worker=is_worker)
         yield run(service, presumed(launchers, reference), None, None)
+
+
+def _has_own_dockerfile(name: str, launchers: LauncherFiles) -> bool:
+    """`acme/importer` is what `importer/Dockerfile` builds, if that starts Celery."""
+    role = {*words_of(name)[-1:]}
+    paths = [path for path in launchers.once(_dockerfiles, "") if role & {*words_of(path)}]
+    return bool(paths) and all(_may_run_celery(launchers.once(built, p), launchers) for p in paths)

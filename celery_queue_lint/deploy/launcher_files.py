@@ -129,9 +129,9 @@ class LauncherFiles:
         if set(folder) <= {".", "/"}:
             return True
         inside = [path for path in self.files.python if path.startswith(f"{folder}/")]
-        return any(
-            path.endswith("__init__.py") or re.search(rb"Celery\(|task\b", self.files.read(path))
-            for path in inside
+        is_package = len(inside) > 1 and any(path.endswith("__init__.py") for path in inside)
+        return is_package or any(
+            re.search(rb"Celery\(|task\b", self.files.read(path)) for path in inside
         )
 
     def variables_in(self, path: str, known: Mapping[str, str] | None = None) -> dict[str, str]:

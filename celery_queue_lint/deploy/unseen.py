@@ -51,7 +51,7 @@ def files_named(words: Sequence[str]) -> Iterator[str]:
     """A process manager's configuration, or the Python file that a command runs."""
     for previous, word in pairwise(("", *words)):
         if previous == "-m":
-            yield f"{word.replace('.', '/')}.py"
+            yield from (word.replace(".", "/") + end for end in (".py", "/__main__.py"))
         elif previous.endswith("manage.py"):
             yield f"management/commands/{word}.py"
         elif word.endswith((".conf", ".ini", ".py")) and not word.endswith("manage.py"):

@@ -78,7 +78,17 @@ class Topology:
     @cached_property
     def unseen(self) -> list[Unseen]:
         judged = {worker.deployment for worker in self.workers}
-        return [each for each in self.project.fleet.unseen if each.deployment in judged]
+        found = (each for each in self.project.fleet.unseen if each.deployment in judged)
+        return [each for each in found if not self.is_said_to_be_no_worker(each.location)]
+
+    def is_said_to_be_no_worker(self, service: Location) -> bool:
+        """By a suppression of CQL005 in its launcher."""
+        return not service.path.endswith(".py") and any(
+            each.location.path == service.path
+            and service.line in (each.line, each.location.line, each.last_line)
+            and not {"cql005", "unread-worker"}.isdisjoint(map(str.lower, each.names))
+            for each in self.project.suppressions
+        )
 
     @cached_property
     def seen_deployments(self) -> dict[str, list[Worker]]:

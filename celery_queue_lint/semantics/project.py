@@ -88,7 +88,7 @@ def read_project(files: Files, config: Config, cache: Cache, progress: Progress)
         declared_queues=tuple(sorted(name for name in declared if isinstance(name, str))),
         fleet=_with_only_queues(fleet, registry.tasks, dispatches),
         ignored_settings=ignored_settings(machine, settings),
-        suppressions=(*suppressions(corpus), *registry.suppressions),
+        suppressions=(*suppressions(corpus, fleet), *registry.suppressions),
         django_settings=", ".join(sorted({n for n, _ in machine.django.chosen.values() if n})),
         unreadable=tuple(dict.fromkeys([*fleet.unreadable, *omissions.unreadable(machine)])),
         lost=tuple(lost),

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from celery_queue_lint.model.project import Suppression
 from celery_queue_lint.model.values import Location
+from celery_queue_lint.model.workers import Fleet
 from celery_queue_lint.python.syntax.comments import comments_between
 from celery_queue_lint.semantics import markers
 from celery_queue_lint.semantics.corpus import Corpus
@@ -14,13 +15,15 @@ _IN_LAUNCHER = re.compile(rb"cql(?: *:|\d{3})")
 _HINTS = (b"cql", b"CQL")
 
 
-def suppressions(corpus: Corpus) -> Iterator[Suppression]:
+def suppressions(corpus: Corpus, fleet: Fleet) -> Iterator[Suppression]:
     for path in sorted({path for hint in _HINTS for path in corpus.containing(hint)}):
         if re.search(rb"(?i)cql\s*:|noqa", corpus.read(path)):
             source = corpus.load(path)
             comments = comments_between(source, 0, len(source.text))
             yield from _read([each for each in comments if "cql" in each.text.lower()], source.text)
-    for path in corpus.launchers:
+    reported = {each.location.path for each in fleet.unread}
+    reported.update(each.location.path for each in fleet.workers if not each.is_declared)
+    for path in sorted({*corpus.launchers, *(p for p in reported if not p.endswith(".py"))}):
         if _IN_LAUNCHER.search(corpus.read(path).lower()):
             text = corpus.files.text(path)
             comments_found = [

@@ -74,7 +74,7 @@ def test_what_a_launcher_draws_from_outside_the_project_is_marked(project):
     [
         ("Dockerfile", f"FROM python\nCMD {WORKER}", True),
         ("compose.yaml", f"services: {{w: {{command: {WORKER}}}}}", True),
-        ("compose.yaml", f"services: {{w: {{command: {WORKER}, init: true}}}}", False),
+        ("compose.yaml", f"services: {{w: {{command: {WORKER}, init: true}}}}", True),
         ("pod.yaml", f"spec: {{containers: [{{args: {WORDS}}}]}}", True),
         ("pod.yaml", "spec: {containers: [{args: [a], lifecycle: {preStop: {exec: a}}}]}", False),
         ("task.json", f'[{{"image": "shop", "command": {WORDS}}}]', True),

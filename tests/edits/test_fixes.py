@@ -76,6 +76,13 @@ def test_unsafe_fixes_are_made_only_when_asked_for_and_a_diff_writes_nothing(pro
         ),
         (
             {
+                "compose.yaml": "services:\n  jobs:\n    build: .\n",
+                "Dockerfile": "FROM python\nCMD ./wait && celery -A shop worker\n",
+            },
+            "that of its image",
+        ),
+        (
+            {
                 "Procfile": "a: ./w.sh celery\nb: ./w.sh quick\n",
                 "w.sh": 'exec celery -A shop worker -Q "$1"\n',
             },

@@ -167,7 +167,7 @@ class _Reader:
             fallback=command or (),
             home=home,
             profiles=frozenset(str(as_text(each)) for each in as_list(given.get("profiles"))),
-            is_first_process=self._text(given.get("init")).lower() != "true",
+            is_first_process=True,
         )
         if files.MISSING in given and not words:
             if unseen.suggests_worker(self.name):

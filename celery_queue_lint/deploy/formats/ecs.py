@@ -56,7 +56,6 @@ def _services(container: dict[str, Any], path: str, launchers: LauncherFiles) ->
         tuple(map(_text, as_list(container.get(k)))) for k in ("entrypoint", "command")
     )
     reference = as_text(container["image"])
-    linux = (_lower(each) for each in mappings(container.get("linuxparameters")))
     service = Service(
         command=(),
         location=place_of(
@@ -68,6 +67,6 @@ def _services(container: dict[str, Any], path: str, launchers: LauncherFiles) ->
         sealed=True,
         hidden_env="environmentfiles" in container or isinstance(container.get("environment"), str),
         fallback=command,
-        is_first_process=all(each.get("initprocessenabled") != "true" for each in linux),
+        is_first_process=True,
     )
     yield from images.run_named(service, reference, entrypoint or None, command, launchers)

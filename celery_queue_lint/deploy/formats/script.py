@@ -1,8 +1,17 @@
 """Shell scripts, as they run when nothing is known of their caller."""
 
+import re
+
 from celery_queue_lint.deploy.launcher_files import LauncherFiles
 from celery_queue_lint.deploy.service import Service
 from celery_queue_lint.model.values import Location
+
+# An installer may write a systemd unit or a supervisord program as a here-document.
+_IN_A_WRITTEN_UNIT = re.compile(
+    r"""(?mx) ^[ \t]* \[(?:Service|program:.*)\] [ \t]*\n
+    (?: (?![ \t]*\[) .*\n )*?  # the section's other keys
+    [ \t]* (?:ExecStart|command) [ \t]*=[ \t]* ( .*celery (?:.*\\\n)* .* )"""
+)
 
 
 def find(path: str, launchers: LauncherFiles) -> list[str]:
@@ -10,4 +19,10 @@ def find(path: str, launchers: LauncherFiles) -> list[str]:
 
 
 def read(path: str, launchers: LauncherFiles) -> list[Service]:
-    return [Service(launchers.text(path), Location(path, 1))]
+    text = launchers.text(path)
+    found = [Service(text, Location(path, 1))]
+    for each in _IN_A_WRITTEN_UNIT.finditer(text) if "<<" in text else ():
+        # Blank lines keep its line number. The script's variables are not followed into it.
+        line = "\n" * text.count("\n", 0, each.start(1)) + each[1].replace("\\$", "$")
+        found.append(Service(line, Location(path, 1), hidden_env=True))
+    return found

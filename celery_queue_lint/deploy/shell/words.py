@@ -23,6 +23,7 @@ _PARAMETER = re.compile(
 _SINGLE = re.compile(r"\$(\d|[A-Za-z_]\w*|[@*#])(\w*)")
 _WHOLE_ARRAY = re.compile(r'"\$\{?(\w+\[@\]|@)(:\d+)?\}?"')
 _IN_ARITHMETIC = re.compile(r"\$(?:(\w+|#)|\{(\w+)\})")
+_FINDS_PROGRAM = re.compile(r"(?:\$\(|`) *(?:which|command -v|type -[pP]) +(celery) *[)`]")
 _PLAIN = re.compile(r"[\w./:=,-]+")
 GLOB = re.compile(r"[*?\[]")
 
@@ -78,6 +79,8 @@ def _expand(node: Node, state: State, *, quoted: bool) -> str:
         case "arithmetic_expansion":
             result = number(written[3:-2], state)
             return HOLE if result is None else str(result)
+        case "command_substitution" if found := _FINDS_PROGRAM.fullmatch(written):
+            return f"{HOLE}/{found[1]}"
         case "command_substitution" | "process_substitution":
             return HOLE
     return _span(node, node.start_byte, node.end_byte, state, quoted=quoted)

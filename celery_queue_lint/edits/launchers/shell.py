@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 import tree_sitter_bash
+import yaml
 from tree_sitter import Language, Node, Parser
 
 from celery_queue_lint.edits.documents import CannotEditError, Document, Splice
@@ -16,6 +17,8 @@ _BRANCHES = ("elif_clause", "else_clause", "case_item")
 def add_exec(document: Document, intent: Exec) -> list[Splice]:
     offset = document.offset(intent.at.line, intent.at.column)
     node = next(iter(yaml_nodes.commands_at(document, offset)), None)
+    if isinstance(node, yaml.MappingNode):
+        raise CannotEditError("the command is that of its image")
     if node and isinstance(node.value, list):
         texts = [each for each in node.value if " " in str(each.value).strip()]
         node = texts[0] if len(texts) == 1 else None

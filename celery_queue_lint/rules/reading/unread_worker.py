@@ -7,6 +7,10 @@ silent. An option that no rule needs, such as `-c $(nproc)` on an ordinary queue
 Give the missing variable in `env`, or write the worker down in [`workers`](settings.md), with the
 launcher that it `replaces`. Another product's worker is not reported, and silences nothing.
 
+Nor is a service whose Python program is in the project and imports nothing that starts a worker.
+Where the program cannot be found and is no Celery worker, say so with
+`# cql: ignore[unread-worker]` above the reported line: the deployment is then judged without it.
+
 ## Example
 
 ```python
@@ -53,7 +57,11 @@ def check(topology: Topology) -> Iterator[Finding]:
         what = f"`{each.name}`" if each.name else "This launcher"
         problem = f"{what} may hide a worker: {each.reason}"
         found = _finding(problem, each.location, each.name, each.origin)
-        yield _silencing(found, ("deployments", "workers"))
+        if not each.location.path.endswith((".py", ".json")):
+            denial = "if it is no Celery worker, write `# cql: ignore[unread-worker]` above it"
+            found = replace(found, advice=f"{found.advice}; or, {denial}")
+        is_denied = topology.is_said_to_be_no_worker(each.location)
+        yield found if is_denied else _silencing(found, ("deployments", "workers"))
     launchers: dict[tuple[Location, str], list[Doubt]] = {}
     for doubt in doubts(topology):
         worker = doubt.gap.worker

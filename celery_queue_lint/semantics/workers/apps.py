@@ -47,7 +47,10 @@ def _modules(
     by_name = [
         each for each in alike if each.path and modules.name_of(each.path) == ".".join(names)
     ]
-    found = by_name or ([imported] if imported else alike)
+    # A plain folder may hold the module of its own name, and be the container's root.
+    is_folder = imported and not imported.path and not _first_file(machine, imported)
+    inside = [each for each in alike if each.path and is_folder]
+    found = by_name or inside or ([imported] if imported else alike)
     closeness = {each: shared_start(list(each.parts[1:]), near.split("/")) for each in found}
     return [each for each in found if closeness[each] == max(closeness.values())]
 

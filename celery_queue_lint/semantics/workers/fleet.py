@@ -14,6 +14,7 @@ from celery_queue_lint.semantics.celery.library import CeleryMachine
 from celery_queue_lint.semantics.workers import declared
 from celery_queue_lint.semantics.workers.building import WorkerBuilder
 from celery_queue_lint.semantics.workers.commands import CommandReader
+from celery_queue_lint.semantics.workers.entries import Entries
 from celery_queue_lint.semantics.workers.products import without_other_products
 from celery_queue_lint.semantics.workers.python_workers import added_consumers, python_launches
 from celery_queue_lint.semantics.workers.schedulers import schedulers
@@ -32,8 +33,8 @@ def read_fleet(
     # A script that could not be followed to its end is reported at what runs it.
     given_up = {p for e in launchers.launches if not e.words and e.doubt for p in e.through}
     surveyed = [e for e in launchers.launches if e.words or e.origin.path not in given_up]
-    if not from_python:
-        surveyed = [each for each in surveyed if not _is_another_kind_of_worker(each, files)]
+    entries = Entries(machine, from_python)
+    surveyed = [each for each in surveyed if not entries.is_other_work(each)]
     found = without_other_products([*surveyed, *from_python], reader)
     seen, given = declared.grouped(found, config, files)
     commands = [c for each in seen if each.words or each.beat for c in reader.read(each)]
@@ -62,12 +63,6 @@ def read_fleet(
         schedulers=schedulers(commands, builder),
     )
     return fleet, builder.consumed
-
-
-def _is_another_kind_of_worker(launch: Launch, files: LauncherFiles) -> bool:
-    """It runs a Python file that knows nothing of Celery, and no other file starts a worker."""
-    programs = [files.files.read(path) for path in launch.through if path.endswith(".py")]
-    return bool(programs) and not any(b"celery" in each.lower() for each in programs)
 
 
 def _unread(launches: Sequence[Launch], unseen: Sequence[Unseen]) -> Iterator[Unread]:

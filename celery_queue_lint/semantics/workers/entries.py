@@ -1,0 +1,62 @@
+"""Tells a service that runs a Python program of the project's, and no Celery worker."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from celery_queue_lint.deploy import unread
+from celery_queue_lint.deploy.launch import Launch
+from celery_queue_lint.semantics.celery.library import CeleryMachine
+
+_MAY_START_WORKER = r"""(?x)
+    worker_main | WorkController | \.Worker\b | (?:app|celery)\w*\.start\(
+    | celery\.(?:bin|apps|__main__)\b | from\ celery\ import\ (?:bin|apps|__main__)\b
+    | ["'/]celery["'] \s*,\s* ["'](?:-|worker|multi) | ["'/]celery\ (?:-|worker|multi|\{|%)
+"""
+
+
+class Entries:
+    def __init__(self, machine: CeleryMachine, from_python: Sequence[Launch]) -> None:
+        self.machine = machine
+        self.from_python = from_python
+
+    def is_other_work(self, launch: Launch) -> bool:
+        """Whether its program is found, and imports nothing that may start a worker."""
+        programs = [] if launch.words or launch.beat else launch.through
+        ahead = [path for path in programs if path.endswith(".py")]
+        if not ahead or any(map(self._names_a_starter, ahead)):
+            return False
+        reached = set(ahead)
+        while ahead and self._starters and reached.isdisjoint(self._starters):
+            fresh = set(self._imported_by(ahead.pop())) - reached
+            ahead += fresh
+            reached |= fresh
+        return reached.isdisjoint(self._starters)
+
+    @cached_property
+    def _starters(self) -> set[str]:
+        """It errs towards too many. A docstring that shows a command starts nothing."""
+        corpus, pattern = self.machine.corpus, re.compile(_MAY_START_WORKER)
+        found = corpus.statements(pattern, corpus.matching(_MAY_START_WORKER))
+        return {each.origin.path for each in self.from_python} | {
+            source.path for source, statement in found if statement.kind != "text"
+        }
+
+    def _names_a_starter(self, path: str) -> bool:
+        """As `call_command("run_celery")` does. A file that is not checked was not searched."""
+        corpus = self.machine.corpus
+        text = corpus.files.text(path)
+        if not corpus.is_checked(path):
+            return bool(re.search(_MAY_START_WORKER, text) or unread.worker_in(text))
+        stems = (posixpath.basename(each).removesuffix(".py") for each in self._starters)
+        return any(re.search(rf"""["'.]{re.escape(stem)}(?:\.py)?["']""", text) for stem in stems)
+
+    def _imported_by(self, path: str) -> Iterator[str]:
+        for statement in self.machine.corpus.load(path).near("import"):
+            for each in statement.imports:
+                steps = [step for step in (*each.module.split("."), each.name) if step]
+                for size in range(not each.level, len(steps) + 1):
+                    module = self.machine.modules.find(".".join(steps[:size]), path, each.level)
+                    if module and module.path:
+                        yield module.path
