@@ -1,11 +1,12 @@
 """Tells which findings a change did not add. The earlier tree's are matched as a baseline is."""
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
 from celery_queue_lint.baseline.file import Entry
-from celery_queue_lint.baseline.matching import NEVER_BASELINED, match
+from celery_queue_lint.baseline.matching import NEVER_BASELINED, Match, match
 from celery_queue_lint.model.change import Change
 from celery_queue_lint.model.findings import Finding
 
@@ -37,7 +38,24 @@ def inherited(shares: list[Finding], earlier: list[Finding], change: Change) -> 
         if each.code == NEVER_BASELINED and each.subject in unreadable
         if not change.edits.lines(each.location.path)
     ]
-    return set(map(identity, (*found.baselined, *untouched)))
+    return set(map(identity, (*_oldest(found, change), *untouched)))
+
+
+def _oldest(found: Match, change: Change) -> Iterator[Finding]:
+    """Findings with one key are numbered by place, but the new one is that on a changed line."""
+
+    def key(share: Finding) -> tuple[object, ...]:
+        return *(re.sub(r"#\d+$", "", part) for part in share.key), share.amount
+
+    accepted = Counter(map(key, found.baselined))
+    twins = defaultdict(list)
+    for each in (*found.baselined, *found.new):
+        twins[key(each)].append(each)
+    for shared, number in accepted.items():
+        group = twins[shared]
+        if len(group) > number:
+            group.sort(key=lambda each: change.edits.touches(*each.location[:2]))
+        yield from group[:number]
 
 
 def _new_names(change: Change) -> dict[str, str]:

@@ -37,7 +37,8 @@ def _causes(finding: Finding, change: Change, edits: Changes) -> Iterator[Locati
         yield from (each for each in edits.mentions(word) if edits.touches(*each[:2]))
     yield from map(edits.edit_of, before)
     yield from map(edits.edit_within, (each.location for each in finding.shares))
-    yield from (edits.edit_above(task.location) for task in finding.tasks)
+    for task in finding.tasks:
+        yield edits.edit_above(task.location) or edits.edit_within(task.location)
 
 
 def _origins(finding: Finding, change: Change) -> tuple[list[Location], list[Location]]:

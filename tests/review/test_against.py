@@ -49,6 +49,12 @@ def test_a_finding_in_a_body_follows_its_function(project):
     assert project.codes(*AGAINST, "--select", "CQL806") == []
 
 
+def test_of_two_alike_findings_the_one_on_the_new_line_is_new(project):
+    start, old = "import requests\n@app.task\ndef send():\n", "    requests.get('old')\n"
+    change(project, start + old, start + old.replace("old", "new") + old)
+    assert project.findings(*AGAINST, "--select", "CQL806") == [("shop/tasks.py", 5, "CQL806")]
+
+
 def test_only_the_added_finding_is_reported_and_the_others_are_counted(project):
     change(project, task(), TWO)
     assert project.findings(*AGAINST, *LIMITS) == SECOND
