@@ -14,8 +14,8 @@ from celery_queue_lint.views import diff_order, diff_rows
 from celery_queue_lint.views.diff_rows import LIMITS, SECTIONS, UNRESOLVED, Row
 from celery_queue_lint.views.shared import position, yes_no
 
-_DURATIONS = (*LIMITS, "tolerance", "latency")
-_TOLD = ("queues", "workers", "when", "time_limit")
+_DURATIONS = (*LIMITS, "tolerance", "latency", "period")
+_TOLD = ("queues", "workers", "period", "time_limit")
 _NOTHING = "This change does nothing to tasks, queues, limits, schedules or workers"
 _ORDER = "Deploy in this order"
 
@@ -102,8 +102,9 @@ def _label(key: str) -> str:
 
 def _spelt(key: str, value: Any) -> str:
     if isinstance(value, list):
-        joint = " and " if key in ("queues", "workers", "when") else " or "
-        return joint.join(_spelt(key, each) for each in value) or "none"
+        *others, last = [_spelt(key, each) for each in value] or ["none"]
+        joint = "and" if key in ("queues", "workers", "period") else "or"
+        return f"{', '.join(others)} {joint} {last}" if others else last
     if isinstance(value, str):
         return "unresolved" if value == UNRESOLVED else f"`{value}`"
     if value is None:

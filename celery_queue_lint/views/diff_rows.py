@@ -116,7 +116,8 @@ def _schedules(change: Change) -> Iterator[Row]:
     old = _entries(change.before, {was.name: now.name for was, now in change.tasks.kept})
     new = _entries(change.after, {})
     for name in {*old, *new}:
-        was, now = (_of_entries(side[name]) if name in side else None for side in (old, new))
+        was = _of_entries(change.before, old[name]) if name in old else None
+        now = _of_entries(change.after, new[name]) if name in new else None
         at = new[name][0].location if now else None
         yield from _compared("schedules", name, was, now, at)
         if was == now and not all(
@@ -134,8 +135,12 @@ def _entries(topology: Topology, names: Mapping[str, str]) -> dict[str, list[Dis
     return found
 
 
-def _of_entries(entries: list[Dispatch]) -> Facts:
-    return {"entries": len(entries)}
+def _of_entries(topology: Topology, entries: list[Dispatch]) -> Facts:
+    """The period of another service's task is not read."""
+    name = entries[0].task_name
+    periods = [each.period for each in topology.project.schedules if each.task_name == name]
+    period = _plain(Value.union(periods)) if periods else UNRESOLVED
+    return {"entries": len(entries), "period": period}
 
 
 def _name(worker: Worker) -> str:

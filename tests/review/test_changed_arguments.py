@@ -46,6 +46,15 @@ def test_a_beat_entry_and_a_chain_count(project):
     )
 
 
+def test_a_link_of_a_chain_gets_the_result_of_the_one_before(project):
+    def chained(parameters, given):
+        chain = f"def go(): (first.s() | send.s({given})).delay()\n"
+        return task("first") + task("send", parameters) + chain
+
+    assert verdict(change(project, chained("r, a", "1"), chained("r, a, b=0", "1"))) == []
+    assert verdict(change(project, chained("r, a", "1"), chained("r", ""))) == ["CQL902 error"]
+
+
 def test_a_wrapper_that_may_give_the_argument_is_said(project):
     def wrapped(parameters):
         text = sent(parameters, "1").replace("def send", "@inject\ndef send")

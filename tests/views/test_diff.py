@@ -56,6 +56,8 @@ def test_schedules_and_parameters(project):
     change(project, task("send", "a=0"), task("send", "a=0, /, *, b=1, **c") + BEAT)
     assert rows(project, "schedules") == [("shop.tasks.send", "added")]
     assert rows(project, "tasks")[0][2:] == ("(a=...)", "(a=..., /, *, b=..., **c)")
+    change(project, task() + BEAT, task() + BEAT.replace("60", "3600"))
+    assert "period from 1 minute to 1 hour" in project.run("diff", "HEAD").out
 
 
 def test_a_schedule_that_is_edited_shows_and_one_that_is_laid_out_anew_does_not(project):
