@@ -55,6 +55,12 @@ def test_a_link_of_a_chain_gets_the_result_of_the_one_before(project):
     assert verdict(change(project, chained("r, a", "1"), chained("r", ""))) == ["CQL902 error"]
 
 
+def test_a_call_that_fits_in_one_of_its_readings_is_said(project):
+    go = "def go(c):\n    one = send.s(1)\n    (first.s() | one if c else one).delay()\n"
+    before, after = (task("first") + task("send", each) + go for each in ("a, b=0", "a, b"))
+    assert verdict(change(project, before, after)) == ["CQL902 silent"]
+
+
 def test_a_wrapper_that_may_give_the_argument_is_said(project):
     def wrapped(parameters):
         text = sent(parameters, "1").replace("def send", "@inject\ndef send")

@@ -51,6 +51,7 @@ def sign_up():
 ```
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from celery_queue_lint.model.arguments import Given, Misfit, Parameter, misfit
@@ -79,14 +80,15 @@ def check(change: Change) -> Iterator[Finding | Unresolved]:
             found = _refused(new, was, now, earlier) or _shifted(new, was, now, earlier)
             if found := found or _too_early(new, was, now, later):
                 yield found
-            elif not _takes_all(was, now) and not all(map(_is_known, earlier)):
+            elif not _takes_all(was, now) and any(_may_misfit(was, now, e) for e in earlier):
                 reason = f"the arguments of a call of `{new.name}` are not all known"
                 yield Unresolved(reason, new.location)
 
 
-def _is_known(call: Dispatch) -> bool:
-    given = call.arguments
-    return given is not None and not (given.more_positional or given.more_keywords)
+def _may_misfit(was: Parameters, now: Parameters, call: Dispatch) -> bool:
+    given = call.arguments or _ANY
+    is_open = given.more_positional or given.more_keywords
+    return is_open or bool(misfit(now, given) and not misfit(was, given))
 
 
 def _in_order(parameters: Parameters) -> list[str]:
@@ -109,8 +111,6 @@ def _misfit(accepts: Parameters, refuses: Parameters, call: Dispatch) -> Misfit 
     Arguments that are not known are at most those that the first list takes.
     """
     given = call.arguments or _ANY
-    if misfit(accepts, given):
-        return None
     kinds = {each.kind for each in accepts}
     most = len(_in_order(accepts)) if given.more_positional else given.positional
     names = {each.name for each in accepts} if given.more_keywords else {*given.keywords}
@@ -122,6 +122,20 @@ def _misfit(accepts: Parameters, refuses: Parameters, call: Dispatch) -> Misfit 
     return misfit(refuses, given) or missing
 
 
+def _misfits(
+    accepts: Parameters, refuses: Parameters, calls: Sequence[Dispatch]
+) -> Iterator[tuple[Dispatch, Misfit]]:
+    """A call that may be read in several ways counts only if none of them fits."""
+    readings = defaultdict(list)
+    for call in calls:
+        if not misfit(accepts, call.arguments or _ANY):
+            readings[call.written_at or call.location].append(call)
+    for ways in readings.values():
+        faults = [fault for call in ways if (fault := _misfit(accepts, refuses, call))]
+        if len(faults) == len(ways):
+            yield ways[0], faults[0]
+
+
 def _sender(call: Dispatch) -> str:
     return f"{'beat entry' if call.via is Via.BEAT else 'call'} in {call.location.path}"
 
@@ -129,20 +143,19 @@ def _sender(call: Dispatch) -> str:
 def _refused(
     task: Task, was: Parameters, now: Parameters, calls: Sequence[Dispatch]
 ) -> Finding | None:
-    for call in calls:
-        if fault := _misfit(was, now, call):
-            kind, _, name = fault.key.partition(":")
-            first, last = {
-                "missing": (f"Give `{name}` a default", "the default"),
-                "unknown": (f"Keep `{name}`, with a default", f"`{name}`"),
-            }.get(kind, ("Keep the old parameters in their order, with defaults", "them"))
-            return about_task(
-                task,
-                f"will fail on messages that are already queued: before this change, the "
-                f"{_sender(call)} {_past(fault.problem)}",
-                f"{first}, and change the calls in a later change. Drop {last} after that, once "
-                "the old messages have run",
-            )
+    for call, fault in _misfits(was, now, calls):
+        kind, _, name = fault.key.partition(":")
+        first, last = {
+            "missing": (f"Give `{name}` a default", "the default"),
+            "unknown": (f"Keep `{name}`, with a default", f"`{name}`"),
+        }.get(kind, ("Keep the old parameters in their order, with defaults", "them"))
+        return about_task(
+            task,
+            f"will fail on messages that are already queued: before this change, the "
+            f"{_sender(call)} {_past(fault.problem)}",
+            f"{first}, and change the calls in a later change. Drop {last} after that, once "
+            "the old messages have run",
+        )
     return None
 
 
@@ -173,17 +186,16 @@ def _shifted(
 def _too_early(
     task: Task, was: Parameters, now: Parameters, calls: Sequence[Dispatch]
 ) -> Finding | None:
-    for call in calls:
-        if fault := _misfit(now, was, call):
-            return about_task(
-                task,
-                f"will fail on workers that still run the old code, for which a new call "
-                f"{fault.problem}",
-                "Deploy the new parameters first, and change the call in a later change. If "
-                "workers always restart first, say so with `# cql: ignore[changed-arguments]`",
-                related=(Related("the call is at", call.location),),
-                severity=Severity.WARNING,
-            )
+    for call, fault in _misfits(now, was, calls):
+        return about_task(
+            task,
+            f"will fail on workers that still run the old code, for which a new call "
+            f"{fault.problem}",
+            "Deploy the new parameters first, and change the call in a later change. If "
+            "workers always restart first, say so with `# cql: ignore[changed-arguments]`",
+            related=(Related("the call is at", call.location),),
+            severity=Severity.WARNING,
+        )
     return None
 
 
