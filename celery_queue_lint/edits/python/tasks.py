@@ -12,7 +12,6 @@ from celery_queue_lint.model.intents import Mark, SetOptions
 from celery_queue_lint.model.values import Location
 
 Definition = cst.FunctionDef | cst.ClassDef
-_CELERYS = re.compile(r"(?:[\w.]*\.)?(?:(?:shared_)?task$|partial\()")
 _OLD_MARKER = re.compile(
     r"""(?: latency[-_\s]tolerance | idempotent ) .*?
         (?= \s+ \#+ \s | \s* (?: "{3} | '{3} | $ ) )  # up to a comment, or a docstring's end""",
@@ -82,20 +81,7 @@ def set_options(tree_of: Callable[[str], Tree], intent: SetOptions) -> list[Spli
         return [*splices, _with_attributes(tree, holder, added)]
     if isinstance(holder, cst.Call):
         return splices + tree.append(holder, keywords)
-    if not _takes_options(tree, holder):
-        raise CannotEditError("its decorator is not known to take options")
     return [tree.document.insert(tree.end(holder), f"({', '.join(keywords)})")]
-
-
-def _takes_options(tree: Tree, decorator: cst.CSTNode) -> bool:
-    """Celery's own does, bare or in a `partial`. One that has been called takes no more."""
-    name = tree.source(decorator)
-    if given := tree.assignments(name):
-        return all(_CELERYS.match(tree.source(each.value)) for each in given)
-    return bool(
-        _CELERYS.match(name)
-        or re.search(rf"\bshared_task as {re.escape(name)}\b", tree.document.text)
-    )
 
 
 def _passes_on_twice(tree: Tree, at: Location) -> bool:

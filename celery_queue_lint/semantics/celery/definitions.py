@@ -114,12 +114,18 @@ class TaskMaker(Object):
             if each is not None and not isinstance(each, Instance)
         ]
         if not given:
+            if self.trail:
+                cause = frame.unknown("a task decorator that was given options takes no more")
+                merged.blur(cause, arguments.at)
             return TaskMaker(self.machine, self.app, merged, trail)
         return frame.map(given[0], lambda each, frame: self._define(each, merged, trail, frame))
 
     def _define(
         self, given: object, merged: Dict, trail: tuple[Frame, ...], frame: Frame
     ) -> object:
+        if isinstance(given, Definition) and "name" not in merged.entries:
+            # Celery finds the name in its registry, and makes nothing new.
+            return given
         decorating = [
             each for each in self.machine.decorating if isinstance(each, Function | Class)
         ]

@@ -88,11 +88,17 @@ def _is_in_place(node: n.Node) -> bool:
 
 
 def of_values(args: object, kwargs: object, frame: Frame) -> Payload:
-    listed = args.certain(frame) if isinstance(args, Sequence) else [] if args is None else None
+    listed = _unevaluated(args) if isinstance(args, Sequence) else [] if args is None else None
     keywords, more = _keywords(kwargs, frame) if isinstance(kwargs, Dict) else ((), bool(kwargs))
     is_one = isinstance(args, int | float | Dict) or (isinstance(args, str) and len(args) > 1)
     is_bare = is_one and bool(truth(args))
     return Payload(tuple(listed or ()), keywords, listed is None, more, is_bare)
+
+
+def _unevaluated(args: Sequence) -> list[object] | None:
+    """Their number is enough. Working them out may take running much of the application."""
+    is_sure = not args.rest and not any(write.path for write in args.items)
+    return [write.value for write in args.items] if is_sure else None
 
 
 def _keywords(given: Dict, frame: Frame) -> tuple[tuple[tuple[str, object], ...], bool]:
