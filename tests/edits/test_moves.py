@@ -138,7 +138,7 @@ def test_routes_join_the_settings_that_are_given_in_code(project, app):
         (
             f"class B(app.Task):\n    queue = 'old'\ntask = app.task(base=B)\n"
             f"{_HOUR}@task\ndef a(): ...",
-            "not known to take options",
+            "would change the `time_limit`",
         ),
     ],
 )
