@@ -49,8 +49,10 @@ class Serializers:
 def _is_json(send: Send, task: BoundTask) -> bool:
     """Not if a class of the project has a chance to convert the arguments first."""
     attributes, app = task.attributes, task.app
-    converts = attributes.has_foreign_base or any(
-        map(attributes.overrides, ("delay", "apply_async"))
+    converts = (
+        attributes.has_foreign_base
+        or attributes.may_have_unseen_base
+        or any(map(attributes.overrides, ("delay", "apply_async")))
     )
     if (converts and parameters_of(attributes) is None) or app.machine.version < (4, 0, 0):
         return False

@@ -15,6 +15,7 @@ from celery_queue_lint.python.values.branches import MISSING, NOWHERE
 from celery_queue_lint.python.values.containers import Dict, Sequence
 from celery_queue_lint.python.values.frame import Frame
 from celery_queue_lint.python.values.objects import Object, Unknown, options, value_of
+from celery_queue_lint.semantics import words
 from celery_queue_lint.semantics.celery.definitions import Definition
 from celery_queue_lint.semantics.celery.patches import TaskClass
 from celery_queue_lint.semantics.celery.sending import ByName
@@ -31,6 +32,7 @@ from celery_queue_lint.semantics.settings.precedence import (
 _PLAIN_TASK = re.compile(
     r"(celery|celery_once|celery_singleton|celery_batches|tenant_schemas_celery|jobtastic)\..+"
 )
+_GIVES_A_BASE = words.attribute("Task", then=r"\s*=[^=]")
 _NOT_ON_TASK = ("queue", "exchange", "routing_key")
 
 
@@ -64,6 +66,15 @@ class TaskAttributes:
         orders = [base.order if isinstance(base, Class) else [base] for base in self.bases]
         foreign = [each for order in orders for each in order if isinstance(each, Unknown)]
         return any(not (is_empty(each) or each.name.startswith("celery.")) for each in foreign)
+
+    @cached_property
+    def may_have_unseen_base(self) -> bool:
+        """Whether the project gives `Task` to something that could not be followed to an app."""
+        machine = self.definition.machine
+        if self.classes or any("task_cls" in app.wiring.entries for app in machine.apps):
+            return False
+        giving = machine.corpus.statements("Task", machine.corpus.matching(_GIVES_A_BASE))
+        return any(use.endswith(".Task=") for _, each in giving for use in each.uses)
 
     def layers(self, attribute: str) -> list[Layer]:
         definition = self.definition

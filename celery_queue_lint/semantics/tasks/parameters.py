@@ -17,7 +17,7 @@ def parameters_of(attributes: TaskAttributes) -> tuple[Parameter, ...] | None:
     run = attributes.overrides("run") if definition.instance else definition.callable
     if not isinstance(run, Function) or attributes.has_foreign_base:
         return None
-    if any(map(attributes.overrides, ("__new__", "__header__"))):
+    if attributes.may_have_unseen_base or any(map(attributes.overrides, ("__new__", "__header__"))):
         return None
     app = attributes.settings.app.instance
     sender = value_of(app.of.lookup("send_task")) if app else None
