@@ -1,9 +1,9 @@
 """A task that no limit ends makes a network call with no timeout.
 
-requests, `urlopen`, smtplib and ftplib wait for ever by default. If the other end goes quiet, the
-call holds its slot until the worker is restarted, and in time holds them all. The rule fires where
-the task has no time limit, or its worker's pool enforces none. httpx has a timeout by default,
-and so has requests in a project that patches its `HTTPAdapter` or `Session`.
+requests, `urlopen` and the standard library's mail and FTP clients wait for ever by default. If the
+other end goes quiet, the call holds its slot until the worker is restarted, and in time holds them
+all. The rule fires where the task has no time limit, or its worker's pool enforces none. httpx has
+a timeout by default, and so has requests in a project that patches its `HTTPAdapter` or `Session`.
 
 ## Example
 

@@ -2,7 +2,7 @@
 
 One round trip for each row turns a minute's export into an hour's, and holds the worker for all of
 it. The rule looks at loops over a query that is not cut to a page or to one owner, and at what
-runs on every turn.
+runs on every turn. Tables that CQL804 takes for small are left alone.
 
 ## Example
 

@@ -4,6 +4,7 @@
 as a failure: if it retries too, every try sends two more. `SoftTimeLimitExceeded` is raised once.
 A loop that takes it as one item's failure goes on, and is killed at the hard limit or never.
 
+`suppress(Exception)` counts too, and so does a `@contextmanager` that takes every exception.
 The soft limit is judged in loops only: in the task's module and, if the limit is the task's own,
 in the modules that it calls directly. Where the limit is the whole project's, it is a warning.
 

@@ -1,8 +1,8 @@
 """A task may retry for ever.
 
 With `max_retries=None`, a message that can never succeed stays in the system. Such messages add
-up, and after an outage they crowd out new work. A task that reads `request.retries`, or gives
-`max_retries` to each `retry()`, is taken to end them itself.
+up, and after an outage they crowd out new work. A task that reads `request.retries` for more
+than its backoff, or gives `max_retries` or `expires` to `retry()`, is taken to end them itself.
 
 ## Example
 

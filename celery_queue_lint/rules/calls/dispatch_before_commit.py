@@ -6,8 +6,8 @@ common under load.
 
 The rule fires where something may have been written before the call: within `atomic`; in a view
 or a save signal under `ATOMIC_REQUESTS`; or between a SQLAlchemy session's `add` and its `commit`.
-It leaves alone a task whose base class waits for the commit, a call with a `countdown` or an
-`eta`, and one whose arguments name no key (`id`, `pk`, `uuid` and the like).
+It leaves alone a task whose base class waits for the commit, a call with an `eta` or a `countdown`
+of more than a second, and one whose arguments name no key (`id`, `pk`, `uuid` and the like).
 
 ## Example
 

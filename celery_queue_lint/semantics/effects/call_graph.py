@@ -28,6 +28,8 @@ from celery_queue_lint.semantics.celery.library import CeleryMachine
 from celery_queue_lint.semantics.libraries.orm import Row
 from celery_queue_lint.semantics.tasks.registry import Registry
 
+_ON_ENTRY = ("__init__", "__enter__")
+
 
 class Site(NamedTuple):
     """A statement in a function."""
@@ -105,19 +107,25 @@ class CallGraph:
         for value in self._callees(site, is_wanted):
             while isinstance(value, Partial):
                 value = value.callee
+            run = [value.subject if isinstance(value, Definition) else value]
             if isinstance(value, Class):
-                value = value_of(value.lookup("__init__"))
+                names = _ON_ENTRY if site.statement.kind == "with" else _ON_ENTRY[:1]
+                run = [value_of(value.lookup(name)) for name in names]
             elif isinstance(value, Unknown) and isinstance(row := value.owner, Row) and row.model:
-                value = value_of(row.model.lookup(value.attribute_name))
-            value = value.subject if isinstance(value, Definition) else value
-            if isinstance(value, Function) and not value.anonymous:
-                frame = (value.wrapped or value).frame
-                yield Site(frame.source, frame.statement)
+                run = [value_of(row.model.lookup(value.attribute_name))]
+            for each in run:
+                if isinstance(each, Function) and not each.anonymous:
+                    frame = (each.wrapped or each).frame
+                    yield Site(frame.source, frame.statement)
+
+    def called_at(self, site: Site) -> Iterator[Site]:
+        """The functions of the project that a statement calls by their names."""
+        return self._targets(site, lambda use: use.count("(") == 1 and "objects" not in use)
 
     def callers(self, source: SourceFile, function: Statement) -> list[Site]:
         if function not in self._callers:
             owner = function.enclosing("def", "class")
-            name = owner.name if owner and function.name == "__init__" else function.name
+            name = owner.name if owner and function.name in _ON_ENTRY else function.name
             sites = (
                 Site(*each)
                 for each in self.machine.corpus.statements(name, self._users(source, owner, name))

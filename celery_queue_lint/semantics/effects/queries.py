@@ -11,12 +11,12 @@ from celery_queue_lint.python.syntax.nodes import dotted, names_in, walk
 from celery_queue_lint.python.syntax.outline import Statement, steps_of
 from celery_queue_lint.semantics.effects.call_graph import CallGraph, Site
 from celery_queue_lint.semantics.libraries import django_orm
-from celery_queue_lint.semantics.libraries.orm import Query
+from celery_queue_lint.semantics.libraries.orm import Query, is_catalogue
 
-_MAY_QUERY = re.compile(r"\.\s*(?:objects|query|filter|all)\b")
+_MAY_QUERY = re.compile(r"\.\s*(?:objects|query|filter|all|scalars)\b")
 # Further from the task, a loop is seldom what makes it heavy.
 _CALLS_AWAY = 3
-_GATHERS = ("list()", "tuple()", "set()", "sorted()")
+_GATHERS = ("list()", "tuple()", "sorted()")
 
 
 def row_loops(graph: CallGraph, task: str) -> Iterator[Effect]:
@@ -24,6 +24,8 @@ def row_loops(graph: CallGraph, task: str) -> Iterator[Effect]:
     for site, *calls in graph.descend(task, _CALLS_AWAY):
         for query, loop in _read_whole(graph, site):
             model = query.model.name if query.model else ""
+            if query.model and is_catalogue(query.model):
+                continue
             if not (query.is_narrow or query.is_streamed or query.is_plain or query in loaded):
                 loaded.add(query)
                 yield graph.effect(Deed.LOADS_EVERY_ROW, task, (site, *calls), detail=model)
@@ -45,6 +47,9 @@ def _read_whole(graph: CallGraph, site: Site) -> Iterator[tuple[Query, n.Loop | 
                 pass
             case _:
                 continue
+        match iterable:
+            case n.Call(n.Name("enumerate" | "tqdm"), [n.Argument("", inner), *_]):
+                iterable = inner
         match graph.evaluate(site, iterable):
             case [Query() as query]:
                 yield query, node if node is whole and isinstance(node, n.Loop) else None
@@ -65,7 +70,8 @@ def _per_row(
     """A query that the loop's variable has no part in is not one for each row's sake."""
     if query.is_narrow or loop is None:
         return
-    row, model = dotted(loop.target), query.model
+    target = loop.target.elements[-1] if isinstance(loop.target, n.Collection) else loop.target
+    row, model = dotted(target), query.model
     followed = set(query.loaded or ())
     for site in (Site(at.source, each) for each in at.statement.in_scope()):
         if any(

@@ -1,5 +1,6 @@
 """Reads the bodies that a rule needs, and no others."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
@@ -7,7 +8,7 @@ from celery_queue_lint.model.effects import Effect
 from celery_queue_lint.model.project import Via
 from celery_queue_lint.model.tasks import Task
 from celery_queue_lint.model.topology import Topology
-from celery_queue_lint.python.values.objects import Unknown
+from celery_queue_lint.python.values.objects import Unknown, options
 from celery_queue_lint.semantics.celery.library import CeleryMachine
 from celery_queue_lint.semantics.celery.sending import Send
 from celery_queue_lint.semantics.effects.call_graph import CallGraph, Site
@@ -17,6 +18,9 @@ from celery_queue_lint.semantics.effects.queries import row_loops
 from celery_queue_lint.semantics.effects.transactions import Transactions, defers
 from celery_queue_lint.semantics.effects.waits import waits
 from celery_queue_lint.semantics.tasks.registry import Registry
+
+_TASKS_RETRY = re.compile(r"(?:self|task\w*)\.retry\(")
+_MOMENT = 1
 
 
 def read_effects(
@@ -45,7 +49,7 @@ def _of_sends(graph: CallGraph, registry: Registry, sends: Iterable[Send]) -> It
         s for s, made in sites.items() if any(not isinstance(e.target, Unknown) for e in made)
     ]
     yield from waits(graph, of_celery)
-    yield from retries(graph, [s for s, made in sites.items() if made[0].via is Via.RETRY])
+    yield from retries(graph, [s for s, made in sites.items() if _is_retry(s, made[0])])
     transactions = Transactions(graph)
     for site, made in sites.items():
         for send in made:
@@ -54,10 +58,18 @@ def _of_sends(graph: CallGraph, registry: Registry, sends: Iterable[Send]) -> It
                 yield from transactions.sent_early(site, name)
 
 
+def _is_retry(site: Site, send: Send) -> bool:
+    """A job or a payment may have a `retry` too. What cannot be told must be called a task."""
+    is_named = any(_TASKS_RETRY.search(use) for use in site.statement.uses)
+    return send.via is Via.RETRY and (is_named or not isinstance(send.target, Unknown))
+
+
 def _could_race(send: Send) -> bool:
-    """A countdown waits out most transactions."""
-    is_delayed = not send.options.entries.keys().isdisjoint(("countdown", "eta"))
-    return send.via not in (Via.RETRY, Via.BEAT) and not is_delayed
+    """A countdown waits out most transactions, unless it is a moment's."""
+    waits = (each for w in send.options.entries.get("countdown", ()) for each in options(w.value))
+    is_soon = all(w is None or (isinstance(w, int | float) and w <= _MOMENT) for w in waits)
+    is_sent = send.via not in (Via.RETRY, Via.BEAT, Via.SIGNATURE)
+    return is_sent and is_soon and "eta" not in send.options.entries
 
 
 def _of_task(

@@ -16,7 +16,7 @@ from celery_queue_lint.semantics.libraries import django_orm, sqlalchemy
 from celery_queue_lint.semantics.tasks.attributes import TaskAttributes
 
 _KEY = re.compile(r"(?:^|[._])(?:id|pk|uu?id|slug|key|token)s?$")
-_SENDS_NOW = (".delay()", ".apply_async()", ".send_task()")
+_SENDS_NOW = (".delay()", ".apply_async()", ".send_task()", "()()")
 
 
 def defers(attributes: TaskAttributes) -> bool:
@@ -31,8 +31,9 @@ class Transactions:
         corpus = graph.machine.corpus
         self._is_used = bool(corpus.containing(b"atomic") or corpus.containing(b"ATOMIC_REQUESTS"))
 
-    def sent_early(self, site: Site, task: str) -> Iterator[Effect]:
-        if not any(map(_names_a_row, site.calls(lambda use: use.endswith(_SENDS_NOW)))):
+    def sent_early(self, made_at: Site, task: str) -> Iterator[Effect]:
+        site = _sender(made_at)
+        if site is None:
             return
         if commit := _commit_after(site):
             at = site.source.locate(commit.head)
@@ -91,12 +92,25 @@ class Transactions:
         return [each.name for each in site.source.parameters(function)][:1] == ["request"]
 
 
-def _names_a_row(call: n.Call) -> bool:
+def _sender(site: Site) -> Site | None:
+    """Where a message that names a row goes out: here, or where a signature made here is sent."""
+    if calls := [*site.calls(lambda use: use.endswith(_SENDS_NOW))]:
+        return site if any(map(_names_a_row, calls)) else None
+    sends = {name + way for name in site.statement.binds for way in _SENDS_NOW}
+    for each in site.function.in_scope() if sends and site.function else ():
+        later = Site(site.source, each)
+        if each.start > site.statement.start and any(later.calls(sends.__contains__)):
+            return later if _names_a_row(site.source.node(site.statement)) else None
+    return None
+
+
+def _names_a_row(call: n.Node) -> bool:
     """A message that carries only what it needs, such as a mail's text, reads nothing later."""
-    found = (node for each in call.arguments for node in walk(each))
+    arguments = [each for each in walk(call) if isinstance(each, n.Argument)]
+    found = (node for each in arguments for node in walk(each))
     said = (each.keyword if isinstance(each, n.Argument) else dotted(each) for each in found)
     return any(map(_KEY.search, said)) or any(
-        each.keyword in ("*", "**") for each in call.arguments
+        each.keyword in ("*", "**") for each in arguments
     )
 
 

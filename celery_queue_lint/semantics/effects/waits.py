@@ -1,39 +1,61 @@
 """Finds where a task blocks on the result of another."""
 
-import re
-from collections.abc import Iterable, Iterator
-from functools import partial
+from collections.abc import Collection, Iterator
 
 from celery_queue_lint.model.effects import Deed, Effect
 from celery_queue_lint.python.syntax import nodes as n
-from celery_queue_lint.python.syntax.nodes import dotted
-from celery_queue_lint.python.syntax.outline import Statement, root_of, steps_of
+from celery_queue_lint.python.syntax.nodes import dotted, walk
+from celery_queue_lint.python.syntax.outline import Statement, steps_of
+from celery_queue_lint.python.values.objects import Unknown
+from celery_queue_lint.semantics.celery.sending import Canvas, Signature
 from celery_queue_lint.semantics.effects.call_graph import CallGraph, Site
 
-_GIVES_A_RESULT = re.compile(
-    r"(?:\.(?:delay|apply_async|send_task)|\b(?:Async|Group)Result|\b(?:chain|chord|group)\(\))\(\)$"
-)
-_BLOCKS = re.compile(r"\.(?:get|wait|join|join_native)\(\)$")
-_POLLS = re.compile(r"\.(?:ready|successful)\(\)$")
+_SENDS = ("delay", "apply_async", "send_task")
+_BLOCKS = frozenset(("get", "wait", "join", "join_native"))
+_POLLS = frozenset(("ready", "successful", "waiting", "completed_count", "state", "status"))
 
 
-def waits(graph: CallGraph, sends: Iterable[Site]) -> Iterator[Effect]:
+def waits(graph: CallGraph, sends: Collection[Site]) -> Iterator[Effect]:
     """`sends` surely send a Celery task: a process pool has `apply_async().get()` too."""
-    for source, function in dict.fromkeys((each.source, each.function) for each in sends):
+    results = _Results(graph, sends)
+    by_id = (Site(*each) for each in graph.machine.corpus.statements("AsyncResult"))
+    holders = (*sends, *results.handed_to, *by_id)
+    for source, function in dict.fromkeys((each.source, each.function) for each in holders):
         body = [*function.in_scope()] if function else []
-        results = _result_names(body)
-        is_polled = any(s.kind == "if" and any(map(_POLLS.search, s.uses)) for s in body)
         for site in (Site(source, each) for each in body):
-            is_result = partial(_is_result, results, site.statement)
-            blocks = _POLLS if site.statement.kind == "while" else _BLOCKS
-            if is_polled and blocks is _BLOCKS:
-                continue
-            for call in site.calls(blocks.search):
-                by_key = any(
-                    isinstance(a.value, n.String) and not a.keyword for a in call.arguments
-                )
-                if not by_key and is_result(blocks.sub("", dotted(call))):
-                    yield from _in_tasks(graph, site, steps_of(dotted(call))[-1])
+            wanted = _POLLS if _is_repeated(site) else _BLOCKS
+            if _reads(site.statement, wanted) and not _is_for_eager_mode(site):
+                for node in walk(source.node(site.statement)):
+                    if (
+                        isinstance(node, n.Attribute)
+                        and node.name in wanted
+                        and results.is_one(site, node.owner)
+                        and (wanted is _POLLS or not _is_polled(body, dotted(node.owner)))
+                    ):
+                        yield from _in_tasks(graph, site, node.name)
+
+
+def _reads(statement: Statement, names: frozenset[str]) -> bool:
+    return any(names.intersection(steps_of(use)[1:]) for use in statement.uses)
+
+
+def _is_repeated(site: Site) -> bool:
+    """The test of a loop, or a test in a loop that sleeps."""
+    loops = (each for each in site.clauses() if each.kind == "while")
+    uses = (use for loop in loops for each in loop.in_scope() for use in each.uses)
+    kind = site.statement.kind
+    return kind == "while" or (kind == "if" and any(use.endswith("sleep()") for use in uses))
+
+
+def _is_polled(body: list[Statement], result: str) -> bool:
+    polls = {f"{result}.{name}" for name in _POLLS}
+    tests = (each for each in body if each.kind in ("if", "elif"))
+    return any(use.removesuffix("()") in polls for each in tests for use in each.uses)
+
+
+def _is_for_eager_mode(site: Site) -> bool:
+    tests = (clause for each in site.clauses() for clause in each.group)
+    return any("eager" in use.lower() for each in tests for use in each.uses)
 
 
 def _in_tasks(graph: CallGraph, site: Site, method: str) -> Iterator[Effect]:
@@ -44,23 +66,80 @@ def _in_tasks(graph: CallGraph, site: Site, method: str) -> Iterator[Effect]:
         yield graph.effect(Deed.WAITS, task, way, detail=method, is_doubtful=is_doubtful)
 
 
-def _result_names(body: list[Statement]) -> set[str]:
-    """The local names that hold a result, or a list of them."""
-    names: set[str] = set()
-    for statement in body:
-        gives = any(map(_GIVES_A_RESULT.search, statement.uses))
-        if gives or (statement.kind == "for" and names.intersection(statement.uses)):
-            names.update(statement.binds)
-            names.update(root_of(use) for use in statement.uses if use.endswith(".append()"))
-        elif statement.kind == "assign" and statement.parent is body[0].parent:
-            names -= set(statement.binds) if not names & statement.roots else set()
-    return names
+class _Results:
+    """Tells a task's result by the call that made it. `handed_to` are the calls of the functions
+    that return one, each with that function's name."""
+
+    def __init__(self, graph: CallGraph, sends: Collection[Site]) -> None:
+        self.graph = graph
+        self.sends = set(sends)
+        self.handed_to: dict[Site, str] = {}
+        for site in sends:
+            if site.statement.kind == "return" and (function := site.function):
+                node = site.source.node(site.statement)
+                if isinstance(node, n.Return) and self.is_one(site, node.value):
+                    callers = graph.callers(site.source, function)
+                    self.handed_to |= dict.fromkeys(callers, function.name)
+
+    def is_one(self, site: Site, node: n.Node) -> bool:
+        match node:
+            case n.Call(callee):
+                return self._gives_one(site, callee)
+            case n.Item(owner):
+                return self._holds_some(site, owner)
+            case n.Name(name):
+                match _origin(site, name):
+                    case at, n.Assign([n.Name()], _, n.Node() as value):
+                        return self.is_one(at, value)
+                    case at, n.Loop(n.Name(), iterable):
+                        return self._holds_some(at, iterable)
+        return False
+
+    def _gives_one(self, site: Site, callee: n.Node) -> bool:
+        name = steps_of(dotted(callee))[-1]
+        if name == self.handed_to.get(site) or (name in _SENDS and site in self.sends):
+            return True
+        if isinstance(callee, n.Attribute) and name in (*_SENDS, "AsyncResult"):
+            owners = self.graph.evaluate(site, callee.owner)
+            if name in _SENDS:
+                return all(isinstance(each, Canvas) for each in owners)
+            if not any(isinstance(each, Unknown) for each in owners):
+                return True
+        return all(
+            value.name == "celery.result.AsyncResult"
+            if isinstance(value, Unknown)
+            else isinstance(value, Canvas) and not isinstance(value, Signature)
+            for value in self.graph.evaluate(site, callee)
+        )
+
+    def _holds_some(self, site: Site, node: n.Node) -> bool:
+        match node:
+            case n.Comprehension(_, None, n.Call() as value) | n.Collection(_, [value, *_]):
+                return self.is_one(site, value)
+            case n.Name(name):
+                added = (
+                    (each, call.arguments[0].value)
+                    for each in _before(site)
+                    for call in each.calls(f"{name}.append()".__eq__)
+                    if call.arguments
+                )
+                match _origin(site, name):
+                    case at, n.Assign([n.Name()], _, n.Node() as value):
+                        return self._holds_some(at, value) or any(self.is_one(*a) for a in added)
+        # A group's result holds those of its members.
+        return isinstance(node, n.Call) and self.is_one(site, node)
 
 
-def _is_result(names: set[str], statement: Statement, receiver: str) -> bool:
-    if _GIVES_A_RESULT.search(receiver) or receiver in names:
-        return True
-    # The variable of a comprehension over results.
-    function = statement.enclosing("def")
-    is_free = function and all(receiver not in each.binds for each in function.in_scope())
-    return bool(is_free and receiver.isidentifier() and names.intersection(statement.uses))
+def _before(site: Site) -> list[Site]:
+    body = site.function.in_scope() if site.function else ()
+    return [Site(site.source, each) for each in body if each.start < site.statement.start]
+
+
+def _origin(site: Site, name: str) -> tuple[Site, n.Node] | None:
+    """What last bound a local name: a comprehension's loop, or an earlier statement."""
+    whole = site.source.node(site.statement)
+    for node in walk(whole):
+        if isinstance(node, n.Loop) and node is not whole and dotted(node.target) == name:
+            return None if name in n.names_in(node.iterable) else (site, node)
+    binders = [each for each in _before(site) if name in each.statement.binds]
+    return (binders[-1], site.source.node(binders[-1].statement)) if binders else None

@@ -11,29 +11,36 @@ _OF_SOCKETS = {
     "smtplib.SMTP": 3,
     "smtplib.SMTP_SSL": None,
     "ftplib.FTP": 4,
+    "ftplib.FTP_TLS": None,
+    "imaplib.IMAP4": 2,
+    "imaplib.IMAP4_SSL": None,
+    "poplib.POP3": 2,
+    "poplib.POP3_SSL": None,
     "http.client.HTTPConnection": 2,
     "http.client.HTTPSConnection": None,
     "socket.create_connection": 1,
 }
-MODULES = r"(?:import|from)\s+(?:requests|httpx|urllib|smtplib|ftplib|http|socket)\b"
+PACKAGES = frozenset(("requests", "httpx", *(name.partition(".")[0] for name in _OF_SOCKETS)))
+IMPORTS = rf"(?:import|from)\s+(?:[\w.]+, ?)*(?:{'|'.join(sorted(PACKAGES))})\b"
 PATCH = r"\.(?:send|request)\s*=[^=]"
 NAMES = frozenset((*_VERBS, *(name.rpartition(".")[2] for name in _OF_SOCKETS)))
 
 
 def hanging_call(callee: Unknown, arguments: Arguments, *, sockets_time_out: bool) -> str:
     """Its name, if it surely has no timeout. requests overrides the sockets' default."""
-    session = callee.owner.made_by if callee.owner else None
-    name = (
-        f"requests.Session.{callee.attribute_name}"
-        if session and session.name in _SESSIONS
-        else callee.name
-    )
+    client = callee.owner
+    maker = client.made_by.name if client and client.made_by else ""
+    maker = "requests.Session" if maker in _SESSIONS else maker
+    name = f"{maker}.{callee.attribute_name}" if maker else callee.name
     library, _, verb = name.rpartition(".")
     if arguments.rest or arguments.keywords.rest:
         return ""
     if name in _OF_SOCKETS:
-        return "" if sockets_time_out or arguments.has(_OF_SOCKETS[name], "timeout") else name
-    defaults = {"requests": None, "requests.Session": None, "httpx": 5}
+        default = 1 if sockets_time_out else None
+        return name if arguments.get(_OF_SOCKETS[name], "timeout", default) is None else ""
+    defaults: dict[str, object] = {"requests": None, "requests.Session": None, "httpx": 5}
+    if client and client.arguments:
+        defaults["httpx.Client"] = client.arguments.get(None, "timeout", 5)
     if library in defaults and verb in _VERBS:
         return name if arguments.get(None, "timeout", defaults[library]) is None else ""
     return ""

@@ -1,5 +1,6 @@
 """Queries and rows, whichever library gives them. Their contents are unknown; their kind is not."""
 
+import re
 from copy import copy
 from typing import Literal
 
@@ -14,6 +15,11 @@ from celery_queue_lint.python.values.frame import Frame
 from celery_queue_lint.python.values.objects import Native, Unknown, options
 
 _FROM_THE_DATABASE = "it comes from the database"
+_CATALOGUE = re.compile(
+    r"""(?: Category | Config(?:uration)? | Country | Currency | Language | Locale | Permission
+          | Plan | Role | Settings? | Site | Tag | Template | Tenant | Type )(?:Model)?$""",
+    re.VERBOSE,
+)
 
 
 class Row(Unknown):
@@ -65,6 +71,12 @@ def kind_of(value: object) -> Literal["row", "query", ""]:
     if real and all(isinstance(each, Row) for each in real):
         return "row"
     return "query" if real and all(isinstance(each, Query) for each in real) else ""
+
+
+def is_catalogue(model: Class) -> bool:
+    """Whether its name says that people fill the table, which then stays small."""
+    is_preset = model.name.endswith("Profile") and "user" not in model.scope.index.binders
+    return bool(_CATALOGUE.search(model.name)) or (is_preset and "User" not in model.name)
 
 
 def is_variable(node: n.Node) -> bool:

@@ -11,8 +11,9 @@ from celery_queue_lint.semantics.libraries.orm import Query, is_variable
 
 _GIVE_A_ROW = frozenset(("first", "one", "one_or_none", "get", "first_or_404", "get_or_404"))
 _KEEP_THE_ROWS = frozenset(
-    ("all", "distinct", "filter", "filter_by", "join", "order_by", "options")
+    ("distinct", "filter", "filter_by", "join", "order_by", "options", "scalars", "unique", "where")
 )
+_SELECTS = ("sqlalchemy.select", "sqlalchemy.future.select", "sqlmodel.select")
 
 
 def _is_model(candidate: object) -> bool:
@@ -26,8 +27,11 @@ def query_of(owner: Class, name: str, frame: Frame) -> Query | None:
 
 
 def started_by(callee: Unknown, arguments: Arguments, frame: Frame) -> Query | None:
-    """`session.query(Model)`."""
-    model = arguments.get(0) if callee.attribute_name == "query" and arguments.positional else None
+    """`session.query(Model)`, `select(Model)`, or a session that runs the latter."""
+    if callee.attribute_name in ("scalars", "execute", "exec") and len(arguments.written) == 1:
+        return given if isinstance(given := arguments.get(0), Select) else None
+    starts = callee.attribute_name == "query" or callee.name in _SELECTS
+    model = arguments.get(0) if starts and arguments.positional else None
     return Select(model, frame.at) if isinstance(model, Class) and _is_model(model) else None
 
 
@@ -61,7 +65,9 @@ class Select(Query):
             return self.row()
         if name in ("yield_per", "limit", "slice"):
             return self.but(is_streamed=True) if name == "yield_per" else self.but(is_narrow=True)
+        if name == "all":
+            return self.but(is_streamed=False)
         if name not in _KEEP_THE_ROWS:
             return self.derived()
-        is_few = name.startswith("filter") and any(map(_picks_few, arguments.written))
+        is_few = name.startswith(("filter", "where")) and any(map(_picks_few, arguments.written))
         return self.but(is_narrow=True) if is_few or arguments.rest else self
