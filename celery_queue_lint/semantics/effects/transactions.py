@@ -109,9 +109,7 @@ def _names_a_row(call: n.Node) -> bool:
     arguments = [each for each in walk(call) if isinstance(each, n.Argument)]
     found = (node for each in arguments for node in walk(each))
     said = (each.keyword if isinstance(each, n.Argument) else dotted(each) for each in found)
-    return any(map(_KEY.search, said)) or any(
-        each.keyword in ("*", "**") for each in arguments
-    )
+    return any(map(_KEY.search, said)) or any(each.keyword in ("*", "**") for each in arguments)
 
 
 def _may_be_open(way: Way) -> bool:

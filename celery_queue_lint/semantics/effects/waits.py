@@ -7,7 +7,8 @@ from celery_queue_lint.python.syntax import nodes as n
 from celery_queue_lint.python.syntax.nodes import dotted, walk
 from celery_queue_lint.python.syntax.outline import Statement, steps_of
 from celery_queue_lint.python.values.objects import Unknown
-from celery_queue_lint.semantics.celery.sending import Canvas, Signature
+from celery_queue_lint.semantics.celery.canvas import Canvas
+from celery_queue_lint.semantics.celery.sending import Signature
 from celery_queue_lint.semantics.effects.call_graph import CallGraph, Site
 
 _SENDS = ("delay", "apply_async", "send_task")
