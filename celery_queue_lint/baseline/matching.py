@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
 from celery_queue_lint.baseline.file import Entry
+from celery_queue_lint.baseline.older_names import translated
 from celery_queue_lint.model.findings import Finding
 from celery_queue_lint.model.topology import Topology
 
@@ -36,7 +37,8 @@ def match(
     numbered = list(_numbered(findings))
     result = Match(renamed=_moves([each for _, each in numbered], entries, topology))
     by_subject: dict[tuple[str, str], list[Entry]] = defaultdict(list)
-    for entry in entries:
+    successors = {} if is_exact else translated(entries, topology)
+    for entry in (*entries, *(each for found in successors.values() for each in found)):
         if entry.code != NEVER_BASELINED:
             by_subject[entry.code, result.renamed.get(entry, entry.subject)].append(entry)
     alive: set[Entry] = set()
@@ -66,6 +68,11 @@ def match(
         for entry in covering:
             accepted[entry].append(Entry.of(finding))
         (result.baselined if covering else result.new).append(finding)
+    for entry, found in successors.items():
+        if not alive.isdisjoint(found):
+            alive.add(entry)
+            wide.add(entry)
+            accepted[entry] += [exact for each in found for exact in accepted.pop(each, ())]
     result.stale = [entry for entry in entries if entry not in alive and could_judge(entry)]
     result.narrowed = {entry: exact for entry, exact in accepted.items() if entry in wide}
     return result

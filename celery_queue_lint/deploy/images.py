@@ -27,6 +27,7 @@ _HERE_DOCUMENT = re.compile(r"""(?<!<)<<-?["']?([A-Za-z_]\w*)""")
 _HAS_PYTHON = re.compile(rb"(?i)python|\bpip|\buv\b|poetry|conda|celery")
 
 _FOR_OUR_CODE = re.compile(r"celery|work|beat|job|task|queue|schedul|app$|api$|backend|django")
+_OWN_OPTION = re.compile(r"--(?!celery|queue|work|app=)")
 _NOWHERE = Location("", 1)
 
 Words = tuple[str, ...]
@@ -169,7 +170,7 @@ def _dockerfiles(_: str, launchers: LauncherFiles) -> list[str]:
 
 def _agreed(name: str, launchers: LauncherFiles) -> Image:
     paths = launchers.once(_dockerfiles, "")
-    role = {*words_of(name)[-1:]} - {"server", "service", "image"}
+    role = {*[each for each in words_of(name) if each not in ("server", "service", "image")][-1:]}
     paths = [p for p in paths if not role.isdisjoint(words_of(p))] or paths
     paths = [p for p in paths if _HAS_PYTHON.search(launchers.files.read(p))] or paths
     paths = [p for p in paths if not is_for_development(p) and not is_sample(p)] or paths
@@ -220,7 +221,9 @@ def run_named(
     """A container of an image that is only named. A database's does not get our entrypoint."""
     name = name_in(reference)
     if entrypoint or command:
-        said = words_of(" ".join((service.name, name, *(entrypoint or ()), *(command or ()))))
+        # Any program may have an option `--api`.
+        given = (w for w in (*(entrypoint or ()), *(command or ())) if not _OWN_OPTION.match(w))
+        said = words_of(" ".join((service.name, name, *given)))
         is_ours = is_named_as_ours(reference, launchers) or any(map(_FOR_OUR_CODE.match, said))
         image = presumed(launchers, reference)
         yield run(service, image if is_ours or entrypoint else Image(), entrypoint, command)

@@ -113,18 +113,17 @@ class Topology:
     def unconsumed(self, workers: list[Worker]) -> dict[str, list[Placement]]:
         """What is sent to each queue that none of a deployment's workers consumes.
 
-        A worker whose queues are unresolved may consume any task that it has, but no other.
+        A worker whose queues are unresolved may consume any queue that has a task of its own, or
+        a namesake of one, but no other.
         """
         served = {name for w in workers for name in (*w.possible_queues, *w.renamed_queues)}
-
-        def is_missed(task: Task | None) -> bool:
-            runners = [worker for worker in workers if worker.may_run(task)]
-            return bool(runners) and not any(worker.queues.unresolved for worker in runners)
-
+        unknown = [worker for worker in workers if worker.queues.unresolved]
+        theirs = {task.name for task in self.tasks if any(w.may_run(task) for w in unknown)}
         missed = {
-            name: [each for each in placements if is_missed(each.task)]
+            name: [each for each in placements if any(w.may_run(each.task) for w in workers)]
             for name, placements in sorted(self.placed_on.items())
             if name not in served and not self.queue(name).settings.external
+            if not any(each.task.name in theirs if each.task else unknown for each in placements)
         }
         return {name: placements for name, placements in missed.items() if placements}
 

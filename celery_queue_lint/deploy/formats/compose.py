@@ -54,12 +54,14 @@ def read(path: str, launchers: LauncherFiles) -> Iterator[Service]:
     elif override := files.override_of(path, launchers):
         services = files.merged(services, launchers.once(files.project, override).services)
     is_part = any(path in other.parts for other in everything.values())
-    is_part = is_part or (not base and "override" in posixpath.basename(path))
+    # An overlay whose base is not found is no whole deployment.
+    amended = [name for name, each in services.items() if _only_amends(each)]
+    is_part = is_part or bool(amended) or (not base and "override" in posixpath.basename(path))
     for name in missing:
         reason = f"it includes `{name}`, which is not in the project"
         yield Service("", place_of(name, path), group=path, partial=is_part, unread=reason)
     for name, definition in services.items():
-        if isinstance(definition, dict):
+        if isinstance(definition, dict) and name not in amended:
             given = {key: value for key, value in definition.items() if value not in (None, RESET)}
             for service in _Reader(name, given, services, path, launchers).services():
                 yield replace(service, partial=is_part, bases=(base,) if base else ())
@@ -67,6 +69,12 @@ def read(path: str, launchers: LauncherFiles) -> Iterator[Service]:
 
 def _only_builds(definition: object) -> bool:
     return as_mapping(definition).keys() <= {"image", "build", "platform", "profiles"}
+
+
+def _only_amends(definition: object) -> bool:
+    starts = ("image", "build", "command", "entrypoint", files.MISSING)
+    given = as_mapping(definition)
+    return bool(given) and given.keys().isdisjoint(starts)
 
 
 def _lacking(services: Services) -> set[str]:

@@ -22,10 +22,12 @@ from celery_queue_lint.model.values import HOLE
 
 def _containers(document: object) -> list[dict[str, Any]]:
     """Terraform keeps the bare list of containers in a file."""
-    listed = mappings(document) if isinstance(document, list) else []
+    bare = mappings(document) if isinstance(document, list) else []
+    listed = [each for each in bare if "image" in _lower(each)]
     for table in tables_in(document):
         listed += mappings(_lower(table).get("containerdefinitions"))
-    return [each for each in map(_lower, listed) if "image" in each]
+    # A deploy job may fill in the image.
+    return [each for each in map(_lower, listed) if each.keys() & {"image", "command"}]
 
 
 def _lower(table: dict[str, Any]) -> dict[str, Any]:
@@ -55,7 +57,7 @@ def _services(container: dict[str, Any], path: str, launchers: LauncherFiles) ->
     entrypoint, command = (
         tuple(map(_text, as_list(container.get(k)))) for k in ("entrypoint", "command")
     )
-    reference = as_text(container["image"])
+    reference = as_text(container.get("image", HOLE))
     service = Service(
         command=(),
         location=place_of(

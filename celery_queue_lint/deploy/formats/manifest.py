@@ -23,7 +23,7 @@ from celery_queue_lint.deploy.yaml_data import (
 )
 from celery_queue_lint.model.values import HOLE
 
-_HOLDERS = ("applications", "podSpec", "workers")
+_HOLDERS = ("applications", "podSpec", "workers", "processes")
 _COMMANDS = ("command", "run_command", "startCommand")
 find = holding(
     "applications|podSpec|workers|startCommand",
@@ -51,7 +51,11 @@ def read(path: str, launchers: LauncherFiles) -> Iterator[Service]:
             name = value["name"] if isinstance(value.get("name"), str) else name
             if command := next(filter(None, map(value.get, _COMMANDS)), None):
                 yield _service(command, value, name, path)
-            else:
+            # Cloud Foundry's further processes have their application's variables.
+            if processes := mappings(value.get("processes")):
+                shared = {"env": value.get("env")}
+                pending += [(shared | e, as_text(e.get("type", name))) for e in reversed(processes)]
+            elif not command:
                 pending += [(each, name) for each in reversed(value.values())]
 
 

@@ -10,7 +10,7 @@ from celery_queue_lint.model.values import Location
 _IN_A_WRITTEN_UNIT = re.compile(
     r"""(?mx) ^[ \t]* \[(?:Service|program:.*)\] [ \t]*\n
     (?: (?![ \t]*\[) .*\n )*?  # the section's other keys
-    [ \t]* (?:ExecStart|command) [ \t]*=[ \t]* ( .*celery (?:.*\\\n)* .* )"""
+    [ \t]* (?:ExecStart|command) [ \t]*=[ \t]* ( .*(?i:celery) (?:.*\\\n)* .* )"""
 )
 
 

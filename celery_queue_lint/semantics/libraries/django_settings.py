@@ -85,7 +85,21 @@ class DjangoSettings(Object):
         is_also_launched = any(e[1] == name and e[0][2] is _Origin.LAUNCHER for e in ranked)
         if (for_development and kept_out) or (is_overridden and not is_also_launched):
             return "", []
+        if for_development and origin >= _Origin.LAUNCHER:
+            name, module = self._production_beside(name, module)
         return name, [*self._configuration(module, frame), module]
+
+    def _production_beside(self, name: str, module: Module) -> tuple[str, Module]:
+        """Only tools name a module, so a platform's own variables name production's."""
+        modules, folder = self.machine.modules, posixpath.dirname(module.path or "")
+        beside = modules.roots.paths_matching(posixpath.join(folder, "*.py"))
+        stems = [posixpath.basename(path).removesuffix(".py") for path in beside]
+        found = [each for each in stems if {"prod", "production"} & {*words_of(each)}]
+        if len(found) != 1 or is_for_development(found[0]):
+            return name, module
+        other = ".".join((*name.split(".")[:-1], *found))
+        chosen = modules.find(other, module.path)
+        return (other, chosen) if chosen and chosen.path else (name, module)
 
     def _origin(self, path: str) -> _Origin:
         if not path.endswith(".py"):

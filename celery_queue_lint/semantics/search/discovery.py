@@ -141,7 +141,10 @@ class Discovery:
         """A site that ran into a bound, and made no task, may have been meant to make one."""
         machine = self.machine
         made, refused = len(machine.definitions), len(machine.cut_short)
+        earlier, machine.config_paths = machine.config_paths, set()
         self.explorer.scope_around(site.source.path, site.statement).execute(site.statement)
+        # The call of a factory is part of the config, and is run again under a worker's variables.
+        machine.config_paths |= earlier | ({site.source.path} if machine.config_paths else set())
         if machine.cut_short[refused:] and len(machine.definitions) == made:
             cause = Unknown(machine.cut_short[-1].reason, machine.sites[site.statement])
             machine.lost.append((None, cause))
