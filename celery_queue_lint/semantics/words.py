@@ -18,6 +18,7 @@ def attribute(*names: str, then: str = r"\b") -> str:
 
 
 _NOT_READ_FURTHER = r"\b(?![ \t]*(?:\.|=[^=]|import\b))"
+BY_GETATTR = r"""getattr\s*\([^()]*,\s*["']task["']"""
 SEEDS = (
     attribute(
         f"task{_NOT_READ_FURTHER}",
@@ -31,7 +32,8 @@ SEEDS = (
     r"shared_task",
     r"Task\s*\.\s*\w+\s*=[^=]",
     r"Celery(?:App\w*)?\b(?![ \t]+(?!as\b)\w)",
-    r"celery(?:[\s\\]*\.[\s\\]*\w+)?[\s\\]+import[\s\w,(]*\btask\b",
+    r"celery(?:[\s\\]*\.[\s\\]*\w+)?[\s\\]+import[\s\w,(]*task\b",
+    BY_GETATTR,
 )
 SETS_AN_OPTION = attribute(r"\w*time_limit", "acks_late", "queue", then=r"\s*=[^=]")
 SENDS = (

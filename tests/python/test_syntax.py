@@ -37,7 +37,7 @@ def test_the_outline_says_what_each_statement_binds_and_uses():
         ("except", ["z"], ["v", "w"]),
         ("raise", [], []),
         ("for", ["a"], ["yield"]),
-        ("assign", ["b"], ["c", "f", "if_"]),
+        ("assign", ["b"], ["c", "f", "for", "if_"]),
     ]
 
 

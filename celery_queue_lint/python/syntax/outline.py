@@ -1,7 +1,8 @@
 """The statements of a file, with what each binds, imports and uses.
 
 A use is a chain such as `app.conf.update()`, `ROUTES[]=` (a store) or `.delay()` (on something
-that is not a name). `=queue` is a keyword argument; `yield` and `lambda` stand for themselves.
+that is not a name). `=queue` is a keyword argument; `yield`, `lambda` and `for` stand for
+themselves.
 """
 
 from __future__ import annotations

@@ -191,6 +191,7 @@ def _binds_and_uses(parts: Iterable[Any]) -> tuple[list[str], list[str]]:
             uses[f"={node.arg or '**'}"] = None
             pending.append(node.value)
         elif kind is ast.comprehension:
+            uses["for"] = None
             pending += [node.iter, *node.ifs]
         else:
             if kind in _NOTED:

@@ -96,7 +96,7 @@ class CeleryMachine(Interpreter):
 
     def _install(self) -> None:
         shared = TaskMaker(self, None)
-        for name in ("shared_task", "app.shared_task", "task", "decorators.task"):
+        for name in ("shared_task", "app.shared_task", "task", "periodic_task", "decorators.task"):
             self.constants[f"celery.{name}"] = shared
         for name in ("Task", "app.task.Task"):
             self.constants[f"celery.{name}"] = self.task_class

@@ -73,6 +73,7 @@ class Discovery:
         self._searches: list[_Search] = []
         self._searched: set[_Search] = set()
         self._visited: set[tuple[Statement, Role]] = set()
+        self._comprehensions: list[_Site] = []
         self._in_functions: list[_Site] = []
 
     def run(self, declared: Mapping[str, Mapping[str, object]]) -> None:
@@ -123,6 +124,9 @@ class Discovery:
         functions = [each for each in statement.ancestors() if each.kind == "def"]
         if functions and statement.kind != "import":
             self._in_functions.append(site)
+            shared = {n for s in functions[0].in_scope() if s.kind == "global" for n in s.uses}
+            for name in shared.intersection(statement.binds) if _keeps_a_maker(statement) else ():
+                self._look_for(_Search(name, source.path, seeds.MAKES))
             self._follow_function(source, functions[-1], passed_on(source, statement, role))
         else:
             self._run(site)
@@ -153,6 +157,12 @@ class Discovery:
         owner = function.enclosing("class")
         definition = owner if owner and function.name in _RUN_BY_THE_CLASS else function
         self._leads.add(definition)
+        if function.decorators and definition is function:
+            # Its own decorator may have put something else under its name.
+            scope = self.explorer.scope_around(source.path, function)
+            frame = Frame(scope, function, function.start + 1)
+            found = options(frame.attempt(partial(scope.read, function.name, frame)))
+            self._leads.update(each for each in found if isinstance(each, Function | Instance))
         holder = definition.enclosing("class")
         self._look_for(_Search(definition.name, source.path, role, holder.name if holder else ""))
 
@@ -166,7 +176,9 @@ class Discovery:
         source, binder, _ = site
         scope = self.explorer.scope_around(source.path, binder)
         frame = Frame(scope, binder, binder.start + 1, scope.guard(binder) or ())
-        renamed = [each.binds for each in binder.imports if each.alias or each.name == "task"]
+        renamed = [
+            each.binds for each in binder.imports if each.alias or each.name in seeds.OLD_DECORATORS
+        ]
         for name in renamed if binder.imports else binder.binds:
             for value in options(frame.attempt(partial(scope.read, name, frame))):
                 if isinstance(value, Class) and not binder.imports:
@@ -178,11 +190,13 @@ class Discovery:
                     self._look_for(_Search(name, source.path, role, owner))
 
     def _is_lead(self, value: object) -> bool:
-        if value in self._leads or isinstance(value, TaskMaker) or is_app_class(value):
+        if isinstance(value, TaskMaker) or value in self._leads or is_app_class(value):
             return True
         match value:
             case Partial():
                 return self._is_lead(value.callee)
+            case Dict():
+                return any(isinstance(write.value, TaskMaker) for _, write in value.present())
             case Instance():
                 return self._is_lead(value.of)
             case Function():
@@ -202,7 +216,12 @@ class Discovery:
         """Where a loop makes tasks of a collection, whatever fills the collection is a lead."""
         corpus = self.machine.corpus
         source, statement, _ = site
-        for loop in (each for each in statement.ancestors() if each.kind == "for"):
+        loops = [each for each in statement.ancestors() if each.kind == "for"]
+        if {"for", "map()"}.intersection(statement.uses):
+            loops.append(statement)
+            is_repeated = _keeps_a_maker(statement) and not statement.enclosing("def")
+            self._comprehensions += [site] if is_repeated else []
+        for loop in loops:
             for use in loop.uses:
                 holder = _VIEWED.sub("", use)
                 found = self._referent(_Site(source, loop), holder)
@@ -286,6 +305,11 @@ class Discovery:
         for (loop, _), frame in list(self.machine.loops_run.items()):
             if loop in loops:
                 frame.attempt(partial(statements.run_loop, loop, frame))
+        for source, statement, _ in self._comprehensions:
+            scope = self.explorer.scope_around(source.path, statement)
+            if scope.guard(statement) is not None:
+                frame = scope.frame_at(statement)
+                frame.attempt(partial(statements.run_unit, statement, frame))
 
 
 def _keeps_a_maker(statement: Statement) -> bool:

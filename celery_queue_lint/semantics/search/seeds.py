@@ -15,6 +15,7 @@ from celery_queue_lint.semantics.celery.library import is_app_class
 
 _CONFIGURING = frozenset(words.CONFIGURING)
 IN_A_FILE = [*map(re.compile, (*words.SEEDS, words.SETS_AN_OPTION))]
+OLD_DECORATORS = ("task", "periodic_task")
 _TASK_OPTIONS = ("time_limit", "soft_time_limit", "acks_late", "queue", "reject_on_worker_lost")
 _APP_CLASS = re.compile(r"\w*Celery(App\w*)?")
 _LIKE_AN_APP = re.compile(r"(?i)app|celery|sender")
@@ -44,6 +45,8 @@ def role_of(statement: Statement, refers_to: Callable[[str], list[object]]) -> R
         return MAKES
     decorators = [use for each in statement.decorators for use in each.uses]
     is_in_function = statement.enclosing("def") is not None
+    if "getattr()" in statement.all_uses and not is_in_function:
+        return MAKES
     for use in statement.all_uses:
         steps = steps_of(use)
         if _is_app_class(use, statement):
@@ -81,7 +84,7 @@ def _is_app(value: object) -> bool:
 
 
 def _imports_a_maker(imported: Import) -> bool:
-    if imported.name == "task":
+    if imported.name in OLD_DECORATORS:
         return imported.module.partition(".")[0] == "celery"
     is_maker = imported.name == "shared_task" or _APP_CLASS.fullmatch(imported.name)
     return bool(is_maker and imported.alias)
