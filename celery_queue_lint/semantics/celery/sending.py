@@ -245,7 +245,9 @@ def beat_entries(schedule: object, frame: Frame) -> list[Send]:
                         placed = _beat_options(given, write.at, frame)
                         send = Send(plain(name), Via.BEAT, write.at, placed, named.at)
                         send.payload = payload.of_values(args, kwargs, frame)
-                        send.timing = Timing(when, key)
+                        # The scheduler of django-celery-beat lets an entry be switched off.
+                        is_off = entry.get("enabled", True, frame) is False
+                        send.timing = None if is_off else Timing(when, key)
                         sends.append(send)
     return sends
 
