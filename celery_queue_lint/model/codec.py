@@ -4,7 +4,17 @@ from collections.abc import Callable
 from enum import Enum
 from typing import Any
 
-from celery_queue_lint.model import arguments, effects, project, schedules, tasks, values, workers
+from celery_queue_lint.model import (
+    arguments,
+    effects,
+    mistakes,
+    project,
+    registration,
+    schedules,
+    tasks,
+    values,
+    workers,
+)
 from celery_queue_lint.model.project import Project
 
 _BUILDERS: dict[str, Callable[..., object]] = {
@@ -12,7 +22,17 @@ _BUILDERS: dict[str, Callable[..., object]] = {
     "frozenset": lambda *items: frozenset(items),
     **{
         name: each
-        for module in (arguments, effects, project, schedules, tasks, values, workers)
+        for module in (
+            arguments,
+            effects,
+            mistakes,
+            project,
+            registration,
+            schedules,
+            tasks,
+            values,
+            workers,
+        )
         for name, each in vars(module).items()
         if isinstance(each, type) and each.__module__ == module.__name__
     },

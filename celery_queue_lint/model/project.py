@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from celery_queue_lint.model.arguments import Given, Unserializable
 from celery_queue_lint.model.effects import Effect
+from celery_queue_lint.model.mistakes import RefusedSetting
+from celery_queue_lint.model.registration import Registration
 from celery_queue_lint.model.schedules import MinutelessCrontab, Schedule
 from celery_queue_lint.model.tasks import Broker, Task
 from celery_queue_lint.model.values import Known, Location, Seconds, Unreadable, Unresolved, Value
@@ -129,3 +131,5 @@ class Project:
     unreadable: tuple[Unreadable, ...]
     lost: tuple[Unresolved, ...]
     effects: tuple[Effect, ...] = ()
+    refused_settings: tuple[RefusedSetting, ...] = ()
+    registration: Registration = field(default_factory=Registration)

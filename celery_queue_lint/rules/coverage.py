@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from typing import NamedTuple
 
+from celery_queue_lint.model.registration import Undecided
 from celery_queue_lint.model.topology import Topology
 from celery_queue_lint.model.values import Location
 from celery_queue_lint.rules import catalogue
@@ -61,6 +62,18 @@ def _silences(topology: Topology) -> list[Silence]:
             len({id(each.gap.task) for each in group if each.gap.task}),
         )
         for cause, group in by_cause.items()
+    ]
+    undecided: dict[tuple[str, str], list[Undecided]] = defaultdict(list)
+    for each in topology.project.registration.undecided:
+        undecided[each.cause.reason, each.cause.remedy].append(each)
+    found += [
+        Silence(
+            *cause,
+            group[0].cause.location,
+            catalogue.needing({"imports"}),
+            len({each.task for each in group}),
+        )
+        for cause, group in undecided.items()
     ]
     if topology.tasks and not topology.workers and not topology.unseen:
         codes = catalogue.needing({"workers"})

@@ -24,6 +24,8 @@ class Judge:
         return self._is_whole and "name" not in self._of_any and missing.isdisjoint(rule.needs)
 
     def _lacks(self, task: Task, need: str) -> bool:
+        if need == "imports":
+            return any(e.task == task.name for e in self.topology.project.registration.undecided)
         if need == "broker":
             return task.broker.ack_timeout.unresolved is not None
         if need in ("workers", "calls", "delays") and not self._is_whole:

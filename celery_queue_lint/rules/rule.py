@@ -19,8 +19,9 @@ HANDFUL = 5
 @dataclass(frozen=True)
 class Rule:
     """`needs` names the values without which its silence proves nothing: a task's or a worker's
-    keys, "calls" (their queues), "delays", "broker", "workers" (their queues) or "deployments"
-    (that no worker is unseen). `spans_tasks` is set if one finding rests on many tasks."""
+    keys, "calls" (their queues), "delays", "broker", "workers" (their queues), "imports" (what a
+    worker imports) or "deployments" (that no worker is unseen). `spans_tasks` is set if one finding
+    rests on many tasks."""
 
     code: str
     name: str

@@ -23,6 +23,8 @@ from celery_queue_lint.semantics.messages.dispatches import build_dispatches
 from celery_queue_lint.semantics.messages.routes import build_routes
 from celery_queue_lint.semantics.messages.schedules import build_schedules
 from celery_queue_lint.semantics.mistakes.ignored_settings import ignored_settings
+from celery_queue_lint.semantics.mistakes.refused_settings import refused_settings
+from celery_queue_lint.semantics.registration.reading import read_registration
 from celery_queue_lint.semantics.search import call_sites
 from celery_queue_lint.semantics.search.discovery import discover
 from celery_queue_lint.semantics.settings.places import routes_place
@@ -65,10 +67,10 @@ def read_project(files: Files, config: Config, cache: Cache, progress: Progress)
         under = replace(config, env={**config.env, **overrides})
         return discover(CeleryMachine(corpus, under, version, deployed), machine.config_paths)
 
-    fleet, consumed = read_fleet(machine, surveyed, launchers, config, replay)
+    fleet, builder = read_fleet(machine, surveyed, launchers, config, replay)
 
     progress(("Applying Celery's precedence", 4, 5))
-    registry = build_registry(machine, definitions, consumed, config)
+    registry = build_registry(machine, definitions, builder.consumed, config)
     settings = [each.settings for each in registry.contexts]
     sends += call_sites.read_schedules(machine, settings)
     lost = omissions.lost_tasks(machine, definitions)
@@ -95,8 +97,12 @@ def read_project(files: Files, config: Config, cache: Cache, progress: Progress)
     )
 
     progress(("Reading the bodies of tasks", 5, 5))
+    topology = Topology(project, config)
     return replace(
-        project, effects=read_effects(machine, registry, sends, Topology(project, config))
+        project,
+        effects=read_effects(machine, registry, sends, topology),
+        refused_settings=refused_settings(registry, topology),
+        registration=read_registration(machine, registry, builder, topology),
     )
 
 

@@ -13,12 +13,16 @@ class CeleryRaised(Exception):
     """Holds the traceback from the other process."""
 
 
+def celery_python():
+    python = os.environ.get("CELERY_PYTHON") or sys.executable
+    return os.path.abspath(python) if os.sep in python else python
+
+
 class Oracle:
     def __init__(self):
-        python = os.environ.get("CELERY_PYTHON") or sys.executable
         self._server = subprocess.Popen(
             [
-                os.path.abspath(python) if os.sep in python else python,
+                celery_python(),
                 # A test may rewrite a file within one second, which a .pyc would hide.
                 "-B",
                 "-m",
@@ -56,6 +60,17 @@ class Oracle:
         """For each `case_*` function of `shop.tasks`: what it `raised`, and the `messages` that
         followed once a worker had run them all."""
         return self._ask("runs", str(Path(root).resolve()))
+
+    def registered(self, root):
+        """The names of the tasks that a worker of `shop.celery` has once it has started."""
+        return self._ask("registered", str(Path(root).resolve()))
+
+    def start_and_send(self, root):
+        """Raises what a worker's imports, beat's first tick or sending `shop.tasks.ping` do."""
+        return self._ask("start_and_send", str(Path(root).resolve()))
+
+    def defaults(self, names):
+        return self._ask("defaults", names)
 
     def old_setting_names(self):
         """Each setting's old name, by its new one."""

@@ -8,6 +8,7 @@ from celery_queue_lint.rules.queues import (
     unconsumed_queue,
     unknown_task,
     unrealistic_latency,
+    unregistered_task,
 )
 
 RULES = (
@@ -18,4 +19,5 @@ RULES = (
     unknown_task.RULE,
     heavy_task_shares_queue.RULE,
     priority_instead_of_queue.RULE,
+    unregistered_task.RULE,
 )

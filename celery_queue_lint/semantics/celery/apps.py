@@ -32,6 +32,8 @@ class App(Object):
     """`foreign` is set when the class cannot be followed; `certain` once it is surely Celery's.
 
     `wiring` holds what is not a setting: the config source, the namespace, the task class.
+    `keywords` are the settings that the constructor took, and `early_spellings` has the first
+    write of each key before the config was read.
     """
 
     mutable = True
@@ -45,7 +47,9 @@ class App(Object):
         self.is_adopted = False
         self.instance: Instance | None = None
         self.changes = Dict(frame.path)
-        self.early_spellings: dict[str, None] = {}
+        self.early_spellings: dict[str, Write] = {}
+        self.keywords: set[object] = set()
+        self.autodiscoveries: list[Arguments] = []
         self.added_defaults: list[Write] = []
         self.wiring = Dict(frame.path)
         self.default_task_class = TaskClass(machine.task_class)
@@ -73,6 +77,7 @@ class App(Object):
         for key in keywords.member_names(frame):
             if key not in _NOT_SETTINGS and (key != "broker" or arguments.get(None, key)):
                 settings.entries["broker_url" if key == "broker" else key] = keywords.entries[key]
+        self.keywords = {*settings.entries, *(["result_backend"] * arguments.has(None, "backend"))}
         settings.merge(
             arguments.get(None, "changes", None) if arguments.has(None, "changes") else None,
             frame,
@@ -84,7 +89,9 @@ class App(Object):
         """Until the config is first read, Celery converts old names to new ones."""
         if self.before_first_read is None:
             order = self.early_spellings
-            order.update(dict.fromkeys(map(str, settings.entries)))
+            for key, writes in settings.entries.items():
+                path = beyond(frame.path + writes[-1].path, self.frame.path)
+                order.setdefault(str(key), writes[-1]._replace(path=path))
             # Of two spellings of one setting, the one that was first written later wins.
             winners = {NEW_NAMES.get(key, key): key for key in order}
             settings.entries = {
@@ -99,6 +106,7 @@ class App(Object):
         """Take the changes that were made to whichever app is running."""
         self.changes.merge(current.changes, self.frame, self.location)
         self.wiring.merge(current.wiring, self.frame, self.location)
+        self.autodiscoveries += current.autodiscoveries
 
     def _note_configured(self, frame: Frame) -> None:
         self.machine.config_paths.update(each.source.path for each in (frame, *self.machine.trail))
@@ -163,6 +171,9 @@ class App(Object):
                     given = operations.call(given, Arguments(arguments.at), frame)
                 write = Write(given, arguments.at, beyond(frame.path, self.frame.path))
                 self.added_defaults.insert(0, write)
+            case "autodiscover_tasks":
+                self.autodiscoveries.append(arguments)
+                self._note_configured(frame)
             case "select_queues":
                 self.wiring.put(
                     "queues", Write(arguments.get(0, "queues"), arguments.at, frame.path)

@@ -21,6 +21,13 @@ if TYPE_CHECKING:
     from celery_queue_lint.semantics.celery.library import CeleryMachine
 
 VARIABLE = "DJANGO_SETTINGS_MODULE"
+IMPORTED_OF_AN_APP = ("apps", "models", "admin")
+# What well-known packages look for in each installed app, as Django does for `admin`.
+DISCOVERED_BY_OTHERS = (
+    *("checks", "cms_apps", "cms_config", "cms_plugins", "cms_toolbars", "documents"),
+    *("dynamic_preferences_registry", "lookups", "rules", "search_indexes", "translation"),
+    "wagtail_hooks",
+)
 _NOT_PRODUCTION = re.compile(r"(unit|py)?test(s|ing)?|dev(el|elop|elopment)?|local(host)?|ci")
 
 
@@ -45,6 +52,7 @@ class DjangoSettings(Object):
     def __init__(self, machine: CeleryMachine) -> None:
         self.machine = machine
         self.chosen: dict[tuple[str, ...], tuple[str, list[Object]]] = {}
+        self.included: set[str] = set()
 
     def holders(self, frame: Frame) -> list[Object]:
         """The settings class, if there is one, and the module."""
@@ -165,6 +173,9 @@ def include(arguments: Arguments, frame: Frame) -> None:
         paths = machine.modules.roots.paths_matching(pattern)
         if not paths and not optional:
             add_wildcard(frame.unknown("`include()` names settings that cannot be found"), frame)
+        settings = machine.constants["django.conf.settings"]
+        if isinstance(settings, DjangoSettings):
+            settings.included.update(paths)
         for path in paths:
             source = machine.modules.load(path)
             scope = _IncludedScope(machine, source, source.module, outer)

@@ -24,26 +24,13 @@ from celery_queue_lint.python.values.objects import (
 from celery_queue_lint.semantics.celery.library import CeleryMachine
 from celery_queue_lint.semantics.libraries.django_settings import DjangoSettings
 from celery_queue_lint.semantics.settings.effective import Settings
-from celery_queue_lint.semantics.settings.names import NEW_NAMES, OLD_NAMES
+from celery_queue_lint.semantics.settings.names import DEFAULTS, NEW_NAMES, OLD_NAMES
 from celery_queue_lint.text.spelling import one_edit_apart
 
 _PREFIX = re.compile(r"celery(?:d|beat)?_")
 _GROUP = re.compile(r"(?:task|worker|beat)_")
 _READS_ENVIRONMENT = re.compile(r"(?i)env\w*(?:\.\w+)?\Z|config\Z(?<![\w.]config)")
 _SHORTEST_TYPO = 10
-# Spelling such a setting right would change nothing.
-_DEFAULTS = {
-    "worker_prefetch_multiplier": 4,
-    "worker_pool": "prefork",
-    "task_default_queue": "celery",
-    **dict.fromkeys(("task_serializer", "result_serializer"), "json"),
-    **dict.fromkeys(("task_time_limit", "task_soft_time_limit", "worker_concurrency"), None),
-    **dict.fromkeys(("task_acks_late", "task_always_eager", "task_ignore_result"), False),
-    **dict.fromkeys(("task_eager_propagates", "task_track_started"), False),
-    **dict.fromkeys(
-        ("enable_utc", "task_create_missing_queues", "worker_hijack_root_logger"), True
-    ),
-}
 _TRANSPORT_OPTIONS = "broker_transport_options"
 
 
@@ -130,7 +117,8 @@ def _cause(settings: Settings, key: str, name: str, write: Write, is_django: boo
         ]
         is_set = any(_may_equal(given, value_of(writes)) for writes in inside)
         return "" if is_set else "`visibility_timeout` is an option of the broker's transport"
-    in_force = [each.value for each in winners] or [_DEFAULTS.get(name, MISSING)]
+    # Spelling it right would change nothing if it gives what is in force anyway.
+    in_force = [each.value for each in winners] or [DEFAULTS.get(name, MISSING)]
     if any(_may_equal(given, each) for each in in_force if each is not MISSING):
         return ""
     if is_django and not key.isupper():

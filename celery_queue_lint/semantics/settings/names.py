@@ -1,4 +1,4 @@
-"""Celery's setting names, new and old. A test compares this table with the installed Celery."""
+"""Celery's settings: names, defaults and keys. Tests compare them with the installed Celery."""
 
 # (prefix of the new names, prefix of the old names): the rest of each name
 _GROUPS = {
@@ -109,3 +109,43 @@ OLD_NAMES = {
     for rest in names.split()
 }
 NEW_NAMES = {old: new for new, old in OLD_NAMES.items()}
+
+# Which of these a given 5.x knows is not recorded.
+ADDED_IN_CELERY_5 = frozenset(
+    "azureblockblob_base_path azureblockblob_connection_timeout azureblockblob_read_timeout "  # noqa: SIM905
+    "beat_cron_starting_deadline beat_enable_remote_control beat_remote_control_max_tick_age "
+    "broker_channel_error_retry broker_connection_retry_on_startup broker_pool_acquire_timeout "
+    "broker_native_delayed_delivery_queue_type cassandra_bundle_path control_queue_durable "
+    "control_queue_exclusive database_create_tables_at_setup database_engine_callback "
+    "event_queue_durable event_queue_exclusive gcs_base_path gcs_bucket gcs_project gcs_ttl "
+    "redis_username result_chord_expires result_failure_expires security_key_password "
+    "task_acks_on_failure task_acks_on_timeout task_allow_error_cb_on_chord_header "
+    "task_create_missing_queue_exchange_type task_create_missing_queue_type "
+    "task_default_queue_type task_repr_maxlevels task_retry_on_worker_lost "
+    "task_store_eager_result worker_cancel_long_running_tasks_on_connection_loss "
+    "worker_deduplicate_successful_tasks worker_detect_quorum_queues worker_disable_prefetch "
+    "worker_enable_prefetch_count_reduction worker_enable_soft_shutdown_on_idle "
+    "worker_eta_task_limit worker_log_datefmt worker_pool_start_method "
+    "worker_soft_shutdown_timeout worker_task_log_datefmt".split()
+)
+
+DEFAULTS = {
+    "worker_prefetch_multiplier": 4,
+    "worker_pool": "prefork",
+    "task_default_queue": "celery",
+    **dict.fromkeys(("task_serializer", "result_serializer"), "json"),
+    **dict.fromkeys(("task_time_limit", "task_soft_time_limit", "worker_concurrency"), None),
+    **dict.fromkeys(("task_acks_late", "task_always_eager", "task_ignore_result"), False),
+    **dict.fromkeys(("task_eager_propagates", "task_track_started"), False),
+    **dict.fromkeys(
+        ("enable_utc", "task_create_missing_queues", "worker_hijack_root_logger"), True
+    ),
+}
+
+ENTRY_KEYS = frozenset(
+    "app args kwargs last_run_at name options relative schedule task total_run_count".split()  # noqa: SIM905
+)
+NOT_IN_A_ROUTE = frozenset(
+    "args callbacks chain chord countdown errbacks eta expires kwargs name reply_to retries "  # noqa: SIM905
+    "shadow soft_time_limit task_id time_limit".split()
+)

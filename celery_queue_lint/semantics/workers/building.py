@@ -28,6 +28,7 @@ class WorkerBuilder:
         self.machine = machine
         self.replay = replay
         self.consumed: list[tuple[Worker, App]] = []
+        self.started: list[tuple[Worker, Command]] = []
         self._machines: dict[frozenset[tuple[str, str]], CeleryMachine] = {}
 
     def build(self, commands: Iterable[Command]) -> tuple[Worker, ...]:
@@ -52,7 +53,7 @@ class WorkerBuilder:
         if command.apps is None:
             flags = Flags(has_no_app=True)
         each_app = [
-            self._settings(app, launch) if app else None
+            self.settings(app, launch) if app else None
             for app in (*(command.apps or ()),) or (None,)
         ]
         return [WorkerOptions(flags, launch.service.location, each) for each in each_app]
@@ -64,6 +65,7 @@ class WorkerBuilder:
                 app = command.apps[0]
                 worker = replace(worker, codebase=codebase_of(app), app=app.location)
                 self.consumed.append((worker, app))
+            self.started.append((worker, command))
             yield worker
 
     def _overrides(self, launch: Launch) -> dict[str, str]:
@@ -80,7 +82,7 @@ class WorkerBuilder:
             and value != str(machine.environment.get(name, read[name]))
         }
 
-    def _settings(self, app: App, launch: Launch) -> Settings:
+    def settings(self, app: App, launch: Launch) -> Settings:
         settings = Settings(app)
         for name in ("prefetch_multiplier", "pool", "concurrency", "disable_prefetch"):
             settings.layer(f"worker_{name}")

@@ -8,8 +8,7 @@ from celery_queue_lint.deploy import deployments, survey
 from celery_queue_lint.deploy.launch import Launch, is_known
 from celery_queue_lint.deploy.launcher_files import LauncherFiles
 from celery_queue_lint.model.config import Config
-from celery_queue_lint.model.workers import Fleet, Unread, Unseen, Worker
-from celery_queue_lint.semantics.celery.apps import App
+from celery_queue_lint.model.workers import Fleet, Unread, Unseen
 from celery_queue_lint.semantics.celery.library import CeleryMachine
 from celery_queue_lint.semantics.workers import declared
 from celery_queue_lint.semantics.workers.building import WorkerBuilder
@@ -26,8 +25,8 @@ def read_fleet(
     files: LauncherFiles,
     config: Config,
     replay: Callable[[Mapping[str, str]], CeleryMachine],
-) -> tuple[Fleet, list[tuple[Worker, App]]]:
-    """The fleet, and the app of each worker that surely has one."""
+) -> tuple[Fleet, WorkerBuilder]:
+    """The fleet, and the builder, which has each worker's app and command."""
     from_python, in_process = python_launches(machine, files)
     reader, builder = CommandReader(machine, in_process), WorkerBuilder(machine, replay)
     # A script that could not be followed to its end is reported at what runs it.
@@ -62,7 +61,7 @@ def read_fleet(
         refused=reader.refused(commands),
         schedulers=schedulers(commands, builder),
     )
-    return fleet, builder.consumed
+    return fleet, builder
 
 
 def _unread(launches: Sequence[Launch], unseen: Sequence[Unseen]) -> Iterator[Unread]:

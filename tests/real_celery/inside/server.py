@@ -12,11 +12,14 @@ from importlib import import_module
 import celery
 from celery.app import defaults
 
-from tests.real_celery.inside import command_line, delivery, running
+from tests.real_celery.inside import command_line, delivery, running, starting
 
 QUESTIONS = {
     "version": lambda: celery.version_info[:3],
     "old_setting_names": lambda: defaults._TO_OLD_KEY,
+    "defaults": lambda names: {name: defaults.DEFAULTS[name] for name in names},
+    "registered": starting.registered,
+    "start_and_send": starting.start_and_send,
     "tasks": delivery.tasks,
     "runs": running.runs,
     "option_tables": command_line.option_tables,

@@ -1,0 +1,1 @@
+"""Works out which modules a worker imports as it starts, and so which tasks it has."""
