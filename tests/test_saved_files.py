@@ -36,12 +36,20 @@ WAYS = {
 }
 
 
+def said(project):
+    """A fix's columns are those of the file as it is saved."""
+    report = project.json("check")
+    for finding in report["findings"]:
+        finding["fix"] = bool(finding["fix"])
+    return report, project.json("queues")
+
+
 @pytest.mark.parametrize("way", WAYS)
 def test_the_way_of_saving_changes_nothing(project, way):
-    clean = project.write(FILES).json("check"), project.json("queues")
+    clean = said(project.write(FILES))
     assert (clean[0]["summary"]["workers"], clean[0]["summary"]["baselined"]) == (5, 1)
     project.write({name: WAYS[way](name, text) for name, text in FILES.items()})
-    assert (project.json("check"), project.json("queues")) == clean
+    assert said(project) == clean
 
 
 def test_a_coding_line_is_honoured(project):

@@ -117,7 +117,9 @@ class Discovery:
 
     def _visit(self, site: _Site, role: Role) -> None:
         source, statement, _ = site
-        if (statement, role) in self._visited:
+        # Where only the config is read again, its tasks are not wanted.
+        is_task = statement.decorators and Role.CONFIGURES not in role and self._within is not None
+        if is_task or (statement, role) in self._visited:
             return
         self._visited.add((statement, role))
         self.machine.sites[statement] = source.locate(statement.head)

@@ -1,7 +1,13 @@
 """Which broker an app uses, and how long it waits for an acknowledgement."""
 
+import re
+
 from celery_queue_lint.model.tasks import Broker
 from celery_queue_lint.model.values import Known, Location, Seconds, Source, Unresolved, Value
+from celery_queue_lint.python.syntax import nodes as n
+from celery_queue_lint.python.syntax.nodes import dotted
+from celery_queue_lint.python.syntax.outline import Statement
+from celery_queue_lint.python.syntax.source import SourceFile
 from celery_queue_lint.python.values.branches import MISSING
 from celery_queue_lint.python.values.objects import Unknown
 from celery_queue_lint.semantics.settings.effective import Settings
@@ -19,6 +25,7 @@ from celery_queue_lint.semantics.settings.precedence import (
 REDIS = "Redis"
 _KINDS = {"redis": REDIS, "rediss": REDIS, "sentinel": REDIS, "sqs": "SQS"}
 _KINDS |= dict.fromkeys(("amqp", "amqps", "pyamqp", "librabbitmq"), "RabbitMQ")
+_SETS_THE_URL = "BROKER_URL|broker_url"
 _VISIBILITY_TIMEOUTS: dict[str, float] = {REDIS: 3600, "SQS": 1800}
 
 
@@ -29,7 +36,7 @@ def broker_of(settings: Settings, ack_timeout: float | None) -> Broker:
         settings.layer("broker_transport"),
         [Candidate(from_environment, Source.ENVIRONMENT, app.location, "CELERY_BROKER_URL")],
         [*_of_launchers(settings), NOTHING],
-        settings.layer("broker_url"),
+        _or_its_source(settings),
         [Candidate(Unknown("no broker is configured in the project"), at=app.location)],
     ]
     kind = resolve([_kinds(absent_if(layer, lambda v: v is None)) for layer in layers], as_name, "")
@@ -44,10 +51,40 @@ def _of_launchers(settings: Settings) -> Layer:
     if any("BROKER" in name for name in machine.environment):
         return []
     names = {"CELERY_BROKER_URL", *(name for name in machine.variables_read if "BROKER" in name)}
+    return _given_to(names, settings)
+
+
+def _or_its_source(settings: Settings) -> Layer:
+    """The URL; if the code gives none, the variable that it is made of, as launchers set it."""
+    layer = settings.layer("broker_url")
+    if any(isinstance(each.value, str) for each in layer):
+        return layer
+    machine = settings.app.machine
+    found = machine.corpus.statements(
+        re.compile(_SETS_THE_URL), machine.corpus.matching(*_SETS_THE_URL.split("|"))
+    )
+    assignments = [(source, each) for source, each in found if _sets_the_url(source, each)]
+    names = {name for source, each in assignments for name in (*each.roots, *source.texts_in(each))}
+    read = {name for name in machine.variables_read if name in names and name.endswith("URL")}
+    return _given_to(read, settings) or layer
+
+
+def _sets_the_url(source: SourceFile, statement: Statement) -> bool:
+    match source.node(statement) if statement.kind == "assign" else None:
+        case n.Assign([n.Item(_, n.String() as key)]):
+            name = str(source.literal(key))
+        case n.Assign([target]):
+            name = dotted(target)
+        case _:
+            return False
+    return name.lower().endswith("broker_url")
+
+
+def _given_to(names: set[str], settings: Settings) -> Layer:
     return [
         Candidate(value, Source.ENVIRONMENT, Location(path, 1), name)
         for name in sorted(names)
-        for value, path in machine.corpus.launcher_values(name)
+        for value, path in settings.app.machine.corpus.launcher_values(name)
         if value.endswith(":")
     ]
 

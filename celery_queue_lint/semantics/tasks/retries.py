@@ -21,7 +21,6 @@ from celery_queue_lint.semantics.tasks.attributes import TaskAttributes
 
 USUAL_COUNT = 3
 USUAL_DELAY = 180
-_VERY_MANY = 10_001
 AS_GOOD_AS_NEVER = 365 * 24 * 3600
 
 
@@ -43,7 +42,7 @@ def attempts(task: TaskAttributes, given: object) -> list[int]:
     """What `request.retries` may be at a retry. Of very many, the first ones and the last."""
     of_call = absent_if(candidates([Write(given)], Source.CALL), is_unset)
     bounds = _bound([of_call, *task.layers("max_retries")]).possible
-    most = max((_VERY_MANY if each is None else each for each in bounds), default=0)
+    most = max((limits.RETRIES if each is None else each for each in bounds), default=0)
     return sorted({*range(min(most, limits.POSSIBLE_VALUES)), most - 1} - {-1})
 
 
