@@ -45,6 +45,11 @@ def endless(self):
 def none_in_the_call(self):
     raise self.retry(countdown=0, max_retries=None)
 
+@app.task(bind=True, expires=3600)
+def expiring(self):
+    seen.setdefault("expires", []).append(self.request.expires)
+    raise self.retry(countdown=0)
+
 @task_postrun.connect
 def count(task, **_):
     runs[task.__name__] += 1
@@ -52,7 +57,7 @@ def count(task, **_):
         os.write(1, json.dumps({**seen, **runs}).encode())
         os._exit(0)
 
-for task in (waits, takes_retry, none_in_the_call, endless):
+for task in (waits, takes_retry, none_in_the_call, expiring, endless):
     task.delay()
 app.Worker(pool="solo", quiet=True, without_mingle=True, without_gossip=True).start()
 """
@@ -78,3 +83,9 @@ def test_the_soft_limit_is_an_ordinary_exception(seen):
 
 def test_none_lifts_the_bound_on_the_task_but_not_in_the_call(seen):
     assert (seen["endless"], seen["none_in_the_call"]) == (10, 1 + 3)
+
+
+def test_a_retry_expires_when_its_first_message_does(seen):
+    first, *later = seen["expires"]
+    assert first is not None
+    assert later == [first] * 3

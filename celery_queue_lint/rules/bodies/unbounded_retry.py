@@ -2,7 +2,7 @@
 
 With `max_retries=None`, a message that can never succeed stays in the system. Such messages add
 up, and after an outage they crowd out new work. A task that reads `request.retries` for more
-than its backoff, or gives `max_retries` or `expires` to `retry()`, is taken to end them itself.
+than its backoff, gives `max_retries` to `retry()`, or `expires`, is taken to end them itself.
 
 ## Example
 

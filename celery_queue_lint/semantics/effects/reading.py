@@ -4,11 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from celery_queue_lint.model.effects import Effect
+from celery_queue_lint.model.effects import Deed, Effect
 from celery_queue_lint.model.project import Via
 from celery_queue_lint.model.tasks import Task
 from celery_queue_lint.model.topology import Topology
-from celery_queue_lint.python.values.objects import Unknown, options
+from celery_queue_lint.python.values.branches import MISSING
+from celery_queue_lint.python.values.objects import Unknown, is_blanket, options
 from celery_queue_lint.semantics.celery.library import CeleryMachine
 from celery_queue_lint.semantics.celery.sending import Send
 from celery_queue_lint.semantics.effects.call_graph import CallGraph, Site
@@ -79,6 +80,11 @@ def _of_task(
     if task.max_retries.always(lambda most: most is None):
         _, bound = registry.bindings.get(name, ("", []))
         yield from counts_retries(graph, name, [c for b in bound for c in b.attributes.classes])
+        # A retry keeps the moment at which its first message expires.
+        layers = (layer for each in bound for layer in each.attributes.layers("expires"))
+        given = (each.value for layer in layers for each in layer if not is_blanket(each.value))
+        if any(each is not None and each is not MISSING for each in given):
+            yield from (graph.effect(Deed.COUNTS_RETRIES, name, (s,)) for s in graph.bodies[name])
     if soft := topology.enforced_soft_limit(task):
         yield from taken_soft_limits(graph, name, is_own=soft.is_own)
     if topology.is_heavy_task(task):
