@@ -135,12 +135,12 @@ class DjangoSettings(Object):
 
     def member(self, name: str, frame: Frame) -> list[Write]:
         holders = self.holders(frame)
-        if not name.isupper():
-            return [ABSENT]
         if not holders:
             cause = Unknown("Django settings not found", frame.at)
             cause.remedy = "set `settings`"
             return [Write(cause.blanket())]
+        if not name.isupper():
+            return [ABSENT]
         found = holders[0].member(name, frame)
         return found if found[0].value is not MISSING else holders[-1].member(name, frame)
 
