@@ -4,9 +4,10 @@ The call raises `EncodeError`, and nothing is sent. JSON, the default, takes dat
 and bytes. It refuses model instances, queries, sets, generators, views of a dict, ranges,
 timedeltas, paths, plain enums, exceptions, functions, and objects with no `__json__`.
 
-It is a warning where the type is only declared (an annotation, `request.user`), or lies in a
-collection that other code may convert first. Only JSON is judged, and not in a project that
-registers types with kombu, or for a task whose base class may convert the arguments.
+It is a warning where the type is only declared (an annotation, `request.user`), is read off a
+function's `return`, or lies in a collection that other code may convert first. Only JSON is judged,
+and not in a project that registers types with kombu, or for a task whose base class may convert the
+arguments.
 
 ## Example
 

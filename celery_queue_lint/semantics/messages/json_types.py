@@ -12,10 +12,18 @@ from celery_queue_lint.python.syntax import nodes as n
 from celery_queue_lint.python.values.branches import MISSING
 from celery_queue_lint.python.values.containers import Dict, Sequence
 from celery_queue_lint.python.values.frame import Frame
-from celery_queue_lint.python.values.objects import EnumMember, Unknown, forced, options, value_of
+from celery_queue_lint.python.values.objects import (
+    EnumMember,
+    Unknown,
+    forced,
+    one_of,
+    options,
+    value_of,
+)
 from celery_queue_lint.semantics.celery.payload import Payload
 from celery_queue_lint.semantics.libraries import django_orm
 from celery_queue_lint.semantics.libraries.orm import Query, Row
+from celery_queue_lint.semantics.messages.returned import returned_for
 
 _ROW = Unserializable("", "a model instance", "Send its primary key, and load it in the task")
 _QUERY = Unserializable("", "a query", "Send a list of primary keys, or what selects the rows")
@@ -57,7 +65,7 @@ def _of_node(node: n.Node, frame: Frame) -> Iterator[Unserializable]:
                 yield from _of_node(entry.value, frame)
         case _:
             found = _by_spelling(node, frame) or _of_value(frame.evaluate(node), set())
-            if found := found or _by_declaration(node, frame):
+            if found := found or _by_declaration(node, frame) or _by_return(node, frame):
                 name = n.dotted(node)
                 yield found._replace(name=name if name[:1].isalpha() else "")
 
@@ -72,6 +80,12 @@ def _by_spelling(node: n.Node, frame: Frame) -> Unserializable | None:
             made_by = frame.evaluate(callee)
             return _FOREIGN.get(made_by.name) if isinstance(made_by, Unknown) else None
     return None
+
+
+def _by_return(node: n.Node, frame: Frame) -> Unserializable | None:
+    """A subclass or a decorator may return something else."""
+    found = _of_value(one_of(values), set()) if (values := returned_for(node, frame)) else None
+    return found and found._replace(is_sure=False)
 
 
 def _by_declaration(node: n.Node, frame: Frame) -> Unserializable | None:
