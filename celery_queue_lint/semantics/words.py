@@ -25,6 +25,7 @@ SEEDS = (
         r"conf\b(?<!django\.conf)(?![ \t]+import\b)",
         r"Task\s*=[^=]",
         r"tasks\s*\.\s*register\b",
+        r"(?<=app\.)tasks\s*\[",
         "register_task",
         *CONFIGURING,
         then="",

@@ -77,6 +77,9 @@ class Machine:
         """A subclass's chance to replace an unknown attribute or call result with a model."""
         return value
 
+    def notice_store(self, owner: Unknown, name: str, value: object, frame: Frame) -> None:
+        """A subclass's chance to see an attribute being set on something unknown."""
+
     def class_attribute(self, owner: Class, name: str, frame: Frame) -> Object | None:
         """A subclass's model of an attribute that another package gives to a class."""
         return None

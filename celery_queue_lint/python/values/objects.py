@@ -104,6 +104,9 @@ class Unknown(Object):
             self._attributes[name] = child
         return self._attributes[name]
 
+    def set_attribute(self, name: str, value: object, frame: Frame) -> None:
+        frame.machine.notice_store(self, name, value, frame)
+
     def item(self, key: object, frame: Frame) -> object:
         # A subscripted class, `Celery[Task]`, is still that class.
         return self if self.name and not isinstance(key, str | int) else self.derived()

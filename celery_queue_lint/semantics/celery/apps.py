@@ -12,7 +12,7 @@ from celery_queue_lint.python.values.containers import Dict
 from celery_queue_lint.python.values.frame import Frame
 from celery_queue_lint.python.values.objects import Native, Object, Unknown, one_of, value_of
 from celery_queue_lint.semantics.celery import sending
-from celery_queue_lint.semantics.celery.definitions import TaskMaker, register
+from celery_queue_lint.semantics.celery.definitions import TaskMaker, alias, register
 from celery_queue_lint.semantics.celery.patches import ReplacedDecorator, TaskClass
 from celery_queue_lint.semantics.settings.effective import Settings
 from celery_queue_lint.semantics.settings.names import NEW_NAMES, OLD_NAMES
@@ -286,6 +286,11 @@ class Registry(Object):
 
     def item(self, key: object, frame: Frame) -> object:
         return frame.map(key, lambda name, frame: sending.ByName(self.app.machine, name))
+
+    def set_item(self, key: object, value: object, frame: Frame) -> None:
+        """One more name for a task, as is kept after a renaming."""
+        for each, branch in frame.each(value):
+            alias(self.app, key, each, branch)
 
 
 class Signal(Object):

@@ -164,6 +164,19 @@ def _function_behind(value: object) -> Function | Class | None:
     return value if isinstance(value, Function | Class) else None
 
 
+def alias(app: App, name: object, task: object, frame: Frame) -> None:
+    """`app.tasks[name] = task`."""
+    if isinstance(task, Definition) and not task.instance:
+        if name != task.name:
+            other = Definition(app.machine, task.app, task.callable, frame)
+            other.subject, other.trail = task.subject, task.trail
+            other.options = task.options.copy(frame)
+            other.options.set_item("name", name, frame)
+    else:
+        cause = frame.unknown("it is written into the registry")
+        _lost(app.machine, app, task if isinstance(task, Unknown) else cause, frame)
+
+
 def register(machine: CeleryMachine, app: App, task: object, frame: Frame) -> object:
     """`app.register_task`, given a class or an instance."""
     made: list[object] = []
@@ -182,5 +195,5 @@ def register(machine: CeleryMachine, app: App, task: object, frame: Frame) -> ob
 
 def makes_a_task(use: str) -> bool:
     steps = steps_of(use)
-    is_called = use.endswith((".task()", ".task()()")) or ".tasks.register(" in use
+    is_called = use.endswith((".task()", ".task()()", "app.tasks[]=")) or ".tasks.register(" in use
     return is_called or "shared_task" in steps or "register_task" in steps

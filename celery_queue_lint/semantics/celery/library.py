@@ -137,6 +137,10 @@ class CeleryMachine(Interpreter):
         self.config_paths.add(frame.source.path)
         return app
 
+    def notice_store(self, owner: Unknown, name: str, value: object, frame: Frame) -> None:
+        if name == "Task" and isinstance(value, Class) and (app := self._adopt(owner, "", frame)):
+            app.set_attribute(name, value, frame)
+
     def class_attribute(self, owner: Class, name: str, frame: Frame) -> Object | None:
         return django_orm.manager(owner, name, frame) or sqlalchemy.query_of(owner, name, frame)
 

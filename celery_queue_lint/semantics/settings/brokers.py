@@ -65,7 +65,7 @@ def _or_its_source(settings: Settings) -> Layer:
     )
     assignments = [(source, each) for source, each in found if _sets_the_url(source, each)]
     names = {name for source, each in assignments for name in (*each.roots, *source.texts_in(each))}
-    read = {name for name in machine.variables_read if name in names and name.endswith("URL")}
+    read = {name for name in names if isinstance(name, str) and name.endswith("_URL")}
     return _given_to(read, settings) or layer
 
 
