@@ -233,6 +233,10 @@ class _Chain:
                     return
         if not self._record(words, env, state, at) and not is_followed:
             self.runs_flower |= "flower" in words and "celery" in map(posixpath.basename, words)
+            if unseen.suggests_worker(self.service.name, *words):
+                scripts = self.launchers.once(unseen.console_scripts, "")
+                module = scripts.get(words[words[0] == "exec" and len(words) > 1])
+                words = ["python", "-m", module, *words] if module else words
             if (doubt := unseen.doubt_about(words, self.service.name)) is not None:
                 named = [
                     path

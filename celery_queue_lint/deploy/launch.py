@@ -24,6 +24,7 @@ _MANAGES_SERVICES = re.compile(
     """,
     re.VERBOSE,
 )
+_CELERY = re.compile(r"celery(?:\.exe|\.__main__|-?3(?:\.\d+)?)?")
 _ONLY_CELERY_TAKES = ("-A", "--app", "--workdir", "--broker", "multi")
 _SUBCOMMANDS = frozenset(
     "amqp beat call control events flower graph inspect list logtool migrate purge report "  # noqa: SIM905
@@ -77,7 +78,7 @@ def celery_arguments(words: Sequence[str], role: str = "worker") -> tuple[str, .
     for index, word in enumerate(words):
         rest = tuple(words[index + 1 :])
         unnamed = word in (HOLE, UNSET) and rest[:1] and rest[0].startswith(_ONLY_CELERY_TAKES)
-        is_celery = posixpath.basename(word) in ("celery", "celery.exe", "celery.__main__")
+        is_celery = _CELERY.fullmatch(posixpath.basename(word))
         if (is_celery or unnamed) and not _is_service_name(rest) and _role(rest) == role:
             return tuple(_PLACEHOLDER.sub(HOLE, each) for each in rest)
     return None

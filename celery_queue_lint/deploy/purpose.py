@@ -5,8 +5,8 @@ import re
 from celery_queue_lint.text.queue_names import words_of
 
 _DEVELOPMENT = re.compile(
-    r"""(?x) (?:local)?dev(?:elop(?:ment|er)?|container)? | local(?:host|ly)? | debug | codespaces
-    | (?:unit)?test(?:s|ing)? | cypress | ci | vagrant | gitpod"""
+    r"""(?x) (?:local)?dev(?:el(?:op(?:ment|er)?)?|container)? | local(?:host|ly)? | debug
+    | codespaces | (?:unit)?test(?:s|ing)? | cypress | ci | vagrant | gitpod"""
 )
 _END_TO_END = re.compile(r"(?<![a-z])e2e(?![a-z])")
 _PRODUCTION = {"prod", "production", "prd", "live"}

@@ -21,7 +21,7 @@ _NEVER_LAUNCHERS = frozenset(
     patch diff pem crt key eml in""".split()  # noqa: SIM905
 )
 _PROGRAMS = ("js", "mjs", "cjs", "ts", "rb")
-_INFRASTRUCTURE = re.compile(r"(?i)infra|cdk|pulumi|ecosystem|pm2|recipes/|(?:^|/)deploy/")
+_INFRASTRUCTURE = re.compile(r"(?i)infra|cdk|k8s|kube|pulumi|ecosystem|pm2|recipes/|(?:^|/)deploy/")
 _ASSETS = re.compile(
     r"(?:^|/)(?:locales?|i18n|translations|static|assets|public|fixtures|unittests|test_?data)/"
 )

@@ -12,6 +12,7 @@ UNREAD = {
     "roles/run.yml": ("- name: Start\n  shell: '{{ venv }}/bin/celery -A {{ app }} worker'", 2),
     "roles/run.j2": ("{{ celery_bin }} worker --app=shop", 1),
     "infra/stack.ts": (f"// the worker\nnew Service({{command: {WORDS}}});", 2),
+    "k8s/main.ts": (f"new Application({{cmd: {WORDS}}});", 1),
     "etc/default/celeryd": ('CELERY_APP=shop\nCELERYD_NODES="a b"', 2),
     "compose.yaml.j2": (f"services:\n{{{{ name }}}}: - x: [\n  command: {WORKER}", 3),
     "jobs.container": (f"[Container]\nExec={WORKER}\n[Service]\nRestart=always", 2),

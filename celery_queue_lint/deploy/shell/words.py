@@ -24,6 +24,11 @@ _SINGLE = re.compile(r"\$(\d|[A-Za-z_]\w*|[@*#])(\w*)")
 _WHOLE_ARRAY = re.compile(r'"\$\{?(\w+\[@\]|@)(:\d+)?\}?"')
 _IN_ARITHMETIC = re.compile(r"\$(?:(\w+|#)|\{(\w+)\})")
 _FINDS_PROGRAM = re.compile(r"(?:\$\(|`) *(?:which|command -v|type -[pP]) +(celery) *[)`]")
+_CHANGES_CASE = re.compile(
+    r"""(?x) \$\( \s* echo \s+ "?\$[\w{}:-]+"? \s* \| \s* tr \s+ (?P<q>["']?)
+    (?: (?P<lower> \[:upper:\] (?P=q)\s+(?P=q) \[:lower:\] | A-Z (?P=q)\s+(?P=q) a-z )
+      | \[:lower:\] (?P=q)\s+(?P=q) \[:upper:\] | a-z (?P=q)\s+(?P=q) A-Z ) (?P=q) \s* \)"""
+)
 _PLAIN = re.compile(r"[\w./:=,-]+")
 GLOB = re.compile(r"[*?\[]")
 
@@ -81,6 +86,11 @@ def _expand(node: Node, state: State, *, quoted: bool) -> str:
             return HOLE if result is None else str(result)
         case "command_substitution" if found := _FINDS_PROGRAM.fullmatch(written):
             return f"{HOLE}/{found[1]}"
+        case "command_substitution" if found := _CHANGES_CASE.fullmatch(written):
+            echoed = words(node.named_children[0].named_children[0].named_children[1:], state)
+            change = str.lower if found["lower"] else str.upper
+            is_plain = len(echoed) == 1 and _PLAIN.fullmatch(echoed[0]) and echoed[0][0] != "-"
+            return change(echoed[0]) if is_plain and separators(state) == " \t\n" else HOLE
         case "command_substitution" | "process_substitution":
             return HOLE
     return _span(node, node.start_byte, node.end_byte, state, quoted=quoted)

@@ -78,9 +78,9 @@ def ignored_settings(machine: CeleryMachine, apps: list[Settings]) -> tuple[Igno
 def _judge(settings: Settings) -> Iterator[tuple[str, Write, IgnoredSetting | None]]:
     app = settings.app
     sources = [o for write in settings.sources for o in options(forced(write.value))]
-    if app.foreign or any(isinstance(each, Unknown) for each in sources):
-        return
-    for holder in (app.changes, *sources):
+    # An app that cannot be judged may read what another app ignores.
+    is_open = app.foreign or any(isinstance(each, Unknown) for each in sources)
+    for holder in (app.changes, *(each for each in sources if not isinstance(each, Unknown))):
         is_django = isinstance(holder, DjangoSettings)
         for key in holder.member_names(app.frame) if isinstance(holder, Object) else ():
             name = _meant(key, not is_django and not key.isupper())
@@ -98,7 +98,7 @@ def _judge(settings: Settings) -> Iterator[tuple[str, Write, IgnoredSetting | No
                 or getattr(write.value, "is_wildcard", False)
             ):
                 continue
-            cause = _cause(settings, key, name, write, is_django)
+            cause = "" if is_open else _cause(settings, key, name, write, is_django)
             right = _right_spelling(settings, key, name, holder is app.changes, is_django)
             yield key, write, IgnoredSetting(key, write.at, right, cause) if cause else None
 

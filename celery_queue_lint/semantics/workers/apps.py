@@ -81,4 +81,5 @@ def _search(machine: CeleryMachine, value: object, names: list[str], frame: Fram
             return apps
     likely = [name for name in value.member_names(frame) if re.search(r"(?i)app|celery", name)]
     values = (each for name in likely for each in options(value.attribute(name, frame)))
-    return next(([app] for each in values if (app := machine.app_behind(each))), [])
+    named = [app for each in values if (app := machine.app_behind(each))]
+    return named[:1] or [app for app in machine.apps if app.location.path == value.path][:1]

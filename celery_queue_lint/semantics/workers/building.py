@@ -36,14 +36,13 @@ class WorkerBuilder:
         alike: dict[tuple[object, ...], list[Worker]] = {}
         for command in commands:
             launch = command.launch
-            for worker in self._workers(command):
-                key = worker.location, worker.deployment, worker.name, launch.origin
-                queues = (
-                    ()
-                    if launch.service.name and not launch.through
-                    else tuple(worker.queues.possible)
-                )
-                alike.setdefault((*key, queues), []).append(worker)
+            workers = list(self._workers(command))
+            # A loop in a script starts several. A service's other ways are only alternatives.
+            is_one = launch.service.name and (not launch.through or 0 < launch.share < 1)
+            queues = () if is_one else tuple(q for each in workers for q in each.queues.possible)
+            for worker in workers:
+                key = worker.location, worker.deployment, worker.name, launch.origin, queues
+                alike.setdefault(key, []).append(worker)
         merged = map(_merged, alike.values())
         return tuple(sorted(merged, key=lambda each: (each.location, each.deployment, each.label)))
 
