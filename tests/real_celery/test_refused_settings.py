@@ -41,7 +41,7 @@ CONFIGS = [
     ("app.conf.CELERY_ROUTES = {}", "", ""),
     (_CLOSED + _ROUTED, "", "'mail' missing from task_queues"),
     (_CLOSED + "app.conf.task_queues = [Queue('mail')]", "", "'celery' missing from task_queues"),
-    (_CLOSED + _ROUTED + "app.conf.task_queues = [Queue('mail')]", "", ""),
+    (_CLOSED + _ROUTED + "app.conf.task_queues = [Queue('mail'), Queue('celery')]", "", ""),
     (_CLOSED + _ROUTED.replace("'mail'", "Queue('mail')"), "", ""),
     (_CLOSED, "", ""),
     ("app.conf.task_queues = ['mail']", "", "'str' object has no attribute"),
@@ -87,6 +87,11 @@ def test_config(project, oracle, code, config, error):
     else:
         oracle.start_and_send(project.root)
     assert project.codes("--select", "CQL603", *oracle.linter_flags) == ["CQL603"] * bool(error)
+
+
+def test_a_default_queue_that_is_neither_listed_nor_used(project, oracle):
+    code = _CLOSED + _ROUTED + "app.conf.task_queues = [Queue('mail')]"
+    test_config(project, oracle, code, "", "KeyError: 'celery'" * (oracle.version < (5, 7)))
 
 
 @pytest.mark.parametrize(

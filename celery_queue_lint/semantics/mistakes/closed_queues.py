@@ -74,6 +74,10 @@ def _uses(
         known = each.queue.certain
         if known and contexts == {context} and each.via not in (Via.RETRY, Via.SIGNATURE):
             yield known.value, known.location
+    # Up to 5.6 the default queue is looked up before the first message, wherever that goes.
+    default = context.settings.value("task_default_queue", as_name, "celery").certain
+    if default and topology.project.dispatches and topology.project.celery_version < (5, 7, 0):
+        yield default.value, default.location
     for worker in topology.workers:
         given = worker.queues.certain
         if given and given.source is Source.FLAG and worker.app == context.settings.app.location:
