@@ -5,7 +5,6 @@ import gc
 import io
 import os
 import sys
-import traceback
 from argparse import Namespace
 from importlib import import_module
 from pathlib import Path
@@ -53,6 +52,8 @@ def main(words: list[str]) -> int:
             return _no_room(error)
         if os.environ.get("CQL_TRACEBACK"):
             raise
+        import traceback
+
         where = traceback.extract_tb(error.__traceback__)[-1]
         place = f"{Path(where.filename).name}:{where.lineno}"
         print(

@@ -1,12 +1,11 @@
 import os
-import uuid
 from pathlib import Path
 
 
 def write_atomically(path: Path, content: bytes) -> None:
     """Leave the old file or the new one, whatever interrupts the write."""
     target = path.resolve()
-    draft = target.with_name(f"{target.name}.{uuid.uuid4().hex}.tmp")
+    draft = target.with_name(f"{target.name}.{os.urandom(16).hex()}.tmp")
     try:
         draft.write_bytes(content)
         if target.exists():
