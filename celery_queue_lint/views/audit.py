@@ -8,13 +8,24 @@ from celery_queue_lint.model.topology import Topology
 from celery_queue_lint.model.values import Location
 from celery_queue_lint.report import phrases
 from celery_queue_lint.report.text import Page
+from celery_queue_lint.rules import catalogue
 from celery_queue_lint.rules.doubts import doubts
+from celery_queue_lint.rules.rule import Rule
 from celery_queue_lint.rules.time_limits import missing_time_limit, pool_ignores_time_limit
 from celery_queue_lint.session import Session
 from celery_queue_lint.text.durations import count, say
 from celery_queue_lint.views.shared import Shown, position, prefetch_of
 
 _EVIDENCE_SHOWN = 2
+_FAULTS = {
+    "queues": {
+        "CQL108": "may be unknown to the worker",
+        "CQL705": "can pile up on a schedule",
+        "CQL801": "can block on another",
+    },
+    "acks_late": {"CQL803": "may retry for ever"},
+    "time_limits": {"CQL806": "can hang on the network", "CQL802": "may have a signal swallowed"},
+}
 _STYLES = {"good": "green", "risk": "red", "unknown": "yellow"}
 
 
@@ -27,7 +38,11 @@ class Answer(NamedTuple):
 def show(session: Session, arguments: Namespace) -> Shown:
     topology = session.topology
     answers = [
-        (key, question, _with_doubts(answer(topology), topology, needs))
+        (
+            key,
+            question,
+            _with_doubts(_with_faults(answer(topology), key, topology), topology, needs),
+        )
         for key, question, answer, needs in _QUESTIONS
         if topology.tasks
     ]
@@ -61,6 +76,18 @@ def show(session: Session, arguments: Namespace) -> Shown:
         f"{phrases.scope(session)} `--format json` has all the evidence." if answers else ""
     )
     return out
+
+
+def _with_faults(answer: Answer, key: str, topology: Topology) -> Answer:
+    """What the bodies of tasks, the schedules and the workers' imports add to a question."""
+    for code, words in _FAULTS.get(key, {}).items():
+        rule = catalogue.RULES[code]
+        found = [*rule.check(topology)] if isinstance(rule, Rule) else []
+        if names := {each.task.name for each in found if each.task}:
+            said = f"{answer.text} {count(len(names), 'task')} {words} ({code})."
+            places = dict.fromkeys((rule.name, each.location) for each in found)
+            answer = Answer("risk", said, [*answer.evidence, *places])
+    return answer
 
 
 def _with_doubts(answer: Answer, topology: Topology, needs: str) -> Answer:

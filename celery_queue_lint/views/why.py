@@ -60,8 +60,10 @@ def show(session: Session, arguments: Namespace) -> Shown:
         _value(out, session, task, key, value)
     _markers(out, session, task)
     _schedules(out, session, task)
+    _body(out, session, task)
     _calls(out, session, task, elsewhere, len(sends))
     _workers(out, session, task, workers)
+    _registration(out, session, task)
     return out
 
 
@@ -154,6 +156,23 @@ def _schedules(out: Page, session: Session, task: Task) -> None:
         ]
         remark = f"; copies that wait {copies}" if copies else ""
         out.paragraph(f"{place(session, each.location)} {', '.join(parts)}{remark}", "  ")
+
+
+def _body(out: Page, session: Session, task: Task) -> None:
+    effects = [each for each in session.topology.project.effects if each.task_name == task.name]
+    if effects:
+        out.heading("What its code, or its callers, were seen to do")
+    for each in effects:
+        out.paragraph(f"{place(session, each.location)} {each.deed}", "  ")
+
+
+def _registration(out: Page, session: Session, task: Task) -> None:
+    found = session.topology.project.registration
+    for each in (each for each in found.missing if each.task == task.name):
+        who = f"The worker `{each.worker}`" if each.worker else "The app"
+        out.paragraph(f"{who} is not seen to import `{each.module}`.", "  ", style="yellow")
+    for doubt in (each.cause for each in found.undecided if each.task == task.name):
+        out.paragraph(f"Whether a worker imports it is not known: {doubt.reason}.", "  ")
 
 
 def _calls(out: Page, session: Session, task: Task, elsewhere: list[Dispatch], total: int) -> None:

@@ -148,3 +148,21 @@ def test_why_shows_a_flag_that_is_overridden(project):
     assert "`--time-limit` of 1 minute is overridden by 5 seconds, from the decorator" in said
     (flag,) = project.json("why", "a")["workers"][0]["overridden"]
     assert (flag["option"], flag["value"]) == ("time_limit", 60)
+
+
+def test_why_and_audit_show_what_bodies_and_imports_reveal(project):
+    project.with_tasks("""
+        import requests
+
+        @app.task
+        def push():
+            requests.post("hook")
+    """).write({"Procfile": "w: celery -A shop worker"})
+    schedule = "app.conf.beat_schedule = {'a': {'task': 'shop.tasks.push', 'schedule': 9000}}"
+    project.write({"shop/celery.py": f"{APP}{schedule}"})
+    said = " ".join(project.run("why", "push").out.split())
+    assert "shop/tasks.py:7 calls without a timeout" in said
+    assert "The worker `w` is not seen to import `shop.tasks`" in said
+    answers = {each["id"]: each["answer"] for each in project.json("audit")["questions"]}
+    assert "1 task may be unknown to the worker (CQL108)" in answers["queues"]
+    assert "1 task can hang on the network (CQL806)" in answers["time_limits"]

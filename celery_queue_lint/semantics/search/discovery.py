@@ -21,9 +21,10 @@ from celery_queue_lint.python.values.containers import Dict, Sequence
 from celery_queue_lint.python.values.frame import Frame
 from celery_queue_lint.python.values.objects import Object, Unknown, options
 from celery_queue_lint.semantics.celery.definitions import TaskMaker, makes_a_task
-from celery_queue_lint.semantics.celery.library import CeleryMachine, is_app_class
+from celery_queue_lint.semantics.celery.library import CeleryMachine
 from celery_queue_lint.semantics.search import seeds
 from celery_queue_lint.semantics.search.flow import passed_on
+from celery_queue_lint.semantics.search.leads import Leads
 from celery_queue_lint.semantics.search.seeds import Role
 from celery_queue_lint.semantics.search.templates import without_templates
 
@@ -69,7 +70,7 @@ class Discovery:
         self.machine = machine
         self.explorer = Explorer(machine, surely_runs=_is_entry_point)
         self._within = paths
-        self._leads: set[object] = set()
+        self._leads = Leads()
         self._searches: list[_Search] = []
         self._searched: set[_Search] = set()
         self._visited: set[tuple[Statement, Role]] = set()
@@ -164,14 +165,14 @@ class Discovery:
             scope = self.explorer.scope_around(source.path, function)
             frame = Frame(scope, function, function.start + 1)
             found = options(frame.attempt(partial(scope.read, function.name, frame)))
-            self._leads.update(each for each in found if isinstance(each, Function | Instance))
+            self._leads.add(*(each for each in found if isinstance(each, Function | Instance)))
         holder = definition.enclosing("class")
         self._look_for(_Search(definition.name, source.path, role, holder.name if holder else ""))
 
     def _follow_defaults(self, site: _Site, role: Role) -> None:
         """`def job(function, register=app.task)`."""
         plain_uses = (use for use in site.statement.uses if "(" not in use)
-        if any(self._is_lead(v) for use in plain_uses for v in self._referent(site, use)):
+        if any(self._leads.holds(v) for use in plain_uses for v in self._referent(site, use)):
             self._follow_function(site.source, site.statement, role)
 
     def _follow_bound(self, site: _Site, role: Role) -> None:
@@ -186,33 +187,10 @@ class Discovery:
                 if isinstance(value, Class) and not binder.imports:
                     value.order  # noqa: B018 - runs __init_subclass__ and the metaclass
                 is_result = binder.kind == "assign" and isinstance(value, Function | Partial)
-                if is_result or self._is_lead(value):
+                if is_result or self._leads.holds(value):
                     self._leads.add(value)
                     owner = scope.owner.name if scope.owner.kind == "class" else ""
                     self._look_for(_Search(name, source.path, role, owner))
-
-    def _is_lead(self, value: object) -> bool:
-        if isinstance(value, TaskMaker) or value in self._leads or is_app_class(value):
-            return True
-        match value:
-            case Partial():
-                return self._is_lead(value.callee)
-            case Dict():
-                return any(isinstance(write.value, TaskMaker) for _, write in value.present())
-            case Instance():
-                return self._is_lead(value.of)
-            case Function():
-                own = (value, value.wrapped or value)
-                return any(each.frame.statement in self._leads for each in own)
-            case Class():
-                kin = (*value.order, value.metaclass)
-                return any(
-                    each.frame.statement in self._leads
-                    if isinstance(each, Class)
-                    else is_app_class(each)
-                    for each in kin
-                )
-        return False
 
     def _follow_registries(self, site: _Site) -> None:
         """Where a loop makes tasks of a collection, whatever fills the collection is a lead."""
@@ -275,7 +253,7 @@ class Discovery:
         steps = use.split(".")
         size = steps_of(use).index(search.word, bool(search.owner))
         found = self._referent(site, ".".join([*steps[:size], search.word]))
-        leads = [each for each in found if self._is_lead(each)]
+        leads = [each for each in found if self._leads.holds(each)]
         # The receiver of a method may be an argument, or what a call gives.
         is_open = not found or any(isinstance(v, Unknown) and v.is_parameter for v in found)
         if not (leads or (is_open and search.owner and site.source.near(search.owner))):
