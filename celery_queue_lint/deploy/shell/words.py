@@ -16,7 +16,7 @@ _PARAMETER = re.compile(
     r"""\$\{ (?P<length>\#(?=\w))?
     (?P<name> \w+ | [@*\#] )
     (?: \[ (?P<index> [@*] | \d{1,6} ) \] )?
-    (?P<operator> :?[-=+?] | %%? | \#\#? | //? | (?: ,, | \^\^ | :\d{1,6} | ) (?=\}\Z) )
+    (?P<operator> :?[-=+?] | %%? | \#\#? | //? | (?: ,, | \^\^ | (?::\d{1,6}){1,2} | ) (?=\}\Z) )
     """,
     re.VERBOSE,
 )
@@ -152,6 +152,11 @@ def _variable(node: Node, state: State, *, quoted: bool) -> str:
             return "" if _is_empty(name, items, state) else state.unset
         case "+":
             return HOLE if value == HOLE else word(quoted)
+        case part if part[:1].isdigit() and ":" in part:
+            first, length = map(int, part.split(":"))
+            if is_list or not is_known(value) or re.search(r"\b0\d", part):
+                return HOLE
+            items = tuple(each[first : first + length] for each in items)
         case offset if offset.isdigit():
             if not is_list or HOLE in items or not int(offset):
                 return HOLE

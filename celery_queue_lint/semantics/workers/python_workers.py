@@ -28,7 +28,7 @@ from celery_queue_lint.semantics import words
 from celery_queue_lint.semantics.celery.apps import App
 from celery_queue_lint.semantics.celery.library import CeleryMachine
 
-_IN_A_FILE = re.compile(r"[wW]orker|\.\s*start\b|celery")
+_IN_A_FILE = re.compile(r"[wW]orker|\.\s*start\b|celery|subprocess|shlex|Popen|check_call|\.system")
 _STARTS = (".worker_main()", ".Worker()", ".start()")
 _ADDS_CONSUMER = ("select_add", "add_consumer", "add_task_queue")
 _WORKER_KEYWORDS = (
@@ -124,7 +124,7 @@ def _started_in_process(method: str, call: n.Call, frame: Frame) -> Iterator[tup
 
 def _launches_of_line(line: n.Node, frame: Frame, launchers: LauncherFiles) -> Iterator[Launch]:
     match line:
-        case n.Call(n.Attribute(text, "split"), []):
+        case n.Call(n.Attribute(text, "split"), [] | [_]) if dotted(text) != "shlex":
             line = text
     for each in map(_word, options(frame.evaluate(line))):
         if "celery" in each:
