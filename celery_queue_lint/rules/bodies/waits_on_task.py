@@ -4,7 +4,8 @@ While it waits, it holds a slot that the other task may need. Once every slot ho
 parent, no child can start, and the queue stands still until someone restarts the workers. Celery
 raises `RuntimeError` on such a `.get()` unless it is told not to, and telling it cures nothing.
 
-It is a warning where the wait stands under a condition in a function that the task calls.
+It is a warning where the wait stands under a condition in a function that the task calls, and
+where the result is looked up by its id, since that task may have ended.
 
 ## Example
 

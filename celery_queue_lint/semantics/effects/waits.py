@@ -20,8 +20,10 @@ def waits(graph: CallGraph, sends: Collection[Site]) -> Iterator[Effect]:
     """`sends` surely send a Celery task: a process pool has `apply_async().get()` too."""
     results = _Results(graph, sends)
     by_id = (Site(*each) for each in graph.machine.corpus.statements("AsyncResult"))
-    holders = (*sends, *results.handed_to, *by_id)
-    for source, function in dict.fromkeys((each.source, each.function) for each in holders):
+    # A result that is looked up by its id may be there already.
+    is_sender = {(each.source, each.function): False for each in by_id}
+    is_sender |= {(each.source, each.function): True for each in (*sends, *results.handed_to)}
+    for (source, function), is_sure in is_sender.items():
         body = [*function.in_scope()] if function else []
         for site in (Site(source, each) for each in body):
             wanted = _POLLS if _is_repeated(site) else _BLOCKS
@@ -33,7 +35,7 @@ def waits(graph: CallGraph, sends: Collection[Site]) -> Iterator[Effect]:
                         and results.is_one(site, node.owner)
                         and (wanted is _POLLS or not _is_polled(body, dotted(node.owner)))
                     ):
-                        yield from _in_tasks(graph, site, node.name)
+                        yield from _in_tasks(graph, site, node.name, is_sure)
 
 
 def _reads(statement: Statement, names: frozenset[str]) -> bool:
@@ -59,11 +61,11 @@ def _is_for_eager_mode(site: Site) -> bool:
     return any("eager" in use.lower() for each in tests for use in each.uses)
 
 
-def _in_tasks(graph: CallGraph, site: Site, method: str) -> Iterator[Effect]:
+def _in_tasks(graph: CallGraph, site: Site, method: str, is_sure: bool) -> Iterator[Effect]:
     # An argument may be what turns the wait on, and the task may not give it.
     is_optional = any(each.kind in ("if", "elif", "else") for each in site.clauses())
     for task, way in graph.tasks_reaching(site).items():
-        is_doubtful = is_optional and len(way) > 1
+        is_doubtful = not is_sure or (is_optional and len(way) > 1)
         yield graph.effect(Deed.WAITS, task, way, detail=method, is_doubtful=is_doubtful)
 
 

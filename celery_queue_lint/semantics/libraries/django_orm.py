@@ -11,7 +11,7 @@ from celery_queue_lint.python.values.arguments import Arguments
 from celery_queue_lint.python.values.containers import Dict, Sequence
 from celery_queue_lint.python.values.frame import Frame
 from celery_queue_lint.python.values.objects import Object, options
-from celery_queue_lint.semantics.libraries.orm import Query, Row, is_variable
+from celery_queue_lint.semantics.libraries.orm import Query, Row, leaves_few
 
 _GIVE_A_ROW = frozenset(("get", "create", "first", "last", "earliest", "latest"))
 _KEEP_THE_ROWS = frozenset(
@@ -126,6 +126,6 @@ class QuerySet(Query):
             or any(map(_PICKS_FEW.fullmatch, keys))
             or any(model and is_relation(model, key.rpartition("__")[2]) for key in keys)
             or any(
-                "__" not in each.keyword and is_variable(each.value) for each in arguments.written
+                "__" not in each.keyword and leaves_few(each.value) for each in arguments.written
             )
         )

@@ -15,9 +15,11 @@ from celery_queue_lint.python.values.frame import Frame
 from celery_queue_lint.python.values.objects import Native, Unknown, options
 
 _FROM_THE_DATABASE = "it comes from the database"
+_UNDER_WAY = ("IN_PROGRESS", "PROCESSING", "RUNNING", "STARTED")
 _CATALOGUE = re.compile(
     r"""(?: Category | Config(?:uration)? | Country | Currency | Language | Locale | Permission
-          | Plan | Role | Settings? | Site | Tag | Template | Tenant | Type )(?:Model)?$""",
+          | Plan | Provider | Role | Settings? | Site | Tag | Template | Tenant | Type
+        )(?:Model)?$""",
     re.VERBOSE,
 )
 
@@ -79,6 +81,7 @@ def is_catalogue(model: Class) -> bool:
     return bool(_CATALOGUE.search(model.name)) or (is_preset and "User" not in model.name)
 
 
-def is_variable(node: n.Node) -> bool:
-    """Whether a value that a filter compares with is data, not a constant such as `Status.OPEN`."""
-    return bool(names_in(node)) and not steps_of(dotted(node))[-1].isupper()
+def leaves_few(node: n.Node) -> bool:
+    """Whether a filter compares with data or a passing state, not a constant such as `DONE`."""
+    name = steps_of(dotted(node))[-1]
+    return bool(names_in(node)) and (name in _UNDER_WAY or not name.isupper())

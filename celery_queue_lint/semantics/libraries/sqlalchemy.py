@@ -7,7 +7,7 @@ from celery_queue_lint.python.syntax.nodes import dotted
 from celery_queue_lint.python.values.arguments import Arguments
 from celery_queue_lint.python.values.frame import Frame
 from celery_queue_lint.python.values.objects import Unknown
-from celery_queue_lint.semantics.libraries.orm import Query, is_variable
+from celery_queue_lint.semantics.libraries.orm import Query, leaves_few
 
 _GIVE_A_ROW = frozenset(("first", "one", "one_or_none", "get", "first_or_404", "get_or_404"))
 _KEEP_THE_ROWS = frozenset(
@@ -47,10 +47,10 @@ def _picks_few(condition: n.Argument) -> bool:
     """Only a range, or a comparison with a constant, is sure to leave many rows."""
     match condition.value:
         case n.Comparison(["Equal"], [_, value]):
-            return is_variable(value)
+            return leaves_few(value)
         case n.Comparison():
             return False
-    return is_variable(condition.value) and not dotted(condition.value).endswith(
+    return leaves_few(condition.value) and not dotted(condition.value).endswith(
         ("is_()", "isnot()")
     )
 
