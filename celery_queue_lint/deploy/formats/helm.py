@@ -78,7 +78,9 @@ class _Release:
         for path, scope in filter(self._may_matter, templates):
             try:
                 for text, lines in self._render(path, scope):
-                    manifests, reason = self._manifests(text, lines)
+                    manifests, reason = self._manifests(
+                        text, lines, self._lacks_values(path, scope)
+                    )
                     rendered.append((path, manifests, lines))
                     self.has_gaps = self.has_gaps or bool(reason)
                     if reason and self._is_for_worker(path, text):
@@ -123,7 +125,14 @@ class _Release:
             if not renderer.guessed:
                 return
 
-    def _manifests(self, text: str, lines: list[int]) -> tuple[list[kubernetes.Manifest], str]:
+    def _lacks_values(self, path: str, scope: Scope) -> bool:
+        """A chart with no `values.yaml` is not meant to render without a values file."""
+        has_values = self.values_path or self.launchers.beside(scope.path, "values.yaml")
+        return not has_values and b".Values" in self.launchers.files.read(path)
+
+    def _manifests(
+        self, text: str, lines: list[int], lacks_values: bool
+    ) -> tuple[list[kubernetes.Manifest], str]:
         """What a template gives, and the reason if that is not all."""
         reason = "its text comes from a template function or a chart that is not read"
         try:
@@ -131,6 +140,8 @@ class _Release:
         except MalformedError as error:
             if HOLE in text:
                 return [], reason
+            if lacks_values:
+                return [], "its chart has no `values.yaml`, and does not render without values"
             values = f"`{self.values_path}`" if self.values_path else "the default values"
             line = lines[min(error.line, len(lines)) - 1]
             raise MalformedError(f"with {values} it renders to {error}", line) from error
