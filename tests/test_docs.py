@@ -5,10 +5,12 @@ import re
 import pytest
 
 from celery_queue_lint import limits
+from celery_queue_lint.rules.catalogue import DEFAULT, RULES
 from celery_queue_lint.workspace import settings as config
 from tests import generated_docs
 from tests.project import REPOSITORY
 
+README = REPOSITORY / "README.md"
 DOCS = REPOSITORY / "docs"
 
 
@@ -30,7 +32,23 @@ def test_every_setting_is_listed_and_the_example_is_accepted(project):
     assert config.load(project.root / "pyproject.toml", "").queues["partner.*"].external
 
 
-def test_links_between_pages_lead_somewhere():
-    for page in (REPOSITORY / "README.md", *DOCS.glob("*.md")):
-        for target in re.findall(r"\]\(([\w./-]+\.md)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
+def _anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", re.sub(r"(?s)```.*?```", "", page.read_text()))
+    return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
+
+
+@pytest.mark.parametrize("page", [README, *sorted(DOCS.glob("*.md"))], ids=lambda page: page.name)
+def test_links_lead_to_a_page_and_a_heading(page):
+    for name, anchor in re.findall(r"\]\(([\w./-]+\.md)?(?:#([\w-]+))?\)", page.read_text()):
+        target = page.parent / name if name else page
+        assert anchor in {"", *_anchors(target)}, f"{name}#{anchor}"
+
+
+def test_the_readme_lists_every_page():
+    listed = re.findall(r"(?m)^\| \[.*?\]\(docs/(.*?)\)", README.read_text())
+    assert sorted(listed) == sorted(page.name for page in DOCS.glob("*.md"))
+
+
+def test_the_rules_that_are_off_by_default_are_named():
+    row = re.search(r"\| `select` \|(.*?)\|", (DOCS / "settings.md").read_text())[1]
+    assert set(re.findall(r"CQL\d+", row)) == RULES.keys() - DEFAULT
