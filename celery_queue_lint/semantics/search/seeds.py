@@ -51,7 +51,7 @@ def role_of(statement: Statement, refers_to: Callable[[str], list[object]]) -> R
         steps = steps_of(use)
         if _is_app_class(use, statement):
             found |= MAKES
-        elif makes_a_task(use):
+        elif makes_a_task(use) and not _is_own_registry(use, refers_to):
             owner, is_method, _ = use.partition(".task(")
             makers = refers_to(f"{owner}.task") if is_method and is_in_function else []
             found |= MAKES if not makers or not all(map(_is_another_thing, makers)) else found
@@ -69,6 +69,13 @@ def role_of(statement: Statement, refers_to: Callable[[str], list[object]]) -> R
             ):
                 found |= SETS
     return found
+
+
+def _is_own_registry(use: str, refers_to: Callable[[str], list[object]]) -> bool:
+    """The project's own `register_task` matters only if its body leads to Celery's."""
+    owner, is_method, _ = use.partition(".register_task(")
+    found = refers_to(f"{owner}.register_task") if is_method and "(" not in owner else []
+    return bool(found) and all(isinstance(each, Function | Partial) for each in found)
 
 
 def _is_another_thing(maker: object) -> bool:
