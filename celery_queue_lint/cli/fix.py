@@ -26,6 +26,10 @@ def run(session: Session, arguments: Namespace) -> fixing.Fixed:
             f"{'Would fix' if arguments.diff else 'Fixed'} "
             f"{count(len(fixed.findings), 'finding')} in {count(len(fixed.contents), 'file')}."
         )
+    elif fixed.withheld:
+        notify(f"No safe fix; `--unsafe-fixes` adds {count(fixed.withheld, 'unsafe one')}.")
+    elif not fixed.refused:
+        notify("No reported finding has a fix.")
     return fixed
 
 

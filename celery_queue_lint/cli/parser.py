@@ -57,7 +57,7 @@ def _command_parser(name: str) -> _Parser:
     )
     add = parser.add_argument
     if name == "explain":
-        add("rule", nargs="?", metavar="CODE|NAME")
+        add("rule", nargs="?", metavar="CODE|NAME", help="a rule, or a prefix such as CQL4")
         return parser
     if name == "baseline":
         add(
@@ -82,7 +82,7 @@ def _command_parser(name: str) -> _Parser:
         else "a place in the project",
     )
     if formats:
-        add("--format", choices=formats.split(), default="full")
+        add("--format", choices=formats.split(), default="full", help="default: full")
     for flag, text in (
         ("select", "run only these"),
         ("extend-select", "run these too"),
@@ -114,11 +114,25 @@ def _command_parser(name: str) -> _Parser:
         )
         add("--strict-baseline", action="store_true", help="fail on stale baseline entries too")
         add("--fix", action="store_true", help="make the safe fixes, and report what is left")
-        add("--unsafe-fixes", action="store_true", help="also those that change what is run")
+        add(
+            "--unsafe-fixes",
+            action="store_true",
+            help="with --fix or --diff: also those that change what is run",
+        )
         add("--diff", action="store_true", help="print the fixes as a diff, and write nothing")
     if name == "plan":
-        add("--apply", action="store_true", help="write the plan's routes and workers")
-        add("--from", dest="sheet", type=Path, metavar="FILE", help="a filled-in worksheet")
+        add(
+            "--apply",
+            action="store_true",
+            help="write the worksheet's answers, and the plan's routes and workers",
+        )
+        add(
+            "--from",
+            dest="sheet",
+            type=Path,
+            metavar="FILE",
+            help="a filled-in worksheet of `--format csv`",
+        )
         add("--step", type=int, metavar="N", help="move only the tasks of this step")
         add("--diff", action="store_true", help="print the edits as a diff, and write nothing")
         add(
@@ -137,7 +151,7 @@ def _command_parser(name: str) -> _Parser:
             "--queue-label",
             metavar="LABEL",
             default="queue_name",
-            help="that gauge's label for the queue",
+            help="that gauge's label for the queue (default: queue_name)",
         )
     add("--no-cache", action="store_true", help="neither read nor write the cache")
     add("--version", action="version", version=f"celery-queue-lint {__version__}")

@@ -12,27 +12,33 @@ from celery_queue_lint.session import Session
 
 @dataclass
 class Fixed:
-    """`session` reads the project with `contents`. `refused` gives each finding its reason."""
+    """`session` reads the project with `contents`. `refused` gives each finding its reason.
+
+    `withheld` counts the unsafe fixes that were not asked for."""
 
     session: Session
     contents: dict[str, bytes] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
     refused: list[tuple[Finding, str]] = field(default_factory=list)
+    withheld: int = 0
 
 
 def fix(session: Session, *, unsafe: bool) -> Fixed:
     """One fix may touch another's text, or lay a further fault bare, so it works in rounds."""
     result, reading = Fixed(session), Reading(session)
     while True:
+        new = engine.check(reading.session).match.new
         changes = {
             _change(finding, finding.fix, reading): finding
-            for finding in engine.check(reading.session).match.new
+            for finding in new
             if finding.fix and (unsafe or finding.fix.is_safe)
         }
         outcome = Trial(reading).settle(changes)
         if not outcome.made:
             result.session = reading.session
             result.refused = [(changes[each.change], each.reason) for each in outcome.refused]
+            if not unsafe:
+                result.withheld = sum(not each.fix.is_safe for each in new if each.fix)
             return result
         result.contents |= outcome.contents
         result.findings += [changes[each] for each in outcome.made]

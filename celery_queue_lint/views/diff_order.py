@@ -35,10 +35,13 @@ def _consumed(change: Change) -> tuple[set[str], set[str]]:
 
 
 def _before(change: Change, rows: Sequence[Row]) -> Iterator[str]:
-    """The last step of a safe way passes the check, and is safe only if the broker agrees."""
+    """What only a person can see to. The last step of a safe way is safe if the broker agrees."""
     old, new = _consumed(change)
     if dropped := old - new - {*change.before.placed_on}:
         yield f"See that nothing waits on {listed(dropped)}, which no worker will consume."
+    entered = {*change.after.placed_on} - {*change.before.placed_on}
+    if change.after.workers and (unserved := entered - new):
+        yield f"See that a worker consumes {listed(unserved)}. None in this project is known to."
     gone = {task.name for task in change.before.tasks} - {*change.after.task_named}
     if unsent := {name for name in gone if not sends(change.before, name)}:
         yield (
@@ -67,7 +70,7 @@ def _deploy(change: Change, rows: Sequence[Row]) -> Iterator[str]:
     has_beat = is_scheduled or any(each.via is Via.BEAT for each in after.project.dispatches)
     senders = "what sends tasks" + ", beat included" * has_beat
     if aims:
-        yield f"Deploy the workers, so that they {'; '.join(aims)}."
+        yield f"Deploy the workers, so that they {', and '.join(aims)}."
         yield f"Then deploy {senders}."
     elif is_scheduled or any(row.section in ("tasks", "limits") for row in rows):
         yield f"Deploy the workers and {senders}, in any order."

@@ -113,8 +113,10 @@ def _queues(change: Change) -> Iterator[Row]:
 
 def _schedules(change: Change) -> Iterator[Row]:
     """By task. An entry's text tells of what the model does not hold, such as a crontab's hour."""
-    old = _entries(change.before, {was.name: now.name for was, now in change.tasks.kept})
     new = _entries(change.after, {})
+    # An entry that still has the task's old name has not followed it.
+    renamed = {was.name: now.name for was, now in change.tasks.kept if was.name not in new}
+    old = _entries(change.before, renamed)
     for name in {*old, *new}:
         was = _of_entries(change.before, old[name]) if name in old else None
         now = _of_entries(change.after, new[name]) if name in new else None

@@ -49,7 +49,12 @@ def test_a_fix_changes_only_its_own_text(project, code, name, text):
 def test_unsafe_fixes_are_made_only_when_asked_for_and_a_diff_writes_nothing(project):
     before = snapshot(project.with_tasks("@app.task(timeout=5)\ndef a(): ...\n"))
     assert project.run("--select", "CQL602", "--fix").status == 1
-    assert project.run("--select", "CQL602", "--diff")[:2] == (0, "")
+    assert project.run("--select", "CQL602", "--diff") == (
+        0,
+        "",
+        "No safe fix; `--unsafe-fixes` adds 1 unsafe one.\n",
+    )
+    assert project.run("--select", "CQL301", "--diff").err == "No reported finding has a fix.\n"
     status, out, _ = project.run("--unsafe-fixes", "--diff", "check")
     assert (status, snapshot(project)) == (1, before)
     assert "-@app.task(timeout=5)\n+@app.task(time_limit=5)\n" in out
@@ -126,3 +131,8 @@ def test_json_and_sarif_carry_the_edit(project):
             "insertedContent": {"text": "time_limit"},
         }
     ]
+
+
+def test_celery_multi_is_named_as_the_reason(project):
+    project.with_tasks(_TASK).write({"w.sh": "celery -A shop multi start one\n"})
+    assert "`celery multi`" in project.run("--select", "CQL501", "--diff", "--unsafe-fixes").err

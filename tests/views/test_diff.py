@@ -73,6 +73,19 @@ def test_a_schedule_that_is_edited_shows_and_one_that_is_laid_out_anew_does_not(
     assert rows(change(project, at(3), spread), "schedules") == []
 
 
+def test_an_entry_is_neither_added_nor_removed_when_its_task_is_renamed(project):
+    renamed = task(options="name='other'")
+    for entry in (BEAT, BEAT.replace("shop.tasks.send", "other")):
+        found = rows(change(project, task() + BEAT, renamed + entry), "schedules")
+        assert not {"added", "removed"} & {row[1] for row in found}
+
+
+def test_a_new_queue_that_no_worker_consumes_comes_before_the_deploy(project):
+    change(project, BEFORE, {"tasks": AFTER["tasks"]})
+    first = project.json("diff", "HEAD")["deploy_order"][0]
+    assert first.startswith("See that a worker consumes `within_1_hour`")
+
+
 def test_an_unsafe_change_says_so_first_whatever_is_selected(project):
     project.configure("ignore = ['CQL9']")
     change(project, BEFORE, AFTER | {"Procfile": WORKER.format("within_1_hour")})

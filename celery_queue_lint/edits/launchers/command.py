@@ -159,6 +159,8 @@ def command_at(open_document: Callable[[str], Document], *places: Location) -> C
             for each in commands_in(document, node, start):
                 if each.subcommand >= 0:
                     return each
+                if any(word.text == "multi" for word in each.words):
+                    raise CannotEditError("a `celery multi` command is not edited")
     raise CannotEditError("the worker's command is not written out there")
 
 
