@@ -38,7 +38,7 @@ def lost_tasks(machine: CeleryMachine, discovered: Collection[Definition]) -> li
         if each.subject.frame.at not in made_at
     ]
     found = {
-        cause.at: Unresolved(cause.reason, cause.at)
+        cause.at: Unresolved(cause.reason, cause.at, cause.remedy)
         for app, cause in (*machine.lost, *late)
         if (app is None or app.certain) and machine.corpus.is_checked(cause.at.path)
     }

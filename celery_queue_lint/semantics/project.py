@@ -74,7 +74,8 @@ def read_project(files: Files, config: Config, cache: Cache, progress: Progress)
     settings = [each.settings for each in registry.contexts]
     sends += call_sites.read_schedules(machine, settings)
     lost = omissions.lost_tasks(machine, definitions)
-    is_complete = not (lost or omissions.unreadable(machine))
+    # A task that is only switched off keeps its name, and hides no other.
+    is_complete = not (any(not each.remedy for each in lost) or omissions.unreadable(machine))
     names = TaskNames(machine, registry.tasks, is_complete)
     dispatches = build_dispatches(machine, sends, registry, names)
     declared = {queue.name for each in registry.contexts for queue in each.routing.declared}

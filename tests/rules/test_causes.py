@@ -146,3 +146,21 @@ def test_workers_are_judged_and_baselined_though_there_is_no_task(project):
     assert "CQL503" in project.codes()
     project.run("baseline", "create")
     assert project.run("--strict-baseline").status == 0
+
+
+def test_a_task_behind_a_switch_is_a_blind_spot_until_the_switch_is_set(project):
+    project.with_tasks("""
+        import os, typing
+        if os.getenv("MAIL", "off") == "on":
+            @app.task
+            def send(): ...
+        if typing.TYPE_CHECKING:
+            @app.task
+            def never(): ...
+        @app.task
+        def ping(): ...
+    """)
+    (finding,) = blind_spots(project)
+    assert (finding["line"], "`env`" in finding["message"]) == (4, True)
+    assert blind_spots(project.configure("env.MAIL = 'on'")) == []
+    assert "shop.tasks.send" in project.tasks()

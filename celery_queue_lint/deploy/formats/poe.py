@@ -10,11 +10,14 @@ from celery_queue_lint.deploy.service import Service
 from celery_queue_lint.deploy.yaml_data import as_list, as_mapping, as_text, dig
 from celery_queue_lint.model.values import HOLE
 
+_DEVELOPMENT_SERVER = re.compile(r"--reload\b|\brunserver\b")
 find = matching(re.compile(r"(?m)^[ \t]*\[tool\.poe\b"))
 
 
 def read(path: str, launchers: LauncherFiles) -> Iterator[Service]:
     poe = as_mapping(dig(sections.toml(path, launchers), "tool", "poe"))
+    # Beside a development server, a worker says nothing of which others production has.
+    is_for_a_laptop = bool(_DEVELOPMENT_SERVER.search(str(poe.get("tasks"))))
     for name, given in as_mapping(poe.get("tasks")).items():
         task = given if isinstance(given, dict) else {"cmd": given}
         env: dict[str, str] = {}
@@ -39,5 +42,6 @@ def read(path: str, launchers: LauncherFiles) -> Iterator[Service]:
                 env=env,
                 hidden_env=hidden,
                 development=is_for_development(name),
+                partial=is_for_a_laptop,
                 profiles=frozenset([name]),
             )

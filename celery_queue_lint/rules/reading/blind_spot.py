@@ -52,6 +52,7 @@ _SAID = {
     "concurrency": "worker's concurrency",
 }
 _FORMER_KEYS = ("queue", "time_limit", "acks_late")
+_MAKE_IT_PLAINLY = "Make it of a function or a class of the project, outside any function"
 _ACCEPT = "accept it with `# cql: ignore[blind-spot]`"
 
 
@@ -59,7 +60,7 @@ def check(topology: Topology) -> Iterator[Finding]:
     for why in topology.project.lost:
         yield Finding(
             f"A task may be made here that no rule can check: {why.reason}",
-            f"Make it of a function or a class of the project, outside any function; or {_ACCEPT}",
+            f"{_way_out(why, []) if why.remedy else _MAKE_IT_PLAINLY}; or {_ACCEPT}",
             why.location,
             why.location.path,
             "lost-task",

@@ -26,6 +26,7 @@ from celery_queue_lint.semantics.search import seeds
 from celery_queue_lint.semantics.search.flow import passed_on
 from celery_queue_lint.semantics.search.leads import Leads
 from celery_queue_lint.semantics.search.seeds import Role
+from celery_queue_lint.semantics.search.switches import switched_off_by
 from celery_queue_lint.semantics.search.templates import without_templates
 
 _RUN_BY_THE_CLASS = ("__init__", "__new__", "__call__", "__init_subclass__", "__post_init__")
@@ -149,7 +150,12 @@ class Discovery:
         machine = self.machine
         made, refused = len(machine.definitions), len(machine.cut_short)
         earlier, machine.config_paths = machine.config_paths, set()
-        self.explorer.scope_around(site.source.path, site.statement).execute(site.statement)
+        scope = self.explorer.scope_around(site.source.path, site.statement)
+        scope.execute(site.statement)
+        if site.statement.decorators and (switch := switched_off_by(scope, site.statement)):
+            cause = scope.frame_at(switch).unknown("it is defined only if a switch is turned on")
+            cause.remedy = "if production turns it on, say so in `env`"
+            machine.lost.append((None, cause))
         # The call of a factory is part of the config, and is run again under a worker's variables.
         machine.config_paths |= earlier | ({site.source.path} if machine.config_paths else set())
         if machine.cut_short[refused:] and len(machine.definitions) == made:

@@ -12,6 +12,7 @@ from celery_queue_lint.model.workers import Worker
 from celery_queue_lint.semantics.celery.apps import App
 from celery_queue_lint.semantics.celery.library import CeleryMachine
 from celery_queue_lint.semantics.libraries.django_settings import VARIABLE
+from celery_queue_lint.semantics.routing.router import Routing
 from celery_queue_lint.semantics.settings.effective import Settings
 from celery_queue_lint.semantics.tasks.codebases import codebase_of
 from celery_queue_lint.semantics.workers.commands import Command
@@ -63,6 +64,10 @@ class WorkerBuilder:
             if command.apps and len(command.apps) == 1:
                 app = command.apps[0]
                 worker = replace(worker, codebase=codebase_of(app), app=app.location)
+                if options.settings and options.settings.app is not app:
+                    # Under this worker's environment, the code gives the queues other names.
+                    gone = _named_queues(Settings(app)) - _named_queues(options.settings)
+                    worker = replace(worker, renamed_queues=worker.renamed_queues | gone)
                 self.consumed.append((worker, app))
             self.started.append((worker, command))
             yield worker
@@ -119,6 +124,12 @@ class WorkerBuilder:
             deaf_shells=launch.deaf_shells,
             renamed_queues=frozenset(each for each in defaults if isinstance(each, str)),
         )
+
+
+def _named_queues(settings: Settings) -> set[str]:
+    names = [each.value for each in settings.layer("task_default_queue")]
+    names += [each.name for each in Routing(settings, ()).declared]
+    return {name for name in names if isinstance(name, str)}
 
 
 def _merged(workers: list[Worker]) -> Worker:

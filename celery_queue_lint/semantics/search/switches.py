@@ -1,0 +1,22 @@
+"""Tells a task that a setting switches off from one that no deployment could have."""
+
+import re
+from itertools import takewhile
+
+from celery_queue_lint.python.interpreter.lazy_scope import LazyScope
+from celery_queue_lint.python.syntax.outline import Statement
+
+_NO_SWITCH = re.compile(r"(?i)TYPE_CHECKING|__name__|^sys\.|version|debug|test")
+
+
+def switched_off_by(scope: LazyScope, definition: Statement) -> Statement | None:
+    """The `if` that keeps it from running, by the defaults, unless another arm defines it."""
+    if any(scope.guard(each) is not None for each in scope.index.binders[definition.name]):
+        return None
+    clauses = [*takewhile(lambda each: not each.defines, definition.ancestors())]
+    # The outermost clause that does not run is the last one whose body has no guard.
+    dead = [each for each in clauses if scope.guard(each.body[0]) is None]
+    test = dead[-1].group[0] if dead else None
+    if test and test.kind == "if" and test.uses and not any(map(_NO_SWITCH.search, test.uses)):
+        return test
+    return None
