@@ -136,3 +136,22 @@ def test_json_and_sarif_carry_the_edit(project):
 def test_celery_multi_is_named_as_the_reason(project):
     project.with_tasks(_TASK).write({"w.sh": "celery -A shop multi start one\n"})
     assert "`celery multi`" in project.run("--select", "CQL501", "--diff", "--unsafe-fixes").err
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        'RUN="celery -A shop worker"\neval <|exec >$RUN\n',
+        'eval "<|exec >celery -A shop worker"\n',
+        "work() {\n  <|exec >celery -A shop worker\n}\nwork\n",
+        "<time|exec> celery -A shop worker\n",
+        "<command|exec> celery -A shop worker\n",
+    ],
+)
+def test_exec_is_put_before_no_builtin_or_function(project, script):
+    old, by_hand = sides(script)
+    project.with_tasks(_TASK).write({"Dockerfile": "FROM python:3.12\n", "w.sh": old})
+    project.write({"compose.yaml": _COMPOSE + "./w.sh\n"})
+    assert project.run("--select", "CQL505", "--fix", "--unsafe-fixes").status == 1
+    assert text_of(project, "w.sh") == old
+    assert project.write({"w.sh": by_hand}).codes("--select", "CQL505") == []

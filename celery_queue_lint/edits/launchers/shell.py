@@ -12,6 +12,7 @@ from celery_queue_lint.edits.launchers import command, yaml_nodes
 from celery_queue_lint.model.intents import Exec
 
 _BRANCHES = ("elif_clause", "else_clause", "case_item")
+_OF_THE_SHELL = ("eval", "source", ".", "command", "builtin", "time")
 
 
 def add_exec(document: Document, intent: Exec) -> list[Splice]:
@@ -35,7 +36,12 @@ def add_exec(document: Document, intent: Exec) -> list[Splice]:
         found = [(first, name) for first, name in found if first == offset]
     if not found:
         raise CannotEditError("`exec` would skip what the shell does after that command")
-    return [document.insert(found[0][1], "exec ")]
+    at = found[0][1]
+    name = re.split(r"""[\s;&|"']""", document.text[at:end], maxsplit=1)[0]
+    defined = rf"\bfunction\s+{re.escape(name)}\s|(?<![\w-]){re.escape(name)}\s*\(\s*\)"
+    if name in _OF_THE_SHELL or (name and re.search(defined, document.text[start:end])):
+        raise CannotEditError(f"`{name}` is no program, so `exec` goes before what it runs")
+    return [document.insert(at, "exec ")]
 
 
 def _last_commands(text: str, start: int, end: int, is_folded: bool) -> Iterator[tuple[int, int]]:

@@ -8,6 +8,7 @@ early are lost.
   line given with `-c`; Debian's `sh` does not, which counts if the Dockerfiles show that base.
 - A `trap` passes the signal on only to a worker in the background: a shell runs no trap while it
   waits for a command in the foreground.
+- `exec` takes a program, not a builtin or a function: write `eval exec $COMMAND`.
 - `tini` signals only its child. `tini -g` and `dumb-init` signal the worker too, and are not
   reported, though they end the container as soon as their shell has ended.
 
