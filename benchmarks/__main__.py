@@ -64,9 +64,9 @@ def measure_project(source: Path, copy: Path, options: argparse.Namespace) -> No
     show("ruff --no-cache", ours["ruff"])
     show("no cache", ours["cold"])
     for key, name, goal in (
-        ("warm", "nothing changed", "1x"),
-        ("edited", "one task file edited", "2x"),
-        ("added", "one task added", "2x"),
+        ("warm", "nothing changed", "0.5x"),
+        ("edited", "one task file edited", "1x"),
+        ("added", "one task added", "1.5x"),
         ("against", "--against, one edit", "2x"),
         ("new base", "--against, a new HEAD", ""),
     ):

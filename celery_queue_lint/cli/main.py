@@ -10,10 +10,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import TextIO
 
-from celery_queue_lint.cli import parser
 from celery_queue_lint.errors import LintError
-from celery_queue_lint.model.findings import Severity
-from celery_queue_lint.report.text import inert
+from celery_queue_lint.workspace import git
 
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141
@@ -24,6 +22,7 @@ def command() -> int:
     """The entry point of a process that does nothing else."""
     # The process is short, and collecting its garbage costs a tenth of its time.
     gc.disable()
+    git.list_ahead()
     status = main(sys.argv[1:])
     if status == _INTERRUPTED:
         # Python's own shutdown aborts the process if the reading thread is inside libcst.
@@ -33,6 +32,9 @@ def command() -> int:
 
 
 def main(words: list[str]) -> int:
+    from celery_queue_lint.cli import parser
+    from celery_queue_lint.report.text import inert
+
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -86,6 +88,7 @@ def _run(arguments: Namespace) -> int:
         explain.page(arguments.rule).show()
         return 0
     from celery_queue_lint.cli.progress import ProgressBar
+    from celery_queue_lint.model.findings import Severity
     from celery_queue_lint.session import Options, sessions
 
     fail_on = getattr(arguments, "fail_on", None)

@@ -1,6 +1,5 @@
 """What a task takes, what a message gives it, and whether the two fit."""
 
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from celery_queue_lint.model.values import Location
@@ -13,8 +12,7 @@ class Parameter(NamedTuple):
     has_default: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Given:
+class Given(NamedTuple):
     """The arguments of a message. It may hold more than are known, of either kind."""
 
     positional: int = 0

@@ -1,7 +1,7 @@
 """What the code that a task runs, or that sends it, was seen to do."""
 
-from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 from celery_queue_lint.model.values import Location
 
@@ -19,8 +19,7 @@ class Deed(StrEnum):
     CALLS_WITHOUT_TIMEOUT = "calls without a timeout"
 
 
-@dataclass(frozen=True, slots=True)
-class Effect:
+class Effect(NamedTuple):
     """`function` is the dotted name of the one that it stands in, and `detail` the call, model or
     relation. `way` holds the calls that lead to it, outermost first. `partner` is the other half
     of the fault: the retry, the loop or the transaction."""

@@ -1,6 +1,5 @@
 """Edits, as what they mean. `edits.drafting` turns them into text."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from celery_queue_lint.model.project import RoutesPlace
@@ -8,8 +7,7 @@ from celery_queue_lint.model.values import Location
 from celery_queue_lint.model.workers import Worker
 
 
-@dataclass(frozen=True, slots=True)
-class Rename:
+class Rename(NamedTuple):
     """Respell the setting, keyword or key that stands at a place."""
 
     at: Location
@@ -18,8 +16,7 @@ class Rename:
     is_setting: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class AddKeyword:
+class AddKeyword(NamedTuple):
     """Give one more keyword to the call that begins at a place."""
 
     at: Location
@@ -27,24 +24,21 @@ class AddKeyword:
     value: str | float
 
 
-@dataclass(frozen=True, slots=True)
-class UseApplyAsync:
+class UseApplyAsync(NamedTuple):
     """Turn a `.delay()` into `.apply_async()`, with these of its keywords as options."""
 
     at: Location
     options: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Unsuppress:
+class Unsuppress(NamedTuple):
     """Take a name out of a suppression. The comment goes with its last name."""
 
     at: Location
     name: str
 
 
-@dataclass(frozen=True, slots=True)
-class SetFlag:
+class SetFlag(NamedTuple):
     """Give a flag to a worker's command: at a place, or in the `launcher` that passes it there."""
 
     at: Location
@@ -57,8 +51,7 @@ class SetFlag:
         return cls(worker.origin or worker.location, flag, value, worker.location)
 
 
-@dataclass(frozen=True, slots=True)
-class MoveFlag:
+class MoveFlag(NamedTuple):
     """Move a flag to the other side of `worker` or `beat`."""
 
     at: Location
@@ -66,15 +59,13 @@ class MoveFlag:
     launcher: Location
 
 
-@dataclass(frozen=True, slots=True)
-class Exec:
+class Exec(NamedTuple):
     """Have a shell `exec` the command that it runs at a place."""
 
     at: Location
 
 
-@dataclass(frozen=True, slots=True)
-class Mark:
+class Mark(NamedTuple):
     """Write a marker on the task at a place. It `replaces` the one that holds for it today."""
 
     at: Location
@@ -90,24 +81,21 @@ class Option(NamedTuple):
     given_at: Location | None
 
 
-@dataclass(frozen=True, slots=True)
-class SetOptions:
+class SetOptions(NamedTuple):
     """Give options to the task at a place."""
 
     at: Location
     options: tuple[Option, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Redirect:
+class Redirect(NamedTuple):
     """Change the queue that a route, a call, a beat entry or an annotation names at a place."""
 
     at: Location
     queue: str
 
 
-@dataclass(frozen=True, slots=True)
-class AddRoute:
+class AddRoute(NamedTuple):
     """Route a task by its name, in the app that is created at a place."""
 
     at: Location
@@ -116,8 +104,7 @@ class AddRoute:
     queue: str
 
 
-@dataclass(frozen=True, slots=True)
-class AddWorker:
+class AddWorker(NamedTuple):
     """Copy, for another queue, the worker of that name, launcher (`at`) and command (`origin`)."""
 
     at: Location
@@ -132,8 +119,7 @@ OfLauncher = SetFlag | MoveFlag | Exec | AddWorker
 Intent = OfPython | OfLauncher | Unsuppress
 
 
-@dataclass(frozen=True, slots=True)
-class Fix:
+class Fix(NamedTuple):
     """A finding's one right edit. It is safe if the deployed system behaves as before.
 
     `alters` names the values, of the finding's tasks or worker, that it is meant to change; of

@@ -1,7 +1,7 @@
 """Config on which Celery raises."""
 
-from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 from celery_queue_lint.model.values import Location
 
@@ -17,8 +17,7 @@ class Fault(StrEnum):
     SCHEDULE_AS_TEXT = "schedule as text"
 
 
-@dataclass(frozen=True, slots=True)
-class RefusedSetting:
+class RefusedSetting(NamedTuple):
     """`name` is the module, queue or key at fault, and `within` the setting, entry or route that
     holds it. `instead` is its right spelling, and `clash_at` the place that it conflicts with."""
 

@@ -30,8 +30,7 @@ class Spelt(NamedTuple):
     at: Location
 
 
-@dataclass(frozen=True, slots=True)
-class RoutesPlace:
+class RoutesPlace(NamedTuple):
     """`name` is `task_routes` as the app's config spells it, and `given` where it is written.
 
     `beside` are other settings, each with the name that the routes would have next to it.
@@ -42,8 +41,7 @@ class RoutesPlace:
     beside: tuple[Spelt, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class App:
+class App(NamedTuple):
     location: Location
     broker: Broker
     prefetch_multiplier: Value[int]
@@ -89,8 +87,7 @@ class Dispatch:
     unserializable: tuple[Unserializable, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class Route:
+class Route(NamedTuple):
     """`matches` is None where that cannot be told. `beaten_by` is set if it never decides."""
 
     pattern: str
@@ -103,8 +100,7 @@ class Route:
     priority: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class IgnoredSetting:
+class IgnoredSetting(NamedTuple):
     name: str
     location: Location
     right_name: str

@@ -1,12 +1,11 @@
 """Which of the tasks that are sent a worker lacks, as it never imports their modules."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from celery_queue_lint.model.values import Location, Unresolved
 
 
-@dataclass(frozen=True, slots=True)
-class Unregistered:
+class Unregistered(NamedTuple):
     """Without `worker_at`, no worker of the task's app imports it.
 
     `listed_at` is where the app says what to import. `discovered` is the `__init__.py` at which
@@ -26,13 +25,11 @@ class Unregistered:
     doubt: str
 
 
-@dataclass(frozen=True, slots=True)
-class Undecided:
+class Undecided(NamedTuple):
     task: str
     cause: Unresolved
 
 
-@dataclass(frozen=True, slots=True)
-class Registration:
+class Registration(NamedTuple):
     missing: tuple[Unregistered, ...] = ()
     undecided: tuple[Undecided, ...] = ()

@@ -1,12 +1,11 @@
 """What beat sends, and how often."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from celery_queue_lint.model.values import Location, Seconds, Value
 
 
-@dataclass(frozen=True, slots=True)
-class Schedule:
+class Schedule(NamedTuple):
     """A beat entry, or a call of `add_periodic_task`.
 
     `period` is the usual time between two runs. `drops_copies` is whether anything keeps copies
@@ -22,8 +21,7 @@ class Schedule:
     crontab: Location | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class MinutelessCrontab:
+class MinutelessCrontab(NamedTuple):
     """A `crontab` that has no `minute`, with the fields that do limit it."""
 
     location: Location

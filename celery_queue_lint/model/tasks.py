@@ -1,13 +1,13 @@
 """A task, as Celery would run it."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from celery_queue_lint.model.arguments import Parameter
 from celery_queue_lint.model.values import Known, Location, Seconds, Unresolved, Value
 
 
-@dataclass(frozen=True, slots=True)
-class Tolerance:
+class Tolerance(NamedTuple):
     """`seconds` is None when the marker has no readable duration."""
 
     seconds: float | None
@@ -15,8 +15,7 @@ class Tolerance:
     location: Location
 
 
-@dataclass(frozen=True, slots=True)
-class Idempotency:
+class Idempotency(NamedTuple):
     """`written` tells a comment, which can give a reason, from an option or a decorator."""
 
     reason: str
@@ -24,8 +23,7 @@ class Idempotency:
     written: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Broker:
+class Broker(NamedTuple):
     """Only the kind of broker is kept, since its URL may hold a password."""
 
     kind: Value[str]

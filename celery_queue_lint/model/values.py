@@ -41,8 +41,7 @@ class Unresolved:
     setting: str = field(default="", compare=False)
 
 
-@dataclass(frozen=True, slots=True)
-class Unreadable:
+class Unreadable(NamedTuple):
     reason: str
     location: Location
 

@@ -90,16 +90,14 @@ class Worker:
 WORKER_VALUES = tuple(each.name for each in fields(Worker))
 
 
-@dataclass(frozen=True, slots=True)
-class Unseen:
+class Unseen(NamedTuple):
     """A service of a deployment that may start a worker in a way that cannot be followed."""
 
     deployment: str
     location: Location
 
 
-@dataclass(frozen=True, slots=True)
-class Unread:
+class Unread(NamedTuple):
     """A production launcher that seems to start a worker, though no command was found in it."""
 
     name: str
@@ -108,8 +106,7 @@ class Unread:
     origin: Location
 
 
-@dataclass(frozen=True, slots=True)
-class Refusal:
+class Refusal(NamedTuple):
     """Why Celery would not start. `word` is the option at fault, which may just be misplaced.
 
     `doubt` says what might yet save the command.
@@ -122,8 +119,7 @@ class Refusal:
     is_misplaced: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class RefusedCommand:
+class RefusedCommand(NamedTuple):
     role: str
     name: str
     location: Location
@@ -131,8 +127,7 @@ class RefusedCommand:
     refusal: Refusal
 
 
-@dataclass(frozen=True, slots=True)
-class Scheduler:
+class Scheduler(NamedTuple):
     """A `celery beat`, or a worker's `-B`, that surely starts and is known to take no lock.
 
     Those of one `deployment` and one `schedule` send the same tasks to the same broker.

@@ -90,7 +90,7 @@ class Disk:
 
 def _ask_git(top: Path) -> Listing:
     """A row is `? PATH` for an untracked file, and else `TAG MODE HASH STAGE<tab>PATH`."""
-    answer, warnings = git.ask(top, "ls-files", "-z", "-tsdo", "--exclude-standard")
+    answer, warnings = git.ask(top, *git.LISTING)
     modes: dict[str, str] = {}
     gone = set()
     for row in answer.split("\0")[:-1]:

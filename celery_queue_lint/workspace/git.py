@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 from celery_queue_lint.errors import LintError
@@ -11,6 +12,8 @@ LINK, SUBMODULE = "120000", "160000"
 _GIT = ("git", "-c", "core.fsmonitor=false", "--no-optional-locks")
 # A hook gets these for its own repository. They would send a submodule's commands there too.
 _OF_ONE_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
+LISTING = ("ls-files", "-z", "-tsdo", "--exclude-standard")
+_asked_ahead: dict[tuple[Path, tuple[str, ...]], "subprocess.Popen[bytes]"] = {}
 _DEEPEN = "fetch the whole history (`fetch-depth: 0` on GitHub, `GIT_DEPTH: 0` on GitLab)"
 
 
@@ -33,9 +36,16 @@ def start(top: Path, *words: str, stderr: int = subprocess.PIPE) -> "subprocess.
         raise GitError(f"git cannot be run: {error.strerror}") from error
 
 
+def list_ahead() -> None:
+    """Have git list the working directory's repository while the linter is still loading."""
+    with suppress(OSError, GitError):  # Whoever needs the listing meets the same error.
+        if top := git_root(Path.cwd().resolve()):
+            _asked_ahead[top, LISTING] = start(top, *LISTING)
+
+
 def ask(top: Path, *words: str) -> tuple[str, list[str]]:
     """Git's answer, and its warnings. Exit status 1 is how it answers "there is none"."""
-    process = start(top, *words, stderr=subprocess.PIPE)
+    process = _asked_ahead.pop((top, words), None) or start(top, *words)
     answer, warnings = map(os.fsdecode, process.communicate())
     if process.returncode not in (0, 1):
         cause = warnings.partition("\n")[0].removeprefix("fatal: ")

@@ -3,7 +3,6 @@
 import posixpath
 import re
 from collections.abc import Callable
-from dataclasses import replace
 
 import yaml
 
@@ -33,7 +32,7 @@ def _in_compose(twin: Twin, services: Entry) -> list[Splice]:
     start, end = document.line_start(service.key.start_mark.index), end_of(document, service.value)
     own = entries(service.value)
     if "build" in own and twin.intent.origin == document.locate(service.key.start_mark.index):
-        twin = Twin(replace(twin.intent, origin=_image_command(twin, own["build"])), twin.open)
+        twin = Twin(twin.intent._replace(origin=_image_command(twin, own["build"])), twin.open)
     splices = [_set(document, service.key, twin.named(service.key.value))]
     for key, joint in (("container_name", ""), ("hostname", "-")):
         if key in own:

@@ -36,7 +36,6 @@ def view(user_id, team_id):
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from celery_queue_lint.model.arguments import Misfit, Parameter, misfit
 from celery_queue_lint.model.findings import Finding, Related, Severity
@@ -65,7 +64,7 @@ def _fault(dispatch: Dispatch, task: Task) -> Misfit | None:
         return None
     stray = stray_options(dispatch, task)  # These are CQL602.
     kept = tuple(each for each in dispatch.arguments.keywords if each not in stray)
-    return misfit(task.parameters, replace(dispatch.arguments, keywords=kept))
+    return misfit(task.parameters, dispatch.arguments._replace(keywords=kept))
 
 
 def _finding(at: Location, dispatch: Dispatch, task: Task, fault: Misfit) -> Finding:

@@ -91,9 +91,9 @@ class CommandReader:
             if launch.origin.path.endswith(".py"):
                 if command.flags.has_wrong_value:
                     continue  # `app.Worker()` takes more than the command line does.
-                refusal = replace(refusal, doubt=refusal.doubt or "these words are never run")
+                refusal = refusal._replace(doubt=refusal.doubt or "these words are never run")
             elif _place(command) in accepted:
-                refusal = replace(refusal, doubt=refusal.doubt or "its script takes another way")
+                refusal = refusal._replace(doubt=refusal.doubt or "its script takes another way")
             at, name = launch.service.location, command.name
             found.append(RefusedCommand(command.role, name, at, launch.written_at, refusal))
         return tuple(dict.fromkeys(found))
