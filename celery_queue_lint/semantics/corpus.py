@@ -2,7 +2,9 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 
 from celery_queue_lint import limits
 from celery_queue_lint.model.config import Config
@@ -22,7 +24,7 @@ class Corpus:
         self.read = files.read
         self.loaded: dict[str, SourceFile] = {}
         self._contents = {path: files.read(path) for path in files.checked_python}
-        self._found: dict[bytes | tuple[str, ...], list[str]] = {}
+        self._found: dict[tuple[object, ...], list[str]] = {}
         self.too_large = {p for p, text in self._contents.items() if len(text) > limits.FILE_BYTES}
         self.seeded = self.matching(*words.SEEDS)
         self.sending = self.matching(*words.SENDS) if self.seeded else []
@@ -39,19 +41,20 @@ class Corpus:
             self.loaded[path] = SourceFile(path, content, *self.cache.summaries(path))
         return self.loaded[path]
 
+    def where(self, name: tuple[object, ...], test: Callable[[bytes], object]) -> list[str]:
+        """The files whose content passes a test. The answer is kept between runs, by its name."""
+        if name not in self._found:
+            self._found[name] = self.cache.search(repr(name), self._contents, test)
+        return self._found[name]
+
     def containing(self, needle: bytes) -> list[str]:
-        if needle not in self._found:
-            found = self.cache.search(repr(needle), self._contents, lambda text: needle in text)
-            self._found[needle] = found
-        return self._found[needle]
+        return self.where((needle,), lambda content: needle in content)
 
     def matching(self, *patterns: str) -> list[str]:
-        if patterns not in self._found:
-            searches = [re.compile(each.encode()).search for each in patterns]
-            self._found[patterns] = self.cache.search(
-                repr(patterns), self._contents, lambda text: any(s(text) for s in searches)
-            )
-        return self._found[patterns]
+        searches = (
+            [] if patterns in self._found else [re.compile(p.encode()).search for p in patterns]
+        )
+        return self.where(patterns, lambda content: any(search(content) for search in searches))
 
     def naming(
         self, word: str, *, is_attribute: bool = False, is_called: bool = False
@@ -71,9 +74,7 @@ class Corpus:
                 for at in offsets_of(word, text, 0, len(text))
             )
 
-        if (key := (word, str(is_attribute), str(is_called))) not in self._found:
-            self._found[key] = self.cache.search(repr(key), self._contents, names_it)
-        return self._found[key]
+        return self.where((word, is_attribute, is_called), names_it)
 
     def statements(
         self,
@@ -97,11 +98,17 @@ class Corpus:
 
     def reexporters(self, module: str) -> list[str]:
         """The files that may import all the names of a module."""
-        if not self.matching(words.STAR_IMPORT):
-            return []
-        name = re.escape(posixpath.basename(module.removesuffix(".py").removesuffix("/__init__")))
-        search = re.compile(rf"(?:\b{name}|\s\.+)[\s\\]*{words.STAR_IMPORT}".encode()).search
-        return [path for path in self.matching(words.STAR_IMPORT) if search(self.read(path))]
+        name = posixpath.basename(module.removesuffix(".py").removesuffix("/__init__"))
+        return [*self._star_importers.get(name, ()), *self._star_importers.get("", ())]
+
+    @cached_property
+    def _star_importers(self) -> dict[str, list[str]]:
+        """By the last name of what they import, which is empty in `from . import *`."""
+        found = defaultdict(list)
+        for path in self.matching(words.STAR_IMPORT):
+            for module in words.STARRED_MODULE.findall(self.read(path)):
+                found[module.rpartition(b".")[2].strip().decode(errors="replace")].append(path)
+        return found
 
     def launcher_values(self, variable: str) -> list[tuple[str, str]]:
         """The values that Dockerfiles, Compose files and the like give a variable."""

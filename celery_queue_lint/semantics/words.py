@@ -48,6 +48,7 @@ SENDS = (
     r"signature\s*\((?<!\wsignature\()(?<!inspect\.signature\()",
 )
 STAR_IMPORT = r"import\s*\*"
+STARRED_MODULE = re.compile(rb"from[\s\\]*([\w. \x80-\xff]+?)[\s\\]*import\s*\*")
 OPENS_A_CALL = re.compile(r"[\s\\)]*\(").match
 
 

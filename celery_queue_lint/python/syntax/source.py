@@ -43,6 +43,7 @@ class SourceFile:
         if "error" in summary:
             self.error = summary["error"][0], Location(path, summary["error"][1])
         self._bodies: dict[str, list[Row]] = summary.setdefault("bodies", {})
+        self._matches: dict[str, list[int]] = summary.setdefault("matches", {})
         self._encoded: dict[str, object] = summary.setdefault("nodes", {})
         self._earlier: dict[str, object] = earlier.get("nodes", {})
         self._near: dict[tuple[object, Statement | None], list[Statement]] = {}
@@ -71,7 +72,9 @@ class SourceFile:
             if isinstance(word, str):
                 offsets = offsets_of(word, self.text, start, end)
             else:
-                offsets = (each.start() for each in word.finditer(self.text, start, end))
+                if (key := _digest(f"{start} {word.flags} {word.pattern}")) not in self._matches:
+                    self._matches[key] = [m.start() for m in word.finditer(self.text, start, end)]
+                offsets = iter(self._matches[key])
             found = dict.fromkeys(map(self.module.innermost, offsets))
             self._near[word, within] = [each for each in found if each is not self.module]
         return self._near[word, within]
@@ -88,7 +91,7 @@ class SourceFile:
         if len(code) > limits.STATEMENT_CHARACTERS:
             limit = f"{limits.STATEMENT_CHARACTERS:,} characters"
             return nodes.Opaque(f"the statement is past the limit of {limit}")
-        key = sha256(f"{statement.kind} {code}".encode(errors="replace")).hexdigest()[:24]
+        key = _digest(f"{statement.kind} {code}")
         encoded = self._encoded.get(key) or self._earlier.get(key)
         if encoded is None:
             from celery_queue_lint.python.syntax.lower import lower
@@ -121,6 +124,10 @@ def offsets_of(word: str, text: str, start: int, end: int) -> Iterator[int]:
         start = at + len(word)
         if not (_IN_A_WORD(text, start) or (at and _IN_A_WORD(text, at - 1))):
             yield at
+
+
+def _digest(text: str) -> str:
+    return sha256(text.encode(errors="replace")).hexdigest()[:24]
 
 
 def _decode(content: bytes) -> str:

@@ -16,7 +16,8 @@ from celery_queue_lint.workspace.globs import matcher
 
 _DOTTED = re.compile(r"(\.*)(\w+(?:\.\w+)*)(?::[\w.]+)?")
 _QUOTED = re.compile(rb"""["']([\w.:\x80-\xff]+)(?=["'])""")
-_TAKES_A_BARE_NAME = re.compile(r"(?i)import(?:s|_|lib)|include|module|plugin|__all__")
+_BARE_NAME_WORDS = b"imports import_ importlib include module plugin __all__".split()
+_TAKES_A_BARE_NAME = re.compile(b"|".join(_BARE_NAME_WORDS).decode(), re.IGNORECASE)
 _IMPORTS_NOTHING = frozenset(("ASGI_APPLICATION", "WSGI_APPLICATION", "ROOT_URLCONF", "getLogger"))
 
 
@@ -49,14 +50,20 @@ class Importers:
             # From another folder it is named with its package, or as a top-level module.
             starts = [parent + each for each in (b"." + needle, b" import", b"  ", b"\t", b" \\")]
             starts += [each + needle for each in (b"import ", b"from ", b", ", b"'", b'"')]
-            excluded = (path for path in self._excluded if needle in read(path))
-            self._candidates[target] = [
+
+            def is_named(content: bytes) -> bool:
+                return needle in content and any(map(content.__contains__, starts))
+
+            beside = [path for path in self.corpus.containing(needle) if path.startswith(folder)]
+            found = {*beside, *self.corpus.where((parent, needle), is_named)}
+            found.update(
                 path
-                for path in (*self.corpus.containing(needle), *excluded)
-                if path != target
-                and not is_inside(path, target)
-                and (path.startswith(folder) or any(map(read(path).__contains__, starts)))
-            ]
+                for path in self._excluded
+                if is_named(read(path)) or (path.startswith(folder) and needle in read(path))
+            )
+            self._candidates[target] = sorted(
+                path for path in found if path != target and not is_inside(path, target)
+            )
         return self._candidates[target]
 
     @cached_property
@@ -137,7 +144,7 @@ class Importers:
 
 def _mentions(content: bytes) -> tuple[list[references.Reference], list[str]]:
     """What looks like an import, and the strings that may be modules' names."""
-    takes_bare = _TAKES_A_BARE_NAME.search(content.decode(errors="replace"))
+    takes_bare = any(map(content.lower().__contains__, _BARE_NAME_WORDS))
     texts = {each for each in _QUOTED.findall(content) if takes_bare or b"." in each}
     return [*references.like_imports(content)], [each.decode(errors="replace") for each in texts]
 
