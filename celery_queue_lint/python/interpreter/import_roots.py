@@ -5,6 +5,7 @@ import re
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cache
 
 from celery_queue_lint.python.syntax.source import SourceFile
 
@@ -26,6 +27,7 @@ class ImportRoots:
         configured: Iterable[str] = (),
     ) -> None:
         self._top = (folder_name,)
+        self.root_of = cache(self._find_root)
         self._files: dict[Parts, str] = {}
         self._packages: set[Parts] = set()
         for path in paths:
@@ -88,7 +90,7 @@ class ImportRoots:
             }
         )
 
-    def root_of(self, path: str) -> Parts:
+    def _find_root(self, path: str) -> Parts:
         parts = self._parts(path)
         roots = [parts[:n] for n in range(len(parts) - 1, -1, -1)]
         for root in roots:

@@ -2,8 +2,8 @@
 
 Without this finding, a change that hid the config from the linter would turn CI green. It is
 reported once for each cause, where the cause stands, and names the rules that it silences. It
-also fires where a task is made of something that cannot be followed, and if the project runs
-Celery and no task was found.
+also fires where a task is made of something that cannot be followed, or only if a switch is turned
+on; and if the project runs Celery and no task was found.
 
 The ways out are settings: `env` for a variable, the `celery` table for config that cannot be
 followed, `task-decorators` for another package's decorator, and `ack-timeout` for an unknown

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Collection, Iterator
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 from celery_queue_lint.python.syntax.outline import Statement, steps_of
@@ -34,9 +34,11 @@ class Importers:
         self.machine = machine
         self.corpus = machine.corpus
         self.naming = Naming(machine.corpus)
+        self._nearest = cache(self.naming.nearest)
         self._task_names = task_names
         self._candidates: dict[str, list[str]] = {}
         self._mentions: dict[str, tuple[list[references.Reference], list[str]]] = {}
+        self._named: dict[tuple[str, str], set[str]] = {}
         self._links: dict[tuple[str, str], list[Link]] = {}
 
     def candidates(self, target: str) -> list[str]:
@@ -48,18 +50,18 @@ class Importers:
             )
             read = self.corpus.read
             # From another folder it is named with its package, or as a top-level module.
-            starts = [parent + each for each in (b"." + needle, b" import", b"  ", b"\t", b" \\")]
-            starts += [each + needle for each in (b"import ", b"from ", b", ", b"'", b'"')]
-
-            def is_named(content: bytes) -> bool:
-                return needle in content and any(map(content.__contains__, starts))
-
-            beside = [path for path in self.corpus.containing(needle) if path.startswith(folder)]
-            found = {*beside, *self.corpus.where((parent, needle), is_named)}
+            with_package = [parent + e for e in (b"." + needle, b" import", b"  ", b"\t", b" \\")]
+            alone = [each + needle for each in (b"import ", b"from ", b", ", b"'", b'"')]
+            is_in_package = partial(_holds, parent, needle, with_package)
+            is_alone = partial(_holds, b"", needle, alone)
+            found = {path for path in self.corpus.containing(needle) if path.startswith(folder)}
+            found.update(self.corpus.where((parent, needle), is_in_package))
+            found.update(self.corpus.where((None, needle), is_alone))
             found.update(
                 path
                 for path in self._excluded
-                if is_named(read(path)) or (path.startswith(folder) and needle in read(path))
+                if needle in read(path)
+                and (path.startswith(folder) or is_alone(read(path)) or is_in_package(read(path)))
             )
             self._candidates[target] = sorted(
                 path for path in found if path != target and not is_inside(path, target)
@@ -84,11 +86,12 @@ class Importers:
         """Parsing a file costs far more than this look at its text."""
         if path not in self._mentions:
             self._mentions[path] = _mentions(self.corpus.read(path))
-        leaf = _leaf(target)
-        imports, texts = self._mentions[path]
-        return any(
-            self._runs(each.name, path, each.level, target) for each in imports if leaf in each.name
-        ) or any(self._names(text, path, target) for text in texts if leaf in text)
+        if (key := (path, _leaf(target))) not in self._named:
+            imports, texts = self._mentions[path]
+            found = [self._nearest(e.name, path, e.level) for e in imports if key[1] in e.name]
+            found += [self._named_by(text, path) for text in texts if key[1] in text]
+            self._named[key] = {each for paths in found for each in paths}
+        return _reaches(self._named[key], target)
 
     def _read_links(self, path: str, target: str) -> Iterator[Link]:
         source = self.corpus.load(path)
@@ -104,17 +107,16 @@ class Importers:
                 yield Link(source, statement, "" if is_sure else "a string names a module")
 
     def _runs(self, name: str, importer: str, level: int, target: str) -> bool:
-        found = self.naming.nearest(name, importer, level)
-        return any(each == target or is_inside(each, target) for each in found)
+        return _reaches(self._nearest(name, importer, level), target)
 
-    def _names(self, text: str, importer: str, target: str) -> bool:
+    def _named_by(self, text: str, importer: str) -> list[str]:
         """In a package's `__all__`, a bare name is one of its modules."""
         found = _DOTTED.fullmatch(text)
         if not found or text in self._task_names:
-            return False
+            return []
         is_member = text.isidentifier() and importer.endswith(PACKAGE)
         levels = {len(found[1]), *([1] * is_member)}
-        return any(self._runs(found[2], importer, level, target) for level in levels)
+        return [path for level in levels for path in self._nearest(found[2], importer, level)]
 
     def _names_in_a_string(self, source: SourceFile, statement: Statement, target: str) -> bool:
         words = {*statement.binds, *(step for use in statement.all_uses for step in steps_of(use))}
@@ -123,7 +125,9 @@ class Importers:
         leaf = _leaf(target).encode(errors="replace")
         texts = (each.decode() for each in _QUOTED.findall(code) if leaf in each)
         named = {
-            t for t in texts if ("." in t or takes_bare) and self._names(t, source.path, target)
+            t
+            for t in texts
+            if ("." in t or takes_bare) and _reaches(self._named_by(t, source.path), target)
         }
         if "LOGGING" in words:  # It names modules as loggers, and imports only what they define.
             named = {each for each in named if not self.naming.exactly(each, source.path)}
@@ -142,6 +146,10 @@ class Importers:
         return [*computed_imports(self.machine)]
 
 
+def _holds(parent: bytes, leaf: bytes, starts: list[bytes], content: bytes) -> bool:
+    return parent in content and leaf in content and any(map(content.__contains__, starts))
+
+
 def _mentions(content: bytes) -> tuple[list[references.Reference], list[str]]:
     """What looks like an import, and the strings that may be modules' names."""
     takes_bare = any(map(content.lower().__contains__, _BARE_NAME_WORDS))
@@ -149,5 +157,13 @@ def _mentions(content: bytes) -> tuple[list[references.Reference], list[str]]:
     return [*references.like_imports(content)], [each.decode(errors="replace") for each in texts]
 
 
+def _reaches(paths: Collection[str], target: str) -> bool:
+    """Importing a module imports the packages above it."""
+    return target in paths or (
+        target.endswith(PACKAGE) and any(is_inside(p, target) for p in paths)
+    )
+
+
+@cache
 def _leaf(path: str) -> str:
     return posixpath.basename(stem_of(path))

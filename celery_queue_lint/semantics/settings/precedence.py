@@ -43,8 +43,8 @@ def first_of(layers: Iterable[Layer]) -> Layer:
     """Flatten layers into one, which ends with NOTHING if all of them may give nothing."""
     found: Layer = []
     for layer in layers:
-        found += [each for each in layer if each.value is not MISSING]
-        if layer and not may_be_absent(layer):
+        found += (given := [each for each in layer if each.value is not MISSING])
+        if layer and len(given) == len(layer):
             return found
     return [*found, NOTHING]
 

@@ -122,6 +122,9 @@ class TaskAttributes:
         """Config that cannot be read is taken to hold no annotations."""
         layer: Layer = []
         for setting in self.settings.layer("task_annotations"):
+            if setting.value is MISSING:
+                layer.append(NOTHING)
+                continue
             value = setting.value
             listed = [w.value for w in value.items] if isinstance(value, Sequence) else [value]
             layers = []
