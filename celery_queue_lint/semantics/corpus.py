@@ -51,9 +51,7 @@ class Corpus:
         return self.where((needle,), lambda content: needle in content)
 
     def matching(self, *patterns: str) -> list[str]:
-        searches = (
-            [] if patterns in self._found else [re.compile(p.encode()).search for p in patterns]
-        )
+        searches = [re.compile(each.encode()).search for each in patterns]
         return self.where(patterns, lambda content: any(search(content) for search in searches))
 
     def naming(

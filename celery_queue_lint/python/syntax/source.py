@@ -65,6 +65,9 @@ class SourceFile:
         line = bisect_right(self.line_starts, offset) or 1
         return Location(self.path, line, max(offset - self.line_starts[line - 1], 0) + 1)
 
+    def statement_at(self, at: Location) -> Statement:
+        return self.module.innermost(self.line_starts[at.line - 1] + at.column - 1)
+
     def near(self, word: str | re.Pattern[str], within: Statement | None = None) -> list[Statement]:
         """The statements whose text may hold a word. What they do with it is for them to say."""
         if (word, within) not in self._near:

@@ -19,8 +19,8 @@ from celery_queue_lint.semantics.celery.payload import Payload
 DELAYS = ("delay", "delay_on_commit")
 APPLIES = ("apply_async", "apply_async_on_commit")
 LINKS = ("link", "link_error", "on_error")
-_ADDRESS = ("queue", "exchange", "routing_key")
-OPTIONS = (*_ADDRESS, "countdown", "eta", "priority", "expires", "serializer")
+ADDRESS = ("queue", "exchange", "routing_key")
+OPTIONS = (*ADDRESS, "countdown", "eta", "priority", "expires", "serializer")
 NO_RESULT = "a task's result is not known"
 
 
@@ -182,7 +182,7 @@ class Canvas(Object):
 
     @property
     def has_address(self) -> bool:
-        return bool(self.options.rest) or not self.options.entries.keys().isdisjoint(_ADDRESS)
+        return bool(self.options.rest) or not self.options.entries.keys().isdisjoint(ADDRESS)
 
 
 class Group(Canvas):

@@ -44,8 +44,7 @@ def _of_sends(graph: CallGraph, registry: Registry, sends: Iterable[Send]) -> It
     for send in sends:
         if graph.machine.corpus.is_checked(send.at.path):
             source = graph.machine.corpus.load(send.at.path)
-            offset = source.line_starts[send.at.line - 1] + send.at.column - 1
-            sites[Site(source, source.module.innermost(offset))].append(send)
+            sites[Site(source, source.statement_at(send.at))].append(send)
     of_celery = [
         s for s, made in sites.items() if any(not isinstance(e.target, Unknown) for e in made)
     ]

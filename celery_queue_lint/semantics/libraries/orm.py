@@ -2,7 +2,6 @@
 
 import re
 from copy import copy
-from typing import Literal
 
 from celery_queue_lint.model.values import Location
 from celery_queue_lint.python.interpreter.classes import Class
@@ -12,7 +11,7 @@ from celery_queue_lint.python.syntax.outline import steps_of
 from celery_queue_lint.python.values.arguments import Arguments
 from celery_queue_lint.python.values.branches import Write
 from celery_queue_lint.python.values.frame import Frame
-from celery_queue_lint.python.values.objects import Native, Unknown, options
+from celery_queue_lint.python.values.objects import Native, Unknown
 
 _FROM_THE_DATABASE = "it comes from the database"
 _UNDER_WAY = ("IN_PROGRESS", "PROCESSING", "RUNNING", "STARTED")
@@ -66,13 +65,6 @@ class Query(Unknown):
 
     def elements(self, frame: Frame) -> tuple[list[Write], Unknown | None]:
         return [], self.row()
-
-
-def kind_of(value: object) -> Literal["row", "query", ""]:
-    real = [each for each in options(value) if each is not None]
-    if real and all(isinstance(each, Row) for each in real):
-        return "row"
-    return "query" if real and all(isinstance(each, Query) for each in real) else ""
 
 
 def is_catalogue(model: Class) -> bool:

@@ -2,9 +2,9 @@
 
 from celery_queue_lint.model.project import Via
 from celery_queue_lint.model.values import Source, Unresolved, Value
+from celery_queue_lint.semantics.celery.canvas import ADDRESS
 from celery_queue_lint.semantics.celery.definitions import Definition
 from celery_queue_lint.semantics.celery.sending import BY_ITS_NAME, Send
-from celery_queue_lint.semantics.routing.router import ADDRESS
 from celery_queue_lint.semantics.settings.precedence import candidates, first_of
 from celery_queue_lint.semantics.tasks.building import BoundTask
 from celery_queue_lint.semantics.tasks.registry import Registry

@@ -159,7 +159,7 @@ class _Reader:
             if send.via is Via.BEAT and at.path != home:
                 return send
             source = self.machine.corpus.load(at.path)
-            statement = source.module.innermost(source.line_starts[at.line - 1] + at.column - 1)
+            statement = source.statement_at(at)
             around = (source.locate(each.head) for each in statement.ancestors())
             is_lost = not self.defined_at.isdisjoint(around) and not search.imports(at.path)
             if not is_lost and search.is_in_use(at.path, set()):

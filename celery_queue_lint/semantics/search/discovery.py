@@ -242,7 +242,7 @@ class Discovery:
         exporters = [None if owner else home]
         for exporter in exporters:
             paths = [p for p in unread if not exporter or corpus.may_import(p, exporter)]
-            unread = [path for path in unread if path not in paths] if paths else unread
+            unread = sorted(set(unread).difference(paths)) if paths else unread
             found = corpus.reexporters(exporter) if exporter else []
             self.machine.modules.needed.update(() if owner else paths)
             for source, statement in corpus.statements(word, paths, in_functions=bool(role)):
