@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 
 from tree_sitter import Node
 
@@ -13,6 +14,7 @@ from celery_queue_lint.deploy.launcher_files import LauncherFiles
 from celery_queue_lint.deploy.service import MalformedError, Service
 from celery_queue_lint.deploy.shell.parsing import line_of_lost_worker, parse
 from celery_queue_lint.deploy.shell.script import Shell
+from celery_queue_lint.deploy.shell.slices import bearing
 from celery_queue_lint.deploy.shell.state import Budget, PastLimitError, State
 from celery_queue_lint.deploy.shell.words import source_of
 from celery_queue_lint.model.values import HOLE, Location
@@ -47,6 +49,8 @@ def follow(service: Service, launchers: LauncherFiles, *, is_script: bool = Fals
         if is_script and not any(map(unread.worker_in, texts)):
             return chain.found  # A long installer, say, that holds no worker's command.
         return [*chain.found, Launch((), {}, service, service.location, through, doubt=str(error))]
+    if state.budget.passed and not chain.found and chain.has_lost_worker:
+        return [Launch((), {}, service, service.location, doubt=state.budget.passed)]
     if any(each.words for each in chain.found):
         return chain.found + chain.unknown_lines[:1]
     if not service.group or chain.found:
@@ -73,6 +77,7 @@ class _Chain:
         self.fruitless: set[tuple[object, ...]] = set()
         self.backgrounded: set[Location] = set()
         self.runs_flower = False
+        self.has_lost_worker = False
         self.passes_on = False
         self.entered: list[tuple[str, tuple[str, ...] | None]] = []
         self.outermost: Location | None = None
@@ -127,8 +132,12 @@ class _Chain:
 
         root, before = parse(text), len(self.found)
         state.budget.descend()
-        ends = Shell(on_command).block(root.children, [state])
+        state.budget.bearing.append(partial(bearing, text))
+        ends = Shell(on_command).run(root, state)
+        state.budget.bearing.pop()
         state.budget.depth -= 1
+        if state.budget.passed and is_outermost:
+            self.has_lost_worker = unread.worker_in(text) is not None
         if root.has_error and len(self.found) == before and (line := line_of_lost_worker(root)):
             if is_outermost:
                 raise MalformedError("invalid shell syntax", line)
@@ -157,6 +166,7 @@ class _Chain:
         path, outer = self._find(words[1], at), state.arguments
         if path is None:
             _after_unknown_code(state, node)
+            state.write(HOLE)
             return [state]
         state.arguments = tuple(words[2:]) or outer
         ends = self._enter(path, state, is_sourced=True)
@@ -183,6 +193,10 @@ class _Chain:
             or self.launchers.beside(at.path, wanted)
             or self.launchers.by_ending(wanted, at.path)
         )
+
+    def _find_all(self, wanted: str, at: Location) -> list[str]:
+        found = self._find(wanted, at)
+        return [found] if found else self.launchers.all_by_ending(wanted, at.path)
 
     def command(self, words: list[str], state: State, at: Location) -> None:
         if not words or _ONLY_HANDLES_FILES.fullmatch(posixpath.basename(words[0])):
@@ -241,14 +255,20 @@ class _Chain:
                 named = [
                     path
                     for name in unseen.files_named(words)
-                    if (path := self._find(name, at))
+                    for path in self._find_all(name, at)
                     # A module's name may be another package's: `-m library.worker`.
                     if name in words or f"/{path}".endswith(f"/{name}")
                 ]
-                self._suspect(at, doubt, tuple(named))
+                self._suspect(at, doubt, tuple(named), env)
 
-    def _suspect(self, at: Location, doubt: str, named: tuple[str, ...] = ()) -> None:
-        self.suspects.append(Launch((), {}, self.service, at, named, doubt=doubt))
+    def _suspect(
+        self,
+        at: Location,
+        doubt: str,
+        named: tuple[str, ...] = (),
+        env: Mapping[str, str] | None = None,
+    ) -> None:
+        self.suspects.append(Launch((), env or {}, self.service, at, named, doubt=doubt))
 
     def _run_script(
         self, path: str, arguments: list[str], env: dict[str, str], state: State
@@ -300,7 +320,11 @@ def _after_unknown_code(state: State, node: Node) -> None:
     if not _SETS_UP_TOOLS.search(source_of(node)):
         state.unset, state.sealed = HOLE, False
         own = [(k, v) for k, v in state.variables.items() if k not in state.exported and k != "IFS"]
-        state.forget(name for name, value in own if not _MAY_LEAD_ON.search(str(value)))
+        state.forget(
+            name
+            for name, value in own
+            if not _MAY_LEAD_ON.search(str(value)) and state.may_be_overruled(name)
+        )
     state.status = None
 
 

@@ -40,9 +40,7 @@ def group(launches: Sequence[Launch], configured: Mapping[str, Sequence[str]]) -
             named = replace(service, group=name, partial=False, bases=())
             placed.append(replace(launch, service=named))
         if not names:
-            development = service.development or is_for_development(
-                f"{service.location.path} {service.group}"
-            )
+            development = _is_for_development(service)
             placed.append(replace(launch, service=replace(service, development=development)))
     placed = [each for each in variants.distinct(placed) if each.service.replicas != 0]
     services = [each.service for each in placed]
@@ -52,6 +50,10 @@ def group(launches: Sequence[Launch], configured: Mapping[str, Sequence[str]]) -
         replace(each, service=replace(s, group="" if s.partial else s.group or loose))
         for each, s in zip(placed, services, strict=True)
     ]
+
+
+def _is_for_development(service: Service) -> bool:
+    return service.development or is_for_development(f"{service.location.path} {service.group}")
 
 
 def unseen(launches: Sequence[Launch]) -> tuple[Unseen, ...]:
@@ -76,18 +78,23 @@ def _without_repeats(launches: Sequence[Launch]) -> list[Launch]:
     seen = [each for each in launches if each.words or each.beat]
     reached = {(path, each.origin) for each in seen for path in each.through}
     deployed = [each for each in seen if each.service.group]
-    origins, words = {e.origin for e in deployed}, {e.words or e.beat for e in deployed}
-    commands = {each.service.command for each in deployed}
+    # What an image starts by itself is production's, though only a developer's file runs it.
+    in_production = [each for each in deployed if not _is_for_development(each.service)]
+    has_production = any(each.words for each in in_production)
     whole = {(e.service.location, e.service.name) for e in launches if not e.service.partial}
 
-    def is_deployed_image(launch: Launch) -> bool:
-        command = launch.service.command
-        if isinstance(command, str) or launch.service.location.path.endswith(".py"):
-            return False
+    def is_deployed(launch: Launch) -> bool:
+        service, command = launch.service, launch.service.command
+        if isinstance(command, str) or service.location.path.endswith(".py"):
+            return not service.unread and any(launch.origin == each.origin for each in deployed)
+        is_its_own = not (has_production or command[-1:] == (HOLE,) or _is_for_development(service))
+        others = in_production if is_its_own else deployed
+        commands = {each.service.command for each in others}
         # A service gives the arguments that an image's entrypoint leaves open.
         is_open = command[-1:] == (HOLE,) and not launch.through
         return (
-            (launch.words or launch.beat) in words
+            any(launch.origin == each.origin for each in others)
+            or (launch.words or launch.beat) in (each.words or each.beat for each in others)
             or command in commands
             or (is_open and command[:-1] in (each[: len(command) - 1] for each in commands))
         )
@@ -97,6 +104,6 @@ def _without_repeats(launches: Sequence[Launch]) -> list[Launch]:
         if service.group:
             return service.partial and (service.location, service.name) in whole
         is_reached = (service.location.path, launch.origin) in reached
-        return is_reached or launch.origin in origins or is_deployed_image(launch)
+        return is_reached or is_deployed(launch)
 
     return [each for each in launches if not is_repeat(each)]

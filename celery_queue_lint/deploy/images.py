@@ -220,6 +220,7 @@ def run_named(
 ) -> Iterator[Service]:
     """A container of an image that is only named. A database's does not get our entrypoint."""
     name = name_in(reference)
+    service = replace(service, image=name)
     if entrypoint or command:
         # Any program may have an option `--api`.
         given = (w for w in (*(entrypoint or ()), *(command or ())) if not _OWN_OPTION.match(w))

@@ -11,6 +11,10 @@ from celery_queue_lint.model.workers import DeafShell
 
 UNSET = "\ue001"
 """Stands for an unset variable: empty where it stands alone, unknown as an option's value."""
+SHAPES_WORKER = re.compile(
+    r"CELERY|QUEUE|WORKER|PREFETCH|CONCURRENCY|POOL|LIMIT|SETTINGS|CONFIG|ENV(?:IRONMENT)?$|STAGE"
+)
+"""The variables of a worker's environment that may change what it does."""
 
 _ONLY_TALKS = re.compile(
     r"echo|printf|p?kill(all)?|p?grep|ps|which|type|test|\[\[?|:|airflow|pip3?|log\w*"

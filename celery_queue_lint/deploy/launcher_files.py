@@ -22,9 +22,11 @@ _JINJA = re.compile(
     r"""(?mx)
     (?P<in_command> (?<=\\\n) [ \t]* \{%-?\s*(?:if|for)\b (?s:.*?) \{%-?\s*end\w+\s*-?%\} $ )
     | (?P<silent> \{\#.*?\#\} | ^[ \t]*\{%[^{}\n]*%\}[ \t]*$ )
-    | \{\{[^{}\n]*\}\} | \{%.*%\}
+    | \{\{ (?P<expression>[^{}\n]*) \}\} | \{%.*%\}
     """
 )
+_MAY_BE_TEMPLATE = re.compile(r"\.(?:conf|ini|service)$|roles/[^/]+/templates/")
+_HAS_TAGS = re.compile(rb"\n\{%|\{\{ *[A-Za-z_]")
 _HANDS_OVER = re.compile(rb"\$\{?[@*1]")
 _MAY_HIDE_WORKER = re.compile(rb"(?i)worker|beat|supervisord")
 
@@ -33,7 +35,8 @@ class LauncherFiles:
     """`env` is the `env` setting: production's value for what a launcher leaves unset.
 
     `candidates` are the files that may be launchers, and `relevant` those that lead to a worker.
-    `faults` are those of files that a reader needed and went on without.
+    `faults` are those of files that a reader needed and went on without. `evaluate` gives the value
+    of a template's expression.
     """
 
     def __init__(self, files: Files, env: Mapping[str, str]) -> None:
@@ -43,6 +46,7 @@ class LauncherFiles:
         self.relevant: set[str] = set()
         self.faults: list[MalformedError] = []
         self.environment_files: set[str] = set()
+        self.evaluate: Callable[[str, LauncherFiles], str] = lambda expression, launchers: HOLE
         self._kept: dict[tuple[object, ...], Any] = {}
 
     def once(self, read: Callable[[str, "LauncherFiles"], T], path: str) -> T:
@@ -70,10 +74,17 @@ class LauncherFiles:
     def text(self, path: str) -> str:
         if len(self.files.read(path)) > limits.FILE_BYTES:
             raise MalformedError(f"it is past the limit of {limits.FILE_BYTES:,} bytes", 1, path)
-        has_tags = path.endswith((".conf", ".ini", ".service")) and b"\n{%" in self.files.read(path)
+        has_tags = _MAY_BE_TEMPLATE.search(path) and _HAS_TAGS.search(self.files.read(path))
         if has_tags or TEMPLATE_ENDING.search(path):
-            return _JINJA.sub(_without_jinja, self.files.text(path))
+            return _JINJA.sub(self._without_jinja, self.files.text(path))
         return self.files.text(path)
+
+    def _without_jinja(self, found: re.Match[str]) -> str:
+        """What a block adds to a continued line is unknown. Lines keep their numbers."""
+        if found["expression"]:
+            return self.evaluate(found["expression"], self)
+        goes_on = " \\" * bool(re.search(r"\\\n.*\Z", found[0]))
+        return "" if found["silent"] else HOLE + " \\\n" * found[0].count("\n") + goes_on
 
     def join(self, folder: str, relative: str) -> str:
         """Normalise through the real root, so that `../backend/x` may come back inside it."""
@@ -90,13 +101,17 @@ class LauncherFiles:
         return path if path in self._by_name.get(posixpath.basename(path), ()) else None
 
     def by_ending(self, wanted: str, near: str) -> str | None:
-        """The file whose path ends most like `wanted`.
+        found = self.all_by_ending(wanted, near) or self.all_by_ending(f"{wanted}.j2", near)
+        return found[0] if len(found) == 1 else None
 
-        Among equals it is the one nearest to `near`, and then the one that has to do with Celery.
+    def all_by_ending(self, wanted: str, near: str) -> list[str]:
+        """The files whose paths end most like `wanted`.
+
+        Among equals it is those nearest to `near`, and then those that have to do with Celery.
         """
         parts = posixpath.normpath(wanted).split("/")
         if not is_known(parts[-1]):
-            return None
+            return []
         ranked = sorted(
             (
                 (
@@ -109,13 +124,12 @@ class LauncherFiles:
             )
             for path in self._by_name.get(parts[-1], ())
         )
-        is_clear = len(ranked) == 1 or (ranked and ranked[0][0] != ranked[1][0])
-        return ranked[0][1] if is_clear else None
+        return [path for rank, path in ranked if rank == ranked[0][0]]
 
     def is_script(self, path: str) -> bool:
         start = self.files.read(path, 100).decode("utf-8-sig", "replace")
         if start.startswith("#!"):
-            return bool(re.match(r"#![^\n]*sh\b", start))
+            return bool(re.match(r"#![^\n]*(?:sh|execlineb)\b", start))
         return TEMPLATE_ENDING.sub("", path).endswith((".sh", ".bash"))
 
     def hands_over(self, script: str) -> bool:
@@ -161,12 +175,6 @@ def matching(pattern: re.Pattern[str]) -> Finder:
 
 def line_at(text: str, offset: int) -> int:
     return text.count("\n", 0, max(offset, 0)) + 1
-
-
-def _without_jinja(found: re.Match[str]) -> str:
-    """What a block adds to a continued line is unknown. Lines keep their numbers."""
-    goes_on = " \\" * bool(re.search(r"\\\n.*\Z", found[0]))
-    return "" if found["silent"] else HOLE + " \\\n" * found[0].count("\n") + goes_on
 
 
 def shared_start(first: list[str], second: list[str]) -> int:

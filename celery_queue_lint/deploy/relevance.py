@@ -111,7 +111,7 @@ def relevant(launchers: LauncherFiles) -> set[str]:
         for path in fresh:
             if not launchers.is_script(path) and _BUILDS_IMAGE.search(read(path)):
                 names |= set(re.findall(r"(?mi)^COPY .* \S*/(\S+)$", launchers.files.text(path)))
-                data |= {"build", "image", "[processes]"}
+                data |= {"build", "image", "Image", "[processes]"}
         # A script that names a Compose file only drives it, as an installer does.
         fresh = (naming(names, callers) | naming(data, manifests)) - found
         found = found | fresh

@@ -26,7 +26,7 @@ class Service:
     nothing in common do not run together. `unread` says why a service that seems to start a worker
     could not be read. `is_first_process` is set where the command gets the platform's SIGTERM.
     `bases` are the deployments that its own is a variant of; with `replaces_bases`, they do not run
-    as they stand.
+    as they stand. `image` is the last name of an image that it only names.
     """
 
     command: str | tuple[str, ...]
@@ -48,3 +48,4 @@ class Service:
     is_first_process: bool = False
     bases: tuple[str, ...] = ()
     replaces_bases: bool = False
+    image: str = ""

@@ -1,15 +1,16 @@
 """Hands each file that may launch a worker to the reader of its format."""
 
 import re
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from celery_queue_lint.deploy import relevance, unread
 from celery_queue_lint.deploy.launch import Launch
 from celery_queue_lint.deploy.launcher_files import TEMPLATE_ENDING, LauncherFiles, line_at
 from celery_queue_lint.deploy.purpose import is_sample
 from celery_queue_lint.deploy.service import MalformedError, Service
-from celery_queue_lint.model.values import Location, Unreadable
+from celery_queue_lint.model.values import HOLE, Location, Unreadable
 
 if TYPE_CHECKING:
     from celery_queue_lint.deploy.formats.table import Format
@@ -23,6 +24,7 @@ class Survey:
         self.launchers = launchers
         self.launches: list[Launch] = []
         self.unreadable: list[Unreadable] = []
+        self._followed: dict[str, list[Launch]] = {}
         self._usual = launchers.candidates
         launchers.candidates = relevance.every_launcher(launchers)
         launchers.relevant = relevance.relevant(launchers)
@@ -32,8 +34,10 @@ class Survey:
         if not launchers.relevant:
             return
         # Imported late: a project without launchers needs neither a YAML nor a shell parser.
+        from celery_queue_lint.deploy import ansible
         from celery_queue_lint.deploy.formats.table import FORMATS
 
+        launchers.evaluate = ansible.value_of
         entries: dict[str, Format] = {}
         unknown = []
         for path in sorted(launchers.relevant):
@@ -43,7 +47,7 @@ class Survey:
             else:
                 unknown.append(path)
         for path in sorted(entries):
-            launches = self._read(path, entries[path])
+            launches = self._read(path, entries[path].read)
             self.launches += launches
             # A template's own logic may hide a command from the reader.
             unknown += [path] if TEMPLATE_ENDING.search(path) and not launches else []
@@ -53,18 +57,19 @@ class Survey:
         }
         self.unreadable = [Unreadable(reason, at) for at, reason in faults.items()]
 
-    def _read(self, path: str, kind: "Format") -> list[Launch]:
-        from celery_queue_lint.deploy.chain import follow
+    def _read(
+        self, path: str, read: Callable[[str, LauncherFiles], Iterable[Service]]
+    ) -> list[Launch]:
         from celery_queue_lint.deploy.formats import script
 
         launchers, launches = self.launchers, []
         before, is_read = len(launchers.faults), False
         try:
-            for service in kind.read(path, launchers):
+            for service in read(path, launchers):
                 if service.unread:
                     launches.append(Launch((), {}, service, service.location))
                 else:
-                    launches += follow(service, launchers, is_script=kind is script)
+                    launches += self._follow(service, is_script=read is script.read)
             is_read = True
         except MalformedError as error:
             launchers.faults.append(MalformedError(str(error), error.line, error.path or path))
@@ -76,15 +81,38 @@ class Survey:
         # The workers that were read before the fault are not a whole deployment.
         return [replace(each, service=replace(each.service, partial=True)) for each in launches]
 
+    def _follow(self, service: Service, *, is_script: bool) -> list[Launch]:
+        """Overlays and values files repeat most services of their base."""
+        from celery_queue_lint.deploy.chain import follow
+
+        alike = replace(
+            service, group=service.group and HOLE, bases=(), partial=False, development=False
+        )
+        if (key := repr(alike)) not in self._followed:
+            self._followed[key] = follow(service, self.launchers, is_script=is_script)
+        own: dict[str, Any] = {
+            name: getattr(service, name) for name in ("group", "bases", "partial", "development")
+        }
+        return [replace(e, service=replace(e.service, **own)) for e in self._followed[key]]
+
     def _unread(self, path: str) -> list[Launch]:
+        from celery_queue_lint.deploy.formats import celeryd, foreign
+
         launchers = self.launchers
         if path in launchers.environment_files or any(path in e.through for e in self.launches):
             return []
         if (line := unread.worker_in(launchers.files.text(path))) is None:
             return []
-        reason = "it seems to start a worker, in a format that is not read"
+        if celeryd.find(path, launchers):
+            return self._read(path, celeryd.read)
+        whole = [each for each in self._read(path, foreign.read) if each.words]
+        reason = (
+            "its format is not read, beyond the commands that stand whole in it"
+            if whole
+            else "it seems to start a worker, in a format that is not read"
+        )
         service = Service("", Location(path, line), unread=reason)
-        return [Launch((), {}, service, service.location)]
+        return [Launch((), {}, service, service.location), *whole]
 
     def exporters(self) -> list[Location]:
         found = []

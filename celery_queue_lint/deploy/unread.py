@@ -20,11 +20,16 @@ _WORD = re.compile(r"""(?:[\s"',\[\]\\]|-\s|\bargs["']?\s*[:=])+(?P<word>[^\s"',
 _GENERIC_INIT_SCRIPT = re.compile(r"(?m)^(?:export )?CELERYD_NODES=")
 
 
+def without_remarks(text: str) -> str:
+    """Comments and descriptions are taken out. Lines keep their numbers."""
+    return _SAYS_NOTHING.sub(lambda found: "\n" * found[0].count("\n"), text)
+
+
 def worker_in(text: str) -> int | None:
     """The line of the first command. It needs an option, since "celery worker" is also prose."""
     if not _PROGRAM.search(text) and "CELERYD_NODES" not in text:
         return None
-    text = _SAYS_NOTHING.sub(lambda found: "\n" * found[0].count("\n"), text)
+    text = without_remarks(text)
     text = _PLACEHOLDER.sub(lambda found: "celery" if _PROGRAM.search(found[0]) else "X", text)
     commands = (each for each in _PROGRAM.finditer(text) if _goes_on_as_worker(text, each.end()))
     found = next(commands, None) or _GENERIC_INIT_SCRIPT.search(text)

@@ -1,14 +1,9 @@
 """Deployments that are built on another: by an overlay, or by a further values file."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from celery_queue_lint.deploy.launch import Launch
-
-_SHAPES_WORKER = re.compile(
-    r"CELERY|QUEUE|WORKER|PREFETCH|CONCURRENCY|POOL|LIMIT|SETTINGS|CONFIG|ENV(?:IRONMENT)?$|STAGE"
-)
+from celery_queue_lint.deploy.launch import SHAPES_WORKER, Launch
 
 
 def distinct(launches: Sequence[Launch]) -> list[Launch]:
@@ -39,7 +34,7 @@ def distinct(launches: Sequence[Launch]) -> list[Launch]:
 
 def _shape(launch: Launch) -> str:
     service = launch.service
-    env = sorted(pair for pair in launch.env.items() if _SHAPES_WORKER.search(pair[0]))
+    env = sorted(pair for pair in launch.env.items() if SHAPES_WORKER.search(pair[0]))
     return repr(
         (launch.words, launch.beat, env, service.replicas, service.unread, service.development)
     )

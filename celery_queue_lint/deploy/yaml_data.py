@@ -27,7 +27,10 @@ class Placed:
 
 
 class Text(Placed, str):
+    """`function` is the name and the argument of a tag such as `!Sub`, whose value is unknown."""
+
     is_plain = False
+    function: tuple[str, Any] | None = None
 
 
 class Items(Placed, list[Any]):
@@ -128,6 +131,7 @@ def _value(event: Any, items: list[Any], path: str) -> Placed | None:
     value: Placed
     if event.tag and event.tag.startswith("!") and event.tag not in _KEEP_THEIR_VALUE:
         value = Text(RESET if event.tag == RESET else HOLE)
+        value.function = event.tag[1:], getattr(event, "value", items)
     elif isinstance(event, yaml.MappingStartEvent):
         value = Table(_mapping(items))
     elif isinstance(event, yaml.SequenceStartEvent):

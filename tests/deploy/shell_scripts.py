@@ -18,6 +18,7 @@ _TESTS = """
     [ "$V" = "a*" ]
     [[ $V == a* ]]
     [[ $V == "a*" ]]
+    [[ "$V" == *"a"* ]] || [[ "$W" == *",b"* ]]
     [[ -n $V && $W != w ]]
     test "$V" = w
     ! [ "$V" = w ]
@@ -71,6 +72,10 @@ _SIMPLE = """
     V=w ./child.sh w
     L=(w w); L+=(w); V=$(IFS=,; echo "${L[*]}")
     L=(w "$W"); V=${L[0]}${#L[@]}
+    V=$(echo "$W" | tr a-z A-Z | tr , _)
+    L=(w w); N=1; V=${L[$N]}${L[N-1]}
+    E=W; V=${!E:-w}
+    declare -A M=([a]=w ["b"]="$W"); M[w]=w; V=${M[${W:-c}]:-w}
     N=1; N=$((N * 2 + 1)); V=w$N
     for V in w w; do W="$W$V"; done
     for E; do V=$E; done
@@ -95,6 +100,8 @@ _COMPOUND = """
     F() { local V; W=${V:-w}; declare W=w; }; F
     F() { T && return; X; }; V=w F w
     F() { T; }; F && V=w
+    F() { echo w >&2; T && { echo "$1"; return; }; W=w; echo "$W"; }; V=$(F w)
+    F() { X; printf %s "$W"; }; V="$(F)"
     for E in a b c; do T && break; X; done
     for E in a b; do T && continue; V=$E; done
     N=0; until [ $N -ge 2 ]; do N=$((N+1)); V="$V$N"; done

@@ -13,7 +13,6 @@ UNREAD = {
     "roles/run.j2": ("{{ celery_bin }} worker --app=shop", 1),
     "infra/stack.ts": (f"// the worker\nnew Service({{command: {WORDS}}});", 2),
     "k8s/main.ts": (f"new Application({{cmd: {WORDS}}});", 1),
-    "etc/default/celeryd": ('CELERY_APP=shop\nCELERYD_NODES="a b"', 2),
     "compose.yaml.j2": (f"services:\n{{{{ name }}}}: - x: [\n  command: {WORKER}", 3),
     "jobs.container": (f"[Container]\nExec={WORKER}\n[Service]\nRestart=always", 2),
     "flux/shop.yaml": ("kind: HelmRelease\nargs:\n  - celery\n  - --app=shop\n  - worker", 3),

@@ -1,6 +1,7 @@
 """The services of a Compose file, with what it is laid over and what is laid over it."""
 
 import posixpath
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
@@ -150,7 +151,7 @@ class _Reader:
         entrypoint, command = (self._words(key, hidden) for key in ("entrypoint", "command"))
         words = (*(entrypoint or ()), *(command or ()))
         is_foreign = self._is_foreign()
-        if is_foreign and not any("celery" in word for word in words):
+        if is_foreign and not re.search(r"(?<![\w-])celery\s", " ".join(words)):
             return
         is_entrypoint = command is None or any("celery" in word for word in entrypoint or ())
         written = given.get("entrypoint" if is_entrypoint else "command", self.name)

@@ -1,6 +1,7 @@
 """Puts Compose files together: overrides, `extends` and `include`."""
 
 import posixpath
+import re
 from typing import Any, NamedTuple
 
 from celery_queue_lint.deploy.interpolation import interpolate
@@ -27,14 +28,35 @@ MISSING = "x-missing"
 _DEFAULT_NAMES = ("compose", "docker-compose")
 _APPENDED = ("env_file", "volumes", "profiles")
 
-is_compose = holding(
+_has_services = holding(
     "services|include",
     lambda each: (
-        any(isinstance(body, dict) or body == RESET for body in _own(each).values())
+        any(
+            isinstance(body, dict) or body == RESET
+            for body in as_mapping(dig(each, "services")).values()
+        )
         or ("include" in as_mapping(each) and each.keys() <= {"include", "name", "version"})
     ),
     at_top=True,
 )
+_is_of_first_version = holding(
+    "image|build",
+    lambda each: (
+        as_mapping(each)
+        and all(
+            dig(body, "image") or dig(body, "build") or dig(body, "extends")
+            for body in each.values()
+        )
+    ),
+)
+
+
+def is_compose(path: str, launchers: LauncherFiles) -> list[str]:
+    """The first version of the format has its services at the top, so its name must tell."""
+    is_named = re.search(r"compose[^/]*\.ya?ml$", path)
+    return _has_services(path, launchers) or (
+        _is_of_first_version(path, launchers) if is_named else []
+    )
 
 
 class Project(NamedTuple):
@@ -46,7 +68,15 @@ class Project(NamedTuple):
 
 
 def _own(loaded: object) -> Services:
-    return as_mapping(dig(loaded, "services"))
+    top = as_mapping(loaded)
+    is_first = top.keys().isdisjoint(("services", "include", "version", "name"))
+    return as_mapping(top.get("services")) or (top if is_first and _starts_any(top) else {})
+
+
+def _starts_any(top: Services) -> bool:
+    return any(
+        isinstance(dig(body, key), str) for body in top.values() for key in ("image", "build")
+    )
 
 
 def variables_for(path: str, launchers: LauncherFiles) -> dict[str, str]:

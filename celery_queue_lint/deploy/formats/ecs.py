@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from celery_queue_lint.deploy import images
+from celery_queue_lint.deploy.formats.cloudformation import resolved
 from celery_queue_lint.deploy.launcher_files import LauncherFiles
 from celery_queue_lint.deploy.service import Service
 from celery_queue_lint.deploy.yaml_data import (
@@ -40,7 +41,7 @@ find = holding(r'ontainerDefinitions|"image', _containers)
 def read(path: str, launchers: LauncherFiles) -> Iterator[Service]:
     for document in documents(path, launchers):
         for container in _containers(document):
-            yield from _services(container, path, launchers)
+            yield from _services(container, document, path, launchers)
 
 
 def _text(value: object) -> str:
@@ -48,22 +49,25 @@ def _text(value: object) -> str:
     return re.sub(r"\$\{[a-z_.]+\}", HOLE, as_text(value))
 
 
-def _services(container: dict[str, Any], path: str, launchers: LauncherFiles) -> Iterator[Service]:
+def _services(
+    container: dict[str, Any], template: object, path: str, launchers: LauncherFiles
+) -> Iterator[Service]:
     env = {
-        as_text(each.get("name")): _text(each.get("value", HOLE))
+        as_text(each.get("name")): _text(resolved(each.get("value", HOLE), template))
         for key in ("environment", "secrets")
         for each in map(_lower, mappings(container.get(key)))
     }
     entrypoint, command = (
-        tuple(map(_text, as_list(container.get(k)))) for k in ("entrypoint", "command")
+        tuple(map(_text, as_list(resolved(container.get(k), template))))
+        for k in ("entrypoint", "command")
     )
-    reference = as_text(container.get("image", HOLE))
+    reference = as_text(resolved(container.get("image", HOLE), template))
     service = Service(
         command=(),
         location=place_of(
-            container.get("command") or container.get("entrypoint") or reference, path
+            container.get("command") or container.get("entrypoint") or container.get("image"), path
         ),
-        name=_text(container.get("name")).replace(HOLE, ""),
+        name=_text(resolved(container.get("name"), template)).replace(HOLE, ""),
         group=posixpath.dirname(path) or ".",
         env=env,
         sealed=True,

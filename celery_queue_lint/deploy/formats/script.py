@@ -4,7 +4,7 @@ import re
 
 from celery_queue_lint.deploy.launcher_files import LauncherFiles
 from celery_queue_lint.deploy.service import Service
-from celery_queue_lint.model.values import Location
+from celery_queue_lint.model.values import HOLE, Location
 
 # An installer may write a systemd unit or a supervisord program as a here-document.
 _IN_A_WRITTEN_UNIT = re.compile(
@@ -12,6 +12,8 @@ _IN_A_WRITTEN_UNIT = re.compile(
     (?: (?![ \t]*\[) .*\n )*?  # the section's other keys
     [ \t]* (?:ExecStart|command) [ \t]*=[ \t]* ( .*(?i:celery) (?:.*\\\n)* .* )"""
 )
+_HERE_DOCUMENT = re.compile(r"""(?ms)<<-? *["']?(\w+)[^\n]*\n(?P<body>.*?)^\t*\1$""")
+_VARIABLE = re.compile(r"(?m)^(CELERY\w+)=(.*)")
 
 
 def find(path: str, launchers: LauncherFiles) -> list[str]:
@@ -24,5 +26,17 @@ def read(path: str, launchers: LauncherFiles) -> list[Service]:
     for each in _IN_A_WRITTEN_UNIT.finditer(text) if "<<" in text else ():
         # Blank lines keep its line number. The script's variables are not followed into it.
         line = "\n" * text.count("\n", 0, each.start(1)) + each[1].replace("\\$", "$")
-        found.append(Service(line, Location(path, 1), hidden_env=True))
+        found.append(
+            Service(line, Location(path, 1), env=_written_variables(text), hidden_env=True)
+        )
+    return found
+
+
+def _written_variables(text: str) -> dict[str, str]:
+    """The unit's environment file may be a here-document too."""
+    found: dict[str, str] = {}
+    for document in _HERE_DOCUMENT.finditer(text):
+        for name, value in _VARIABLE.findall(document["body"]):
+            value = HOLE if "$" in value else value.strip("\"'")
+            found[name] = value if found.get(name, value) == value else HOLE
     return found

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 
+from celery_queue_lint.deploy.formats import celeryd
 from celery_queue_lint.deploy.launcher_files import TEMPLATE_ENDING, LauncherFiles, line_at
 from celery_queue_lint.deploy.service import Service
 from celery_queue_lint.model.values import HOLE, Location
@@ -59,6 +60,8 @@ def _services(paths: list[str], instance: str, launchers: LauncherFiles) -> Iter
     hidden = False
     for value, at in given.get("EnvironmentFile", ()):
         source = launchers.by_ending(value.lstrip("-"), at.path)
+        if not source and "CELERYD_NODES" in str(given.get("ExecStart")):
+            source = launchers.once(celeryd.only_file, "")
         env |= launchers.variables_in(source) if source else {}
         hidden = hidden or not source
     folder, name = posixpath.split(paths[0])

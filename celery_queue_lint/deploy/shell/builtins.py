@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from string import ascii_lowercase, ascii_uppercase
 
 from tree_sitter import Node
 
@@ -12,6 +13,9 @@ from celery_queue_lint.deploy.shell.words import number, separators, source_of, 
 from celery_queue_lint.model.values import HOLE
 
 _DECLARED = re.compile(r"([A-Za-z_]\w*)(?:=(.*))?", re.DOTALL)
+_ENTRY = re.compile(r"\[(.+?)\]=(.*)", re.DOTALL)
+_CLASSES = {"[:upper:]": ascii_uppercase, "A-Z": ascii_uppercase}
+_CLASSES |= {"[:lower:]": ascii_lowercase, "a-z": ascii_lowercase}
 _READ_TAKES_A_VALUE = re.compile(r"-\w*[dinNptu]")
 
 
@@ -32,11 +36,59 @@ def assignment(node: Node, state: State) -> tuple[str, Held]:
     return name, (held if is_added and isinstance(held, str) else "") + text(given, state)
 
 
+def assign(node: Node, state: State) -> None:
+    name = re.split(r"[\[+=]", source_of(node), maxsplit=1)[0]
+    if f"!{name}" in state.variables:
+        _fill_table(name, node, state)
+    else:
+        state.assign(*assignment(node, state))
+
+
+def _fill_table(name: str, node: Node, state: State) -> None:
+    """`NAME=([key]=value ...)` or `NAME[key]=value`, of an associative array."""
+    target, given = node.named_children[0], node.child_by_field_name("value")
+    keys, values = state.variables.get(f"!{name}"), state.variables.get(name)
+    is_added = any(child.type == "+=" for child in node.children)
+    is_sound = isinstance(keys, tuple) and isinstance(values, tuple) and len(keys) == len(values)
+    table = dict(zip(keys or (), values or (), strict=True)) if is_sound else {HOLE: HOLE}
+    if given and given.type == "array":
+        table = table if is_added else {}
+        entries = (text(each, state) for each in given.named_children if each.type != "comment")
+        pairs = [
+            found.groups() if (found := _ENTRY.fullmatch(e)) else (HOLE, HOLE) for e in entries
+        ]
+    else:
+        key = text(target.child_by_field_name("index"), state) or HOLE
+        pairs = [(key, HOLE if is_added else text(given, state))]
+    for key, value in pairs:
+        if is_known(key):
+            table[key] = value
+        else:
+            table = {**(table if _only_fills_gap(name, node) else {}), HOLE: HOLE}
+    state.assign(f"!{name}", tuple(table))
+    state.assign(name, tuple(table.values()))
+
+
+def _only_fills_gap(name: str, node: Node) -> bool:
+    """`if [ -z "${T[$key]}" ]; then T[$key]=...` leaves the entries that are there."""
+    key = re.escape(source_of(node.named_children[0])[len(name) + 1 : -1].strip('"'))
+    test = rf"""if \[+ -z "?\$\{{{name}\["?{key}"?\](?::-)?\}}"? \]+;?\s*then\s*\Z"""
+    parent = node.parent
+    before = (parent.text or b"")[: node.start_byte - parent.start_byte] if parent else b""
+    return bool(re.match(test, before.decode(errors="replace")))
+
+
 def declare(node: Node, state: State) -> None:
     """`export`, `local`, `declare`, `typeset`, `readonly` and `unset`."""
     keyword, flags = source_of(node.children[0]), ""
     given: list[tuple[str, Held]] = []
     for child in node.named_children:
+        if flags == "-A" and state.shadows is None:
+            name = source_of(child).partition("=")[0]
+            state.variables = {name: (), f"!{name}": ()} | state.variables
+            if child.type == "variable_assignment":
+                _fill_table(name, child, state)
+            continue
         if child.type == "variable_assignment":
             given.append(assignment(child, state))
             continue
@@ -72,6 +124,8 @@ def _declare_one(keyword: str, flags: str, name: str, value: Held, state: State)
         state.opaque |= set() if is_plain else {name, *aliased}
     if value is not None:
         state.assign(name, value)
+    if keyword == "readonly" or "r" in flags:
+        state.constants |= {name}
     if "+x" in flags or (keyword == "export" and "n" in flags):
         state.exported.discard(name)
     elif keyword == "export" or "x" in flags:
@@ -137,7 +191,27 @@ def _printf(given: list[str], state: State) -> bool | None:
             # The format is used again for as long as values are left.
             rounds = max(-(-len(values) // slots), 1)
             state.assign(name, form * rounds % (*values, *[""] * (rounds * slots - len(values))))
+    elif len(given) == 2 and given[0] in ("%s", "%s\\n"):
+        state.write(given[1] + "\n" * (given[0] != "%s"))
+    else:
+        state.write(HOLE)
     return True
+
+
+def _echo(given: list[str], state: State) -> bool | None:
+    line = " ".join(given)
+    # Shells differ on its options and escapes.
+    state.write(HOLE if re.match(r"-[neE]+(?: |$)|.*\\", line, re.DOTALL) else f"{line}\n")
+    return True
+
+
+def translated(given: list[str], line: str) -> str:
+    """What `tr` makes of a line, if it changes the case or a few characters."""
+    sets = [_CLASSES.get(each, each) for each in given]
+    is_plain = all(re.fullmatch(r"[\w ,.]+|-", each) for each in sets)
+    if not is_plain or len(sets) != 2 or len(sets[0]) != len(sets[1]):
+        return HOLE
+    return line.translate(str.maketrans(sets[0], sets[1]))
 
 
 def _getopts(given: list[str], state: State) -> bool | None:
@@ -168,7 +242,8 @@ def _let(given: list[str], state: State) -> bool | None:
 
 
 BUILTINS: dict[str, Callable[[list[str], State], bool | None]] = {
-    **dict.fromkeys((":", "true", "echo", "cd"), lambda given, state: True),
+    **dict.fromkeys((":", "true", "cd"), lambda given, state: True),
+    "echo": _echo,
     "false": lambda given, state: False,
     "getopts": _getopts,
     "let": _let,

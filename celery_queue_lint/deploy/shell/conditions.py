@@ -47,9 +47,13 @@ def decide(test: Node, state: State) -> bool | None:
     if source_of(opening) == "[":
         return decide_words(words(parts, state), state)
     given: list[str] = []
-    for part in parts:
-        is_pattern = given and given[-1] in _EQUALITY
-        given.append((pattern if is_pattern else operand)(part, state))
+    for earlier, part in zip([opening, *parts], parts, strict=False):
+        is_attached = part.is_named and earlier.end_byte == part.start_byte
+        if is_attached and given[-2:-1] and given[-2] in _EQUALITY:
+            given[-1] += pattern(part, state)  # The grammar cuts `*"a"*` in three.
+        else:
+            is_pattern = given and given[-1] in _EQUALITY
+            given.append((pattern if is_pattern else operand)(part, state))
     return _evaluate(given, ("||", "&&"))
 
 

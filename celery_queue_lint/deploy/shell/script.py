@@ -17,11 +17,11 @@ from celery_queue_lint.model.values import HOLE
 
 OnCommand = Callable[[list[str], State, Node], list[State] | None]
 """Told of each other command. For `source` and `eval`, it returns the states after them."""
-Step = Callable[[list[State]], list[State]]
 
 _CLAUSES = ("elif_clause", "else_clause")
 _DEFAULTING = re.compile(r"""\[+ -z "?\$\{?(\w+)\}?"? \]""")
 _ONLY_PRINTS = re.compile(rb"echo [^=+]*")
+_IS_A_MESSAGE = re.compile(rb"""\s*(?:local \w+="?\$\d"?|echo (?:-e )?"[^"=+`]*"(?: >&2)?)""")
 _IS_A_QUESTION = re.compile(r"(?:^|[|&] *)(?:[\[!(]|test |p?grep |command |which |type )")
 
 
@@ -30,6 +30,23 @@ class Shell:
         self.on_command = on_command
         self._calls: list[Node] = []
         self._guesses = 0
+
+    def run(self, root: Node, state: State) -> list[State]:
+        outer, state.budget.printed = state.budget.printed, self._printed
+        ends = self.block(root.children, [state])
+        state.budget.printed = outer
+        return ends
+
+    def _printed(self, substitution: Node, state: State) -> str:
+        """Only the script's own functions and `echo` are followed into a substitution."""
+        first = re.match(r"(?:\$\(|`)\s*(?:eval )?([\w-]*)", source_of(substitution).lstrip())
+        if not first or first[1] not in ("echo", "printf", *state.functions):
+            return HOLE
+        inner = _leaving(state, "subshell")
+        inner.output, guesses = "", self._guesses
+        outputs = {end.output or "" for end in self.block(substitution.children, [inner])}
+        self._guesses = guesses
+        return outputs.pop().rstrip("\n") if len(outputs) == 1 else HOLE
 
     def block(self, nodes: Iterable[Node], states: list[State]) -> list[State]:
         for node in nodes:
@@ -42,12 +59,12 @@ class Shell:
     def _run(self, node: Node, state: State) -> list[State]:
         state.budget.spend()
         match node.type:
-            case "command" if _ONLY_PRINTS.fullmatch(node.text or b""):
+            case "command" if state.output is None and _ONLY_PRINTS.fullmatch(node.text or b""):
                 state.status = True
             case "command":
                 return self._command(node, state)
             case "variable_assignment":
-                state.assign(*builtins.assignment(node, state))
+                builtins.assign(node, state)
                 state.status = None if re.search(r"\$\(|`", source_of(node)) else True
             case "declaration_command" | "unset_command":
                 builtins.declare(node, state)
@@ -72,23 +89,46 @@ class Shell:
             case "for_statement" | "c_style_for_statement" | "while_statement":
                 return self._loop(node, state)
             case "subshell":
-                state.status = self._apart(state, lambda inner: self.block(node.children, inner))
+                self._apart(node.children, state)
             case "pipeline":
-                for part in node.named_children:
-                    self.block([part], [_leaving(state, "subshell")])
-                state.status = None
+                self._pipeline(node.named_children, state)
+            case "redirected_statement" if state.output is not None:
+                return self._redirected(node, state)
             case "file_redirect" | "heredoc_redirect" | "herestring_redirect":
                 pass
             case _:
                 return self.block(node.children, [state])
         return [state]
 
-    def _apart(self, state: State, step: Step) -> bool | None:
-        statuses = {end.status for end in step([_leaving(state, "subshell")])}
-        return statuses.pop() if len(statuses) == 1 else None
+    def _apart(self, nodes: list[Node], state: State) -> None:
+        ends = self.block(nodes, [_leaving(state, "subshell")]) or [state]
+        after = joined(ends)
+        state.status, state.output = after.status, after.output
+
+    def _pipeline(self, parts: list[Node], state: State) -> None:
+        before, line = state.output, ""
+        for index, part in enumerate(parts):
+            if before is not None and index and source_of(part).startswith("tr "):
+                line = builtins.translated(words(part.named_children[1:], state), line)
+                continue
+            state.output = before and ""
+            self._apart([part], state)
+            line = HOLE if index else state.output or ""
+        state.output, state.status = before, None
+        state.write(line)
+
+    def _redirected(self, node: Node, state: State) -> list[State]:
+        """A message to the standard error is no part of what a substitution gives."""
+        before, targets = state.output, " ".join(map(source_of, node.named_children[1:]))
+        ends = self.block(node.children, [state])
+        for end in ends if re.search(r"(?<![2-9>])>", targets) else ():
+            is_plain = node.children[0].type == "command" and "&1" not in targets
+            end.output = before if is_plain else HOLE
+        return ends
 
     def _in_background(self, node: Node, state: State) -> list[State]:
         self._run(node, _leaving(state, "background"))
+        state.write(HOLE)
         state.status = True
         return [state]
 
@@ -110,16 +150,24 @@ class Shell:
             state.assign(name, value)
         outer = state.prefixed
         state.prefixed |= {each.name for each in shadows}
+        before = state.output
         ends = self._dispatch(given or [":"], line, state, node)
         for end in ends:
             end.restore(shadows)
             end.prefixed = outer
+            if before is not None and any(
+                ">" in source_of(c) for c in node.children if c in redirects
+            ):
+                end.output = HOLE
         return ends
 
     def _dispatch(self, given: list[str], line: str, state: State, node: Node) -> list[State]:
         name, *rest = given
+        if name in state.functions and state.output is None and _only_prints(state.functions[name]):
+            state.status = True
+            return [state]
         if name in state.functions:
-            return self._call(state.functions[name], rest, state)
+            return self._call(name, rest, state)
         if name in ("exit", "return"):
             state.stopped = name
             if rest:
@@ -134,14 +182,18 @@ class Shell:
             return after
         else:
             state.status = None
+            state.write(HOLE)
             state.stopped = "exit" if name == "exec" and rest else ""
         return [state]
 
-    def _call(self, body: Node, arguments: list[str], state: State) -> list[State]:
-        if self._calls.count(body) >= limits.RECURSION_DEPTH:
-            # Its commands have all been seen. What more rounds would assign is not known.
+    def _call(self, name: str, arguments: list[str], state: State) -> list[State]:
+        body, budget = state.functions[name], state.budget
+        is_idle = budget.is_long and all(name not in names() for names in budget.bearing)
+        if is_idle or self._calls.count(body) >= limits.RECURSION_DEPTH:
+            # It has no command that has not been seen. What it would assign is not known.
             state.forget(re.findall(r"(\w+)\+?=", source_of(body)))
             state.status = None
+            state.write(HOLE)
             return [state]
         outer = state.arguments, state.shadows
         state.arguments, state.shadows = tuple(arguments), ()
@@ -232,7 +284,7 @@ class Shell:
                 if self._guesses > guesses or done >= limits.POSSIBLE_VALUES:
                     share = sum(each.share for each in heads)
                     heads = [joined(before + heads)]
-                    heads[0].share = share
+                    heads[0].share, heads[0].status = share, None
                 seen += before
                 if all(each in seen for each in heads):
                     break
@@ -267,6 +319,12 @@ class Shell:
         for node in loop.children_by_field_name(part):
             for state in states:
                 number(source_of(node), state)
+
+
+def _only_prints(body: Node) -> bool:
+    """A function of messages is not worth following."""
+    lines = (body.text or b"").splitlines()[1:-1]
+    return bool(lines) and all(map(_IS_A_MESSAGE.fullmatch, lines))
 
 
 def _values(loop: Node, state: State) -> list[str] | None:

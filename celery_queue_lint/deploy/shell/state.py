@@ -1,18 +1,23 @@
 """What a shell knows on one way through a script, and how ways are brought together."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable
+from copy import copy
+from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import NamedTuple
 
 from tree_sitter import Node
 
 from celery_queue_lint import limits
-from celery_queue_lint.deploy.launch import UNSET
+from celery_queue_lint.deploy.launch import SHAPES_WORKER, UNSET
 from celery_queue_lint.model.values import HOLE
 
 Held = str | tuple[str, ...] | None
-"""A variable's text or array. None if the script has unset it."""
+"""A variable's text or array. None if the script has unset it.
+
+The keys of an associative array are a second array, under `!` and its name.
+"""
+_FEW_WAYS = 2
 
 
 class PastLimitError(Exception):
@@ -21,11 +26,17 @@ class PastLimitError(Exception):
 
 @dataclass
 class Budget:
-    """What following one service has cost. `passed` names a bound that made values unknown."""
+    """What following one service has cost. `passed` names a bound that made values unknown.
+
+    `bearing` gives the variables that matter to each script that is running, and `printed` what a
+    command substitution comes to.
+    """
 
     steps: int = 0
     depth: int = 0
     passed: str = ""
+    bearing: list[Callable[[], frozenset[str]]] = field(default_factory=list)
+    printed: Callable[[Node, "State"], str] = lambda node, state: HOLE
 
     @property
     def is_long(self) -> bool:
@@ -60,7 +71,8 @@ class State:
     `arguments` and `status` are None when they are not known, and `shadows` outside a function.
     `unset` is what a variable gives that nothing here sets. `opaque` variables have attributes that
     are not modelled. `prefixed` ones are set for the running command alone. `apart` is "subshell"
-    or "background" where the script's own process is left.
+    or "background" where the script's own process is left. `output` is what has been printed inside
+    a command substitution, and None outside one.
     `share` halves at each test that cannot be decided, so ways that add up to 1 are sure.
     """
 
@@ -77,11 +89,19 @@ class State:
     shadows: tuple[Shadow, ...] | None = None
     opaque: frozenset[str] = frozenset()
     prefixed: frozenset[str] = frozenset()
+    constants: frozenset[str] = frozenset()
+    output: str | None = None
     status: bool | None = field(default=True, compare=False)
     share: float = field(default=1, compare=False)
 
     def fork(self) -> "State":
-        return replace(self, variables=dict(self.variables), exported=set(self.exported))
+        other = copy(self)
+        other.variables, other.exported = dict(self.variables), set(self.exported)
+        return other
+
+    def write(self, text: str) -> None:
+        if self.output is not None and HOLE not in self.output:
+            self.output += text
 
     def split(self, likelihood: float = 0.5) -> tuple["State", "State"]:
         """The way on which something unknown succeeds, and the way on which it fails."""
@@ -120,6 +140,8 @@ class State:
     def lookup(self, name: str) -> Held:
         if name in self.opaque or name in ("0", "RANDOM", "SECONDS"):
             return HOLE
+        if name == "HOSTNAME" and name not in self.variables:
+            return f"_{HOLE}"  # It is never empty.
         if name not in "@*#" and not name.isdigit():
             return self.variables.get(name)
         if self.arguments is None:
@@ -132,6 +154,10 @@ class State:
         if HOLE in self.arguments or UNSET in self.arguments:
             return HOLE
         return str(len(self.arguments)) if name == "#" else None
+
+    def may_be_overruled(self, name: str) -> bool:
+        """By a file of variables, which has no tables and cannot change a constant."""
+        return f"!{name.lstrip('!')}" not in self.variables and name not in self.constants
 
     def is_surely_unset(self, name: str) -> bool:
         is_own = name in self.variables or name in "@*" or name.isdigit()
@@ -152,8 +178,10 @@ def merged(states: list[State]) -> list[State]:
     budget = states[0].budget
     ended = [each for each in distinct if each.stopped == "exit"]
     going = [each for each in distinct if each.stopped != "exit"]
+    if len(going) > _FEW_WAYS:
+        going = _without_idle_differences(going)
     if len(going) <= (2 if budget.is_long else limits.POSSIBLE_VALUES):
-        return distinct
+        return ended + going
     budget.passed = (
         f"its branches are past the limit of {limits.SCRIPT_STEPS_IN_DETAIL:,} steps"
         if budget.is_long
@@ -163,9 +191,33 @@ def merged(states: list[State]) -> list[State]:
     return ended + [joined([each for each in going if each.stopped == stop]) for stop in stops]
 
 
+def _without_idle_differences(states: list[State]) -> list[State]:
+    bearing = frozenset().union(*(names() for names in states[0].budget.bearing))
+    alike: dict[object, list[State]] = {}
+    for state in states:
+        held = frozenset(
+            (name, _known_part(value), name in state.exported)
+            for name, value in state.variables.items()
+            if value != HOLE  # What is unknown on one way and unset on another is unknown.
+            if name.lstrip("!") in bearing or (name in state.exported and _is_for_python(name))
+        )
+        key = held, state.stopped, state.arguments, state.unset, state.output, state.shadows
+        alike.setdefault((*key, state.exports_all, *state.functions.values()), []).append(state)
+    return [joined(each) if each[1:] else each[0] for each in alike.values()]
+
+
+def _known_part(held: Held) -> Held:
+    """Arrays that differ only in whether they may have more entries are alike."""
+    return held[:-1] if isinstance(held, tuple) and held[-1:] == (HOLE,) else held
+
+
+def _is_for_python(name: str) -> bool:
+    return bool(SHAPES_WORKER.search(name)) and not name.endswith(("_NAME", "_PORT"))
+
+
 def _is_same_way(first: State, second: State) -> bool:
     if first.stopped == second.stopped == "exit":
-        return first.status == second.status
+        return (first.status, first.output) == (second.status, second.output)
     return first == second
 
 
@@ -184,9 +236,12 @@ def joined(states: list[State]) -> State:
         first.share += state.share
         if state.arguments != first.arguments:
             first.arguments = None
+        if state.output != first.output:
+            first.output = HOLE
         if state.unset == HOLE:
             first.unset, first.sealed = HOLE, first.sealed and state.sealed
-    first.status = None
+    if any(state.status != first.status for state in states):
+        first.status = None
     return first
 
 

@@ -13,9 +13,9 @@ from celery_queue_lint.model.values import HOLE
 _SPLIT = "\ue002"
 _QUOTES = "\ue003"
 _PARAMETER = re.compile(
-    r"""\$\{ (?P<length>\#(?=\w))?
+    r"""\$\{ (?: (?P<length>\#(?=\w)) | (?P<indirect>!(?=[A-Za-z_])) )?
     (?P<name> \w+ | [@*\#] )
-    (?: \[ (?P<index> [@*] | \d{1,6} ) \] )?
+    (?: \[ (?P<index> [^\[\]]+ ) \] )?
     (?P<operator> :?[-=+?] | %%? | \#\#? | //? | (?: ,, | \^\^ | (?::\d{1,6}){1,2} | ) (?=\}\Z) )
     """,
     re.VERBOSE,
@@ -24,11 +24,7 @@ _SINGLE = re.compile(r"\$(\d|[A-Za-z_]\w*|[@*#])(\w*)")
 _WHOLE_ARRAY = re.compile(r'"\$\{?(\w+\[@\]|@)(:\d+)?\}?"')
 _IN_ARITHMETIC = re.compile(r"\$(?:(\w+|#)|\{(\w+)\})")
 _FINDS_PROGRAM = re.compile(r"(?:\$\(|`) *(?:which|command -v|type -[pP]) +(celery) *[)`]")
-_CHANGES_CASE = re.compile(
-    r"""(?x) \$\( \s* echo \s+ "?\$[\w{}:-]+"? \s* \| \s* tr \s+ (?P<q>["']?)
-    (?: (?P<lower> \[:upper:\] (?P=q)\s+(?P=q) \[:lower:\] | A-Z (?P=q)\s+(?P=q) a-z )
-      | \[:lower:\] (?P=q)\s+(?P=q) \[:upper:\] | a-z (?P=q)\s+(?P=q) A-Z ) (?P=q) \s* \)"""
-)
+_SIMPLE_STRING = re.compile(r'"(?:\$(?P<name>[A-Za-z_]\w*)|(?P<text>[^$`\\]*))"')
 _PLAIN = re.compile(r"[\w./:=,-]+")
 GLOB = re.compile(r"[*?\[]")
 
@@ -76,6 +72,10 @@ def _expand(node: Node, state: State, *, quoted: bool) -> str:
         case "ansi_c_string":
             inside = written[2:-1].replace("\\n", "\n").replace("\\t", "\t")
             return HOLE if "\\" in inside else _QUOTES + inside
+        case "string" if found := _SIMPLE_STRING.fullmatch(written):
+            name = found["name"]
+            value = _spelt(name, None, _items(name, None, state), state, True) if name else ""
+            return _QUOTES + value + (found["text"] or "")
         case "string":
             inside = _span(node, node.start_byte + 1, node.end_byte - 1, state, quoted=True)
             return inside if not inside and _WHOLE_ARRAY.fullmatch(written) else _QUOTES + inside
@@ -86,12 +86,10 @@ def _expand(node: Node, state: State, *, quoted: bool) -> str:
             return HOLE if result is None else str(result)
         case "command_substitution" if found := _FINDS_PROGRAM.fullmatch(written):
             return f"{HOLE}/{found[1]}"
-        case "command_substitution" if found := _CHANGES_CASE.fullmatch(written):
-            echoed = words(node.named_children[0].named_children[0].named_children[1:], state)
-            change = str.lower if found["lower"] else str.upper
-            is_plain = len(echoed) == 1 and _PLAIN.fullmatch(echoed[0]) and echoed[0][0] != "-"
-            return change(echoed[0]) if is_plain and separators(state) == " \t\n" else HOLE
-        case "command_substitution" | "process_substitution":
+        case "command_substitution":
+            output = state.budget.printed(node, state)
+            return _spelt("", None, (output,), state, quoted) if output != UNSET else output
+        case "process_substitution":
             return HOLE
     return _span(node, node.start_byte, node.end_byte, state, quoted=quoted)
 
@@ -130,6 +128,16 @@ def _variable(node: Node, state: State, *, quoted: bool) -> str:
     if not (found := _PARAMETER.match(written)):
         return HOLE
     name, index, operator = found["name"], found["index"], found["operator"]
+    if found["indirect"]:
+        is_keys = index in ("@", "*") and f"!{name}" in state.variables
+        name = f"!{name}" if is_keys else _scalar(name, state)
+        if not is_keys and (index or not name.isidentifier()):
+            return HOLE
+    if index and index not in "@*":
+        subscript = next((each for each in node.children if each.type == "subscript"), None)
+        key = text(subscript and subscript.child_by_field_name("index"), state)
+        if (index := _position(name, key or HOLE, state)) is None:
+            return HOLE
     items = _items(name, index, state)
     start = node.end_byte - len(written[found.end() :].encode())
 
@@ -166,13 +174,27 @@ def _variable(node: Node, state: State, *, quoted: bool) -> str:
     return _spelt(name, index, items, state, quoted)
 
 
+def _position(name: str, key: str, state: State) -> str | None:
+    """Where an element stands among its array's values: past the end if there is none."""
+    keys = state.variables.get(f"!{name}")
+    if not is_known(key) or isinstance(keys, str):
+        return None
+    if keys is None:
+        position = None if name in state.opaque else calculate(key, state)
+        return None if position is None or position < 0 else str(position)
+    return str(keys.index(key)) if key in keys else None if HOLE in keys else str(len(keys))
+
+
 def _items(name: str, index: str | None, state: State) -> tuple[str, ...]:
     held = state.lookup(name)
     items = (held,) if isinstance(held, str) else held or ()
     if name in "@*" or index in ("@", "*"):
         return items
     position = int(index or 0)
-    return (HOLE,) if HOLE in items[:position] else items[position : position + 1]
+    may_be_shifted = HOLE in items[:position] and items[-1:] == (HOLE,)
+    if may_be_shifted if f"!{name}" in state.variables else HOLE in items[:position]:
+        return (HOLE,)
+    return items[position : position + 1]
 
 
 def _is_empty(name: str, items: tuple[str, ...], state: State) -> bool:

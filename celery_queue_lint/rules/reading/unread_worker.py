@@ -62,10 +62,12 @@ def check(topology: Topology) -> Iterator[Finding]:
             found = replace(found, advice=f"{found.advice}; or, {denial}")
         is_denied = topology.is_said_to_be_no_worker(each.location)
         yield found if is_denied else _silencing(found, ("deployments", "workers"))
+    unread_files = {each.location.path for each in fleet.unread if not each.name}
+    unread_files -= {each.location.path for each in fleet.workers if each.deployment}
     launchers: dict[tuple[Location, str], list[Doubt]] = {}
     for doubt in doubts(topology):
         worker = doubt.gap.worker
-        if worker and not doubt.gap.cause.in_config:
+        if worker and not doubt.gap.cause.in_config and worker.location.path not in unread_files:
             name = worker.name.split("/")[0]
             # A worker for development matters only where it lends production its limit.
             matters = not worker.development or doubt.need == "time_limit"

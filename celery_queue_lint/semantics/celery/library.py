@@ -30,7 +30,8 @@ from celery_queue_lint.semantics.libraries import (
     pydantic_models,
     sqlalchemy,
 )
-from celery_queue_lint.semantics.libraries.flask_config import Flask
+from celery_queue_lint.semantics.libraries.flask_config import APPLICATIONS, Flask
+from celery_queue_lint.semantics.libraries.flask_config import Config as FlaskConfig
 
 _CELERY_CLASS = re.compile(r"celery(\.app(\.base)?)?\.Celery")
 _LIKE_CELERY_CLASS = re.compile(r".*\.\w*Celery(App\w*)?")
@@ -112,7 +113,8 @@ class CeleryMachine(Interpreter):
             self.callables[f"celery.{name}"] = self.callables[f"celery.canvas.{name}"] = model
         for name in ("Queue", "Exchange", "entity.Queue", "entity.Exchange"):
             self.callables[f"kombu.{name}"] = lambda arguments, frame: Declared(arguments)
-        self.callables["flask.Flask"] = lambda arguments, frame: Flask(frame)
+        self.callables.update(dict.fromkeys(APPLICATIONS, lambda arguments, frame: Flask(frame)))
+        self.callables["flask.Config"] = lambda arguments, frame: FlaskConfig(frame.path)
         self.callables["split_settings.tools.include"] = django_settings.include
 
     def current(self, frame: Frame) -> App:
@@ -152,7 +154,7 @@ class CeleryMachine(Interpreter):
                 app = self._new_app(frame, base)
                 app.instance = instance
                 return app
-            if base.name == "flask.Flask":
+            if base.name in APPLICATIONS:
                 return Flask(frame)
         return None
 

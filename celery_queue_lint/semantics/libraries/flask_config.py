@@ -9,6 +9,7 @@ from celery_queue_lint.python.values.frame import Frame
 from celery_queue_lint.python.values.objects import Native, Object, Unknown, value_of
 
 _READS_A_FILE = ("from_envvar", "from_file", "from_json", "from_pyfile")
+APPLICATIONS = ("flask.Flask", "flask.app.Flask", "apiflask.APIFlask", "quart.Quart")
 
 
 class Flask(Object):
@@ -25,12 +26,31 @@ class Config(Dict):
     def attribute(self, name: str, frame: Frame) -> object:
         if name == "from_object":
             return Native(self._from_object)
+        if name == "get_namespace":
+            return Native(self._namespace)
         if name == "from_prefixed_env":
             return Native(lambda arguments, frame: None)
         if name in _READS_A_FILE:
             cause = frame.unknown(f"`{name}()` loads Flask settings at run time")
             return Native(lambda arguments, frame: self.blur(cause, arguments.at))
         return super().attribute("update" if name == "from_mapping" else name, frame)
+
+    def _namespace(self, arguments: Arguments, frame: Frame) -> object:
+        prefix = arguments.get(0, "namespace")
+        lowers, trims = (
+            arguments.get(1, "lowercase", True),
+            arguments.get(2, "trim_namespace", True),
+        )
+        if not (isinstance(prefix, str) and isinstance(lowers, bool) and isinstance(trims, bool)):
+            return frame.unknown("the arguments of `get_namespace()` are computed")
+        found = self.copy(frame)
+        names = {key: key[len(prefix) * trims :] for key in found.member_names(frame)}
+        found.entries = {
+            name.lower() if lowers else name: found.entries[key]
+            for key, name in names.items()
+            if key.startswith(prefix)
+        }
+        return found
 
     def _from_object(self, arguments: Arguments, frame: Frame) -> None:
         for given, branch in frame.each(arguments.get(0, "obj")):

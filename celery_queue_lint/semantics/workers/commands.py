@@ -43,7 +43,7 @@ class CommandReader:
 
     def read(self, launch: Launch) -> Iterator[Command]:
         service = launch.service
-        given = self.in_process.get(service.location)
+        given = self.in_process.get(launch.origin)
         near = service.home if service.home not in (None, ".") else launch.origin.path
         for node, flags in self._flags(launch, {} if given else launch.env):
             reference = flags.values.get("app", "")

@@ -1,8 +1,9 @@
-"""Tells a service that runs a Python program of the project's, and no Celery worker."""
+"""Follows a service into the Python program that it runs, which may start a worker or none."""
 
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from celery_queue_lint.deploy import unread
@@ -21,18 +22,25 @@ class Entries:
         self.machine = machine
         self.from_python = from_python
 
-    def is_other_work(self, launch: Launch) -> bool:
-        """Whether its program is found, and imports nothing that may start a worker."""
+    def followed(self, launch: Launch) -> list[Launch]:
+        """The workers of its program. None if that imports nothing that may start one."""
         programs = [] if launch.words or launch.beat else launch.through
         ahead = [path for path in programs if path.endswith(".py")]
-        if not ahead or any(map(self._names_a_starter, ahead)):
-            return False
+        if not ahead:
+            return [launch]
+        is_named = any(map(self._names_a_starter, ahead))
         reached = set(ahead)
         while ahead and self._starters and reached.isdisjoint(self._starters):
-            fresh = set(self._imported_by(ahead.pop())) - reached
-            ahead += fresh
+            fresh = set(self._imported_by(ahead.pop(0))) - reached
+            ahead += sorted(fresh)
             reached |= fresh
-        return reached.isdisjoint(self._starters)
+        started = [each for each in self.from_python if each.origin.path in reached]
+        # Of several commands in a program, the service's arguments may choose one.
+        if len({each.origin for each in started}) == 1:
+            return [
+                replace(e, service=launch.service, env={**launch.env, **e.env}) for e in started
+            ]
+        return [launch] if is_named or not reached.isdisjoint(self._starters) else []
 
     @cached_property
     def _starters(self) -> set[str]:

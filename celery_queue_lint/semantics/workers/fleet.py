@@ -33,7 +33,7 @@ def read_fleet(
     given_up = {p for e in launchers.launches if not e.words and e.doubt for p in e.through}
     surveyed = [e for e in launchers.launches if e.words or e.origin.path not in given_up]
     entries = Entries(machine, from_python)
-    surveyed = [each for each in surveyed if not entries.is_other_work(each)]
+    surveyed = [found for each in surveyed for found in entries.followed(each)]
     found = without_other_products([*surveyed, *from_python], reader)
     seen, given = declared.grouped(found, config, files)
     commands = [c for each in seen if each.words or each.beat for c in reader.read(each)]

@@ -28,15 +28,22 @@ from celery_queue_lint.semantics import words
 from celery_queue_lint.semantics.celery.apps import App
 from celery_queue_lint.semantics.celery.library import CeleryMachine
 
-_IN_A_FILE = re.compile(r"[wW]orker|\.\s*start\b|celery|subprocess|shlex|Popen|check_call|\.system")
+_IN_A_FILE = re.compile(
+    r"[wW]orker|\.\s*start\b|celery|subprocess|shlex|Popen|call|\.system|run|sudo|local|exec"
+)
 _STARTS = (".worker_main()", ".Worker()", ".start()")
 _ADDS_CONSUMER = ("select_add", "add_consumer", "add_task_queue")
 _WORKER_KEYWORDS = (
     "concurrency exclude_queues pool pool_cls prefetch_multiplier queues soft_time_limit time_limit"
 )
-_RUNS_A_LINE = re.compile(r"subprocess\.\w+|os\.system|shlex\.split|Popen|check_call")
+_RUNS_A_LINE = re.compile(
+    r"""(?x) subprocess\.\w+ | os\.(?:system|popen) | shlex\.split | Popen | call | check_\w+
+    | (?:\w+\.)* _? (?: run | sudo | local | sh
+                      | (?:run|exec|execute|start) _ (?:command|cmd|process) )"""
+)
+_NOTHING_GIVEN = re.compile(r"(?<=[= ])None(?= |$)")
 _NAMES_CELERY = r"""celery["' ](?<=["' /]celery.)"""
-_NAMES_A_WORKER = re.compile(rb"""worker(?:["']| +-)(?<![\w.]worker.)""")
+_NAMES_A_WORKER = re.compile(rb"""worker(?:["']| +[-{%])(?<![\w.]worker.)""")
 
 
 def python_launches(
@@ -60,7 +67,10 @@ def python_launches(
 
 
 def _runs_something(statement: Statement) -> bool:
-    return any(use.endswith(_STARTS) or _RUNS_A_LINE.match(use) for use in statement.uses)
+    return any(
+        use.endswith(_STARTS) or _RUNS_A_LINE.fullmatch(use.partition("(")[0])
+        for use in statement.uses
+    )
 
 
 def _has_word(source: SourceFile, statement: Statement) -> bool:
@@ -126,11 +136,17 @@ def _launches_of_line(line: n.Node, frame: Frame, launchers: LauncherFiles) -> I
     match line:
         case n.Call(n.Attribute(text, "split"), [] | [_]) if dotted(text) != "shlex":
             line = text
-    for each in map(_word, options(frame.evaluate(line))):
+    lines = [*map(_word, options(frame.evaluate(line)))]
+    match line:
+        case n.Call(_, [n.Argument(_, inner)]) if "celery" not in "".join(lines):
+            # A helper of the project's may put the environment's folder in front of it.
+            lines = [*map(_word, options(frame.evaluate(inner)))]
+    for each in lines:
         if "celery" in each:
             from celery_queue_lint.deploy.chain import follow
 
-            yield from follow(Service(each, frame.at), launchers)
+            # A lookup that may give None is not meant to.
+            yield from follow(Service(_NOTHING_GIVEN.sub(HOLE, each), frame.at), launchers)
 
 
 def _as_flags(arguments: Arguments, frame: Frame) -> Iterator[str]:

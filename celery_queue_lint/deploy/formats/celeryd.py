@@ -1,0 +1,24 @@
+"""The variables of Celery's generic init script and unit, such as `/etc/default/celeryd`."""
+
+import re
+
+from celery_queue_lint.deploy.launcher_files import LauncherFiles, line_at, matching
+from celery_queue_lint.deploy.service import Service
+from celery_queue_lint.model.values import Location
+
+_NODES = re.compile(r"(?m)^(?:export )?CELERYD_NODES=")
+_COMMAND = 'celery ${CELERY_APP:+-A "$CELERY_APP"} multi start $CELERYD_NODES $CELERYD_OPTS'
+find = matching(_NODES)
+
+
+def read(path: str, launchers: LauncherFiles) -> list[Service]:
+    """For a file that no unit of the project names."""
+    text = launchers.text(path)
+    at = Location(path, line_at(text, text.find("CELERYD_NODES=")))
+    return [Service(_COMMAND, at, env=launchers.variables_in(path, {}), sealed=True)]
+
+
+def only_file(_: str, launchers: LauncherFiles) -> str | None:
+    """An installer may give the file another name than it has in the project."""
+    found = [p for p in launchers.relevant if find(p, launchers) and not launchers.is_script(p)]
+    return found[0] if len(found) == 1 else None

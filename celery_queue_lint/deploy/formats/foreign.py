@@ -1,0 +1,83 @@
+"""The commands that stand whole in a file whose format is not read.
+
+Their variables, and what runs beside them, are not known: they belong to no deployment.
+"""
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from celery_queue_lint.deploy import ansible, unread
+from celery_queue_lint.deploy.launcher_files import LauncherFiles, line_at
+from celery_queue_lint.deploy.service import MalformedError, Service
+from celery_queue_lint.deploy.yaml_data import as_list, as_text, documents, place_of, tables_in
+from celery_queue_lint.model.values import HOLE, Location
+
+_KEY = r"(?i:[\w.]*(?:commands?|cmd|shell|entry_?point|exec\w*)|args|script|start)"
+_STRING = r""" "(?:[^"\\\n]|\\.)*" | '[^'\n]*' | `[^`]*` """
+_GIVEN = re.compile(
+    rf"""(?x) (?<![\w.]) (?P<key>{_KEY}) ["']? [ \t]* (?: [:=][ \t]* | [ \t] )
+    (?: (?P<list> \[ (?: {_STRING} | \[[^\[\]]*\] | [^\[\]"'`] )* \] )
+      | (?P<text> {_STRING} )
+      | (?P<line> (?:.*\\\n)* .* ) )
+    (?P<more> [ \t]*[+.] )?"""
+)
+_ITEM = re.compile(rf"(?x) (?P<text>{_STRING}) (?=\s*[,\]]) | (?: {_STRING} | [^,\s] )+")
+_COMPUTED = re.compile(r"[$#]\{[^{}\n]*\}|<%[^<>\n]*%>")
+_FOR_WINDOWS = re.compile(r"(?m)^(?:\w+ run |python -m )?(celery (?:.*[`^]\n)*.*)")
+_PLAIN_START = re.compile(rf"[\w/.${HOLE}-][\w/.${{}}={HOLE}-]*\s")
+
+
+def read(path: str, launchers: LauncherFiles) -> Iterator[Service]:
+    if b"celery-queue-lint.workers" in launchers.files.read(path):
+        return  # The settings' own workers are read as such.
+    name = posixpath.basename(path).partition(".")[0]
+    is_yaml = path.endswith((".yml", ".yaml"))
+    for command, at in (_in_yaml if is_yaml else _in_text)(path, launchers):
+        if unread.worker_in(command if isinstance(command, str) else " ".join(command)):
+            yield Service(command, at, "" if is_yaml else name, path, hidden_env=True, partial=True)
+
+
+Found = Iterator[tuple[str | tuple[str, ...], Location]]
+
+
+def _in_yaml(path: str, launchers: LauncherFiles) -> Found:
+    try:
+        tables = [*tables_in(documents(path, launchers))]
+    except MalformedError:
+        return  # The file is reported as it is.
+    for table in tables:
+        given = [v for k, v in table.items() if re.fullmatch(_KEY, k) and isinstance(v, str | list)]
+        words = [ansible.filled(as_text(w), launchers) for each in given for w in as_list(each)]
+        if words:
+            yield words[0] if len(words) == 1 else tuple(words), place_of(given[0], path)
+
+
+def _in_text(path: str, launchers: LauncherFiles) -> Found:
+    text = unread.without_remarks(launchers.text(path))
+    for each in _FOR_WINDOWS.finditer(text) if path.endswith((".bat", ".cmd", ".ps1")) else ():
+        line = re.sub(r"%\w+%|\$[\w:]+", HOLE, re.sub(r"[`^]\n", " ", each[1]))
+        yield line, Location(path, line_at(text, each.start()))
+    found = [*_GIVEN.finditer(text)]
+    for each, following in zip(found, [*found[1:], None], strict=False):
+        at = Location(path, line_at(text, each.start()))
+        if (
+            following
+            and following["key"] == "args"
+            and not text[each.end() : following.start()].strip(", \t\n")
+        ):
+            yield (*_words(each), *_words(following)), at
+        elif each["list"]:
+            yield _words(each), at
+        elif each["text"] or _PLAIN_START.match(each["line"]):
+            line = each["text"][1:-1] if each["text"] else each["line"]
+            yield _COMPUTED.sub(HOLE, line) + f" {HOLE}" * bool(each["more"]), at
+
+
+def _words(given: re.Match[str]) -> tuple[str, ...]:
+    if given["list"]:
+        items = _ITEM.finditer(given["list"][1:-1] + ",")
+        words = [each["text"][1:-1] if each["text"] else HOLE for each in items]
+    else:
+        words = given["text"][1:-1].split() if given["text"] else [HOLE]
+    return (*(_COMPUTED.sub(HOLE, each) for each in words), *[HOLE] * bool(given["more"]))
