@@ -62,6 +62,9 @@ def app(text):
 WAYS = {
     "imported": [
         mail("import shop.jobs.old"),
+        mail(f"if not TYPE_CHECKING:\n{LATE}"),
+        mail(f"if TYPE_CHECKING or ready:\n{LATE}"),
+        mail(f"if __name__ == '__main__': ...\nelse:\n{LATE}"),
         mail("from .jobs.old import purge"),
         mail("from . import a", a="from shop import b", b="from .jobs import (\n old as x,\n)"),
         mail("try:\n    from shop.jobs import old\nexcept ImportError:\n    pass"),
@@ -108,6 +111,9 @@ WAYS = {
         mail("", web="import shop.jobs.old"),
         mail(f"from typing import TYPE_CHECKING\nif TYPE_CHECKING:\n{LATE}"),
         mail(f"if __name__ == '__main__':\n{LATE}"),
+        mail(f"if ('__main__' ==\n  __name__) and ready:\n{LATE}"),
+        mail(f"import typing as t\nif not t.TYPE_CHECKING: ...\nelse:\n{LATE}"),
+        mail(f"if ready: ...\nelif (TYPE_CHECKING):\n{LATE}"),
         mail(f"from shop.celery import app\n@app.task\ndef first():\n{LATE}"),
         mail(f"def view(request):\n{LATE}"),
         mail(f"def load():\n{LATE}", web="from shop.mail import load\nload()"),
@@ -197,6 +203,11 @@ def test_code_that_nothing_runs_sends_nothing(shop):
     sender = "from shop.jobs.old import purge\ndef order():\n    purge.delay()"
     shop.write({"shop/celery.py": APP.partition("app.conf")[0], "shop/orders.py": sender})
     assert report(shop)["findings"] == []
+    shop.write({"shop/x.py": "from shop import orders\n# Flask() and __main__ are elsewhere"})
+    assert report(shop)["findings"] == []
+    for program in ("web = flask.Flask(__name__)", "if __name__ == '__main__': ..."):
+        assert verdict(shop.write({"shop/x.py": f"from shop import orders\n{program}"})) == "error"
+    shop.write({"shop/x.py": ""})
     assert verdict(shop.write({"shop/main.py": "from shop import orders"})) == "error"
 
 

@@ -12,15 +12,13 @@ from celery_queue_lint import limits
 from celery_queue_lint.model.values import Location, Unresolved
 from celery_queue_lint.python.syntax.outline import Statement
 from celery_queue_lint.semantics.registration.callers import callers
+from celery_queue_lint.semantics.registration.guards import can_run, is_program
 from celery_queue_lint.semantics.registration.importers import Importers, Link
 from celery_queue_lint.semantics.registration.roots import Roots
 
 # Past these, the wider search takes over, which finds the same ways and more.
 _PLAIN_IMPORTERS_TRIED = 30
-_IS_MAIN = re.compile(r"""if\s+__name__\s*==\s*["']__main__["']\s*:""")
-_ONLY_FOR_TYPES = re.compile(r"if\s+(?:\w+\.)?TYPE_CHECKING\s*:")
 _PROGRAM_PATH = re.compile(r"(?:^|/)(?:_*main_*|app|cli|server|[aw]sgi|commands/\w+)\.py$")
-_PROGRAM_TEXT = re.compile(rb"__main__|\b(?:FastAPI|Flask|Starlette|Sanic|Litestar|Quart)\(")
 
 
 class _Node(NamedTuple):
@@ -70,13 +68,7 @@ class Search:
             yield from filter(self._can_run, self._importers.links(importer, path))
 
     def _can_run(self, link: Link) -> bool:
-        source = link.source
-        return not any(
-            _ONLY_FOR_TYPES.match(source.text, each.head)
-            or (_IS_MAIN.match(source.text, each.head) and source.path not in self._scripts)
-            for each in link.statement.ancestors()
-            if each.kind == "if"
-        )
+        return can_run(link.source, link.statement, is_script=link.source.path in self._scripts)
 
     def _surely(self, path: str) -> bool:
         """Whether plain imports lead to it. The nearest importers are tried first."""
@@ -130,7 +122,7 @@ class Search:
         if path in seen or len(seen) >= limits.IMPORTERS:
             return path not in seen
         seen.add(path)
-        return bool(_PROGRAM_TEXT.search(importers.corpus.read(path))) or any(
+        return is_program(importers.corpus.load(path)) or any(
             importers.links(each, path) and self.is_in_use(each, seen)
             for each in importers.candidates(path)
         )
