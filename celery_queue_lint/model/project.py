@@ -66,6 +66,7 @@ class Dispatch:
     `task_name` is empty if the task cannot be told. `arguments` is None where they are not known.
     They are `written_at` the call or the signature. Dispatches that share that place are the
     ways in which it may be read. `args_are_bare` if `args` is one value, as in `args=(5)`.
+    A step of a chain that a loop makes has one for its first turn, and one that `is_later_turn`.
     """
 
     task_name: str
@@ -83,6 +84,7 @@ class Dispatch:
     written_at: Location | None = None
     args_are_bare: bool = False
     gets_a_result: bool = False
+    is_later_turn: bool = False
     priority_given: Value[float | None] = field(default_factory=Value)
     unserializable: tuple[Unserializable, ...] = ()
 

@@ -46,6 +46,8 @@ def test_arguments_are_reported_where_celery_raises(project, oracle):
         *("one.apply_async(args=('ab'))", "app.send_task('shop.tasks.one')"),
         *("chain(none.s(), one.s(1)).delay()", "chord([none.s()])(none.s())"),
         "none.apply_async(link=none.s())",
+        "chain(one.s(n) for n in (1, 2)).delay()",
+        "chain(one.s() for n in uuid.uuid4().hex).delay()",
     ]
     right = ["one.s()", "one.si(1).delay(2)", "chain(none.s(), one.s(), none.si()).delay()"]
     raised, reported = _raised_and_reported(project, oracle, wrong + right)

@@ -1,8 +1,8 @@
 """A heavy task goes back to the database for each row of a query.
 
 One round trip for each row turns a minute's export into an hour's, and holds the worker for all of
-it. The rule looks at loops over a query that is not cut to a page or to one owner, and at what
-runs on every turn. Tables that CQL804 takes for small are left alone.
+it. The rule looks at loops and comprehensions over a query that is not cut to a page or to one
+owner, and at what runs on every turn. Tables that CQL804 takes for small are left alone.
 
 ## Example
 

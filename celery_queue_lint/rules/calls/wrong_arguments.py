@@ -3,7 +3,8 @@
 `.delay()` and `.apply_async()` raise `TypeError` in the sender. `send_task` checks nothing, so the
 task fails in the worker; a later step of a chain fails when its turn comes, and a beat entry on
 every tick. A chain, a chord and `link` hand on a result as the first argument, unless the
-signature is immutable (`.si()`). `args=(5)` is no tuple.
+signature is immutable (`.si()`). `args=(5)` is no tuple. A step that a loop makes must fit on the
+first turn and on the later ones; that is judged if the list is only appended to.
 
 A signature that is not seen being sent may be partial, and is not judged. Nor is a task with a
 wrapper or a base class that may change its arguments.
@@ -52,9 +53,12 @@ _BARE = Misfit("bare", "gives one value as `args`, which must be a list or a tup
 
 def check(topology: Topology) -> Iterator[Finding]:
     for at, pairs in readings(topology).items():
-        faults = [fault for each in pairs if (fault := _fault(*each))]
-        if len(faults) == len(pairs):
-            yield _finding(at, *pairs[0], faults[0])
+        for is_later in (False, True):
+            turn = [each for each in pairs if each[0].is_later_turn == is_later]
+            faults = [fault for each in turn if (fault := _fault(*each))]
+            if faults and len(faults) == len(turn):
+                yield _finding(at, *turn[0], faults[0])
+                break
 
 
 def _fault(dispatch: Dispatch, task: Task) -> Misfit | None:
@@ -69,6 +73,7 @@ def _fault(dispatch: Dispatch, task: Task) -> Misfit | None:
 
 def _finding(at: Location, dispatch: Dispatch, task: Task, fault: Misfit) -> Finding:
     sender = "beat entry for" if dispatch.via is Via.BEAT else "call of"
+    who = "From the loop's second turn on, this" if dispatch.is_later_turn else "This"
     advice = f"Make it fit `{task.function}({', '.join(map(_spelt, task.parameters or ()))})`"
     if fault is _BARE:
         advice = "Write `[value]`, or `(value,)` with its comma"
@@ -77,7 +82,7 @@ def _finding(at: Location, dispatch: Dispatch, task: Task, fault: Misfit) -> Fin
             ". The result of the step before comes first, unless this one is made with `.si()`"
         )
     return Finding(
-        f"This {sender} `{task.name}` {fault.problem}",
+        f"{who} {sender} `{task.name}` {fault.problem}",
         advice,
         at,
         task.name,

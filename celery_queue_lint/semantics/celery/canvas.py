@@ -4,17 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from copy import copy
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 from celery_queue_lint.model.project import Via
 from celery_queue_lint.model.values import Location
+from celery_queue_lint.python.syntax import nodes as n
 from celery_queue_lint.python.values.arguments import Arguments
 from celery_queue_lint.python.values.branches import Write, perhaps
 from celery_queue_lint.python.values.containers import Dict, Sequence
 from celery_queue_lint.python.values.frame import Frame
-from celery_queue_lint.python.values.objects import Native, Object, forced, options, truth, value_of
+from celery_queue_lint.python.values.objects import (
+    Native,
+    Object,
+    Unknown,
+    forced,
+    options,
+    truth,
+    value_of,
+)
 from celery_queue_lint.semantics.celery import payload
 from celery_queue_lint.semantics.celery.payload import Payload
+from celery_queue_lint.semantics.celery.turns import opening
 
 DELAYS = ("delay", "delay_on_commit")
 APPLIES = ("apply_async", "apply_async_on_commit")
@@ -22,6 +32,8 @@ LINKS = ("link", "link_error", "on_error")
 ADDRESS = ("queue", "exchange", "routing_key")
 OPTIONS = (*ADDRESS, "countdown", "eta", "priority", "expires", "serializer")
 NO_RESULT = "a task's result is not known"
+LATER_TURN = Payload((Unknown(NO_RESULT),))
+"""What a step that a loop makes is handed by that of the turn before."""
 
 
 def options_in(given: Dict, at: Location, frame: Frame) -> Dict:
@@ -76,10 +88,14 @@ class Order(NamedTuple):
 
 
 class Slot(NamedTuple):
-    """A place in a canvas, and what may stand there. One that is not sure may be empty."""
+    """A place in a canvas, and what may stand there. One that is not sure may be empty.
+
+    `turn` is set for the steps that a loop makes at the start of a chain.
+    """
 
     choices: list[Canvas]
     is_sure: bool = True
+    turn: Literal["", "first", "later"] = ""
 
     @property
     def only(self) -> Canvas | None:
@@ -235,7 +251,9 @@ class Chain(Canvas):
             first = self.slots[0].only
             if not any(each.is_sure for each in before):
                 # A group that comes first does not always get the chain's own arguments.
-                is_plain = slot.only and not (slot.only.slots and order.payload.positional)
+                is_plain = slot.turn == "first" or (
+                    slot.only and not (slot.only.slots and order.payload.positional)
+                )
                 step = order if is_plain and not before else order._replace(is_altered=True)
                 step = step if slot.is_sure and not before else step.perhaps(frame)
             elif not has_address or not all(map(_may_gather, before)):
@@ -244,6 +262,8 @@ class Chain(Canvas):
                 step = order.for_body(frame)
             else:
                 step = bare.in_doubt(frame, "what follows a group in a chain")
+            if slot.turn == "later":
+                step = step._replace(payload=LATER_TURN, is_altered=order.is_altered)
             slot.publish(step, frame)
 
 
@@ -309,7 +329,25 @@ def group(arguments: Arguments, frame: Frame) -> Canvas:
 
 
 def chain(arguments: Arguments, frame: Frame) -> Canvas:
-    return _with_options(Chain.of(_members(arguments, frame), frame), arguments, frame)
+    return _with_options(Chain.of(_steps(arguments, frame), frame), arguments, frame)
+
+
+def _steps(arguments: Arguments, frame: Frame) -> list[Slot]:
+    slots = _members(arguments, frame)
+    match arguments.written:
+        case [n.Argument("*", n.Name() | n.Comprehension() as given), *_]:
+            found, others = opening(given, frame.evaluate(given), frame), slots
+        case [n.Argument("", given), *_] if len(arguments.positional) == 1 and not arguments.rest:
+            found, others = opening(given, arguments.get(0), frame), slots[1:]
+        case _:
+            return slots
+    if not found or not isinstance(step := found.step, Canvas) or step.slots:
+        return slots
+    if found.turns:
+        later = (each._replace(turn="later") for each in slots[1 : found.turns])
+        return slots if arguments.rest else [slots[0], *later, *slots[found.turns :]]
+    first = Slot([step], is_sure=False, turn="first")
+    return [first, *[first._replace(turn="later")] * found.repeats, *others]
 
 
 def chord(arguments: Arguments, frame: Frame) -> Canvas:

@@ -50,14 +50,11 @@ class Site(NamedTuple):
         return takewhile(lambda each: not each.defines, self.statement.ancestors())
 
     def calls(self, is_wanted: Callable[[str], object]) -> Iterator[n.Call]:
-        """The calls that it makes as it runs, picked by their spelling. A lambda's come later."""
+        """The calls that it makes as it runs, picked by their spelling."""
         if any(map(is_wanted, calls_in(self.statement))):
-            pending = [self.source.node(self.statement)]
-            while pending:
-                node = pending.pop()
+            for node in run_in(self.source.node(self.statement)):
                 if isinstance(node, n.Call) and is_wanted(dotted(node)):
                     yield node
-                pending += () if isinstance(node, n.Lambda) else node.children()
 
 
 Way = tuple[Site, ...]
@@ -221,6 +218,14 @@ def _calling_locals(site: Site, name: str) -> list[Site]:
 
 def _may_call(name: str, by_any_name: bool, use: str) -> bool:
     return "." not in use if by_any_name else steps_of(use)[-1] == name
+
+
+def run_in(whole: n.Node) -> Iterator[n.Node]:
+    """An expression and its parts. A lambda's body runs later."""
+    pending = [whole]
+    while pending:
+        yield (node := pending.pop())
+        pending += () if isinstance(node, n.Lambda) else node.children()
 
 
 def calls_in(statement: Statement) -> Iterator[str]:

@@ -12,6 +12,7 @@ from celery_queue_lint.model.values import Location, Seconds, Source, Value
 from celery_queue_lint.python.syntax.outline import Statement
 from celery_queue_lint.python.values.branches import MISSING
 from celery_queue_lint.python.values.objects import Unknown
+from celery_queue_lint.semantics.celery.canvas import LATER_TURN
 from celery_queue_lint.semantics.celery.definitions import Definition
 from celery_queue_lint.semantics.celery.library import CeleryMachine
 from celery_queue_lint.semantics.celery.payload import RESULT
@@ -83,6 +84,7 @@ class _Builder:
         priority = candidates(send.options.entries.get("priority", ()), Source.CALL)
         retrier = bound[0].attributes if bound and send.via is Via.RETRY else None
         carried = send.payload if send.via is not Via.SIGNATURE else None
+        first = carried.positional[:1] if carried else ()
         yield Dispatch(
             task_name=name,
             is_ours=bool(bound) or not is_text,
@@ -98,7 +100,8 @@ class _Builder:
             names_queue=not may_be_absent(named),
             written_at=send.at,
             args_are_bare=bool(carried and carried.is_bare),
-            gets_a_result=bool(carried and carried.positional[:1] == RESULT.positional),
+            gets_a_result=first in (RESULT.positional, LATER_TURN.positional),
+            is_later_turn=first == LATER_TURN.positional,
             unserializable=self.serializers.refused(send, bound),
             priority_given=resolve([priority], as_number, None) if priority else Value(),
         )
