@@ -7,7 +7,9 @@ it is made: a list or a buffer that gathers it grows just the same.
 A task is heavy by its own time limit or by its queue. Calls are followed within its module, and
 three deep beyond it. A query is left alone if it is sliced, gives plain values, or is filtered by
 keys, by one owner, by a given value or by a passing state such as `RUNNING`. So is a table whose
-name says that it stays small, such as `Category`, `Tag` or `MailConfig`.
+name says that it stays small, such as `Category`, `Tag` or `MailConfig`. So it does not see one
+owner who has very many rows, as in `version.assets.all()`, nor a long task with no limit on a
+queue that is not marked as heavy.
 
 ## Example
 

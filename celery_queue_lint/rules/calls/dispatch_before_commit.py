@@ -8,6 +8,8 @@ The rule fires where something may have been written before the call: within `at
 or a save signal under `ATOMIC_REQUESTS`; or between a SQLAlchemy session's `add` and its `commit`.
 It leaves alone a task whose base class waits for the commit, a call with an `eta` or a `countdown`
 of more than a second, and one whose arguments name no key (`id`, `pk`, `uuid` and the like).
+It does not see a transaction that is opened behind a call that cannot be followed, nor a replica
+that lags. With no transaction, Django has committed each write by the time of the call.
 
 ## Example
 

@@ -13,6 +13,8 @@ The rule is silent, and the summary says so, where something else may import the
 that may run at start, `import_module` and its kin, a scan, an entry point, a string that names
 it, or a list of apps that cannot be read. It is a warning where the worker's command is not fully
 known, and for a module of an installed app where settings take `import *` from a missing file.
+It does not see a task whose name is given at run time, nor a module that the worker imports under
+another name than the sender does (`-A tasks` against `shop.tasks`).
 
 ## Example
 
