@@ -198,12 +198,17 @@ class Session:
     def _read(self, cache: Cache) -> Project:
         # Imported late: a run in which nothing changed never needs the evaluator.
         from celery_queue_lint.deep_stack import run_deep
-        from celery_queue_lint.semantics.project import read_project
+        from celery_queue_lint.semantics.reuse import loader, reused
 
         steps: list[Step] = [("Reading files", 0, 1)]
 
         def read() -> Project:
-            project = read_project(self.files, self.config, cache, steps.append)
+            load = loader(cache)
+            if project := reused(cache, load):
+                return project
+            from celery_queue_lint.semantics.project import read_project
+
+            project = read_project(self.files, self.config, load, steps.append)
             if project.tasks:
                 cache.save(project)
             return project

@@ -17,22 +17,15 @@ from celery_queue_lint.model import (
 )
 from celery_queue_lint.model.project import Project
 
+Relocate = Callable[[values.Location], values.Location]
+
+_MODULES = (arguments, effects, mistakes, project, registration, schedules, tasks, values, workers)
 _BUILDERS: dict[str, Callable[..., object]] = {
     "tuple": lambda *items: items,
     "frozenset": lambda *items: frozenset(items),
     **{
         name: each
-        for module in (
-            arguments,
-            effects,
-            mistakes,
-            project,
-            registration,
-            schedules,
-            tasks,
-            values,
-            workers,
-        )
+        for module in _MODULES
         for name, each in vars(module).items()
         if isinstance(each, type) and each.__module__ == module.__name__
     },
@@ -73,3 +66,10 @@ def decode(table: list[Any]) -> Project:
         built.append(_BUILDERS[kind](*(built[p[0]] if isinstance(p, list) else p for p in parts)))
     root: Project = built[-1]
     return root
+
+
+def relocated(table: list[Any], relocate: Relocate) -> list[Any]:
+    return [
+        [row[0], *relocate(values.Location(*row[1:]))] if row[0] == "Location" else row
+        for row in table
+    ]

@@ -18,11 +18,18 @@ CeleryVersion = tuple[int, int, int]
 
 @dataclass(frozen=True, slots=True)
 class Suppression:
+    """`below` counts the lines down to the code that it is for. That `goes_on` to the next."""
+
     names: tuple[str, ...]
     location: Location
-    line: int
     is_noqa: bool = False
-    last_line: int = 0
+    below: int = 0
+    goes_on: bool = False
+
+    @property
+    def lines(self) -> set[int]:
+        own, code = self.location.line, self.location.line + self.below
+        return {own} if self.is_noqa else {own, code, code + self.goes_on}
 
 
 class Spelt(NamedTuple):

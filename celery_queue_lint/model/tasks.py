@@ -34,7 +34,7 @@ class Broker(NamedTuple):
 class Task:
     """Values are those of a plain `.delay()`, before worker flags.
 
-    `note_lines` are the lines on which a marker or a suppression belongs to the task.
+    `note_lines` are the places of the suppressions that belong to the task.
     `parameters` are what a message must fit, or None if that cannot be told. `codebase` is set
     where the repository holds several services, each with an app of its own. `max_retries` is None
     for no bound, and a task `retries_itself` by `autoretry_for`.
@@ -53,7 +53,7 @@ class Task:
     unresolved_name: Unresolved | None = None
     tolerance: Tolerance | None = None
     idempotency: Idempotency | None = None
-    note_lines: frozenset[tuple[str, int]] = frozenset()
+    note_lines: frozenset[Location] = frozenset()
     unread_options: tuple[Known[str], ...] = ()
     parameters: tuple[Parameter, ...] | None = None
     codebase: str = ""

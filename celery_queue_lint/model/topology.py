@@ -85,7 +85,7 @@ class Topology:
         """By a suppression of CQL005 in its launcher."""
         return not service.path.endswith(".py") and any(
             each.location.path == service.path
-            and service.line in (each.line, each.location.line, each.last_line)
+            and service.line in each.lines
             and not {"cql005", "unread-worker"}.isdisjoint(map(str.lower, each.names))
             for each in self.project.suppressions
         )

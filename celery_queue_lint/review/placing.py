@@ -62,7 +62,7 @@ def _origins(finding: Finding, change: Change) -> tuple[list[Location], list[Loc
     for old, new in change.tasks.kept:
         if new.name in ours:
             compare(old, new)
-            before += [Location(*each) for each in sorted(old.note_lines)]
+            before += sorted(old.note_lines)
     for was, worker in change.workers.kept:
         if worker.location == finding.location or concerns(was):
             compare(was, worker)

@@ -21,7 +21,7 @@ def apply(
     on_line: dict[tuple[str, int], list[Suppression]] = defaultdict(list)
     written_at: dict[tuple[str, int], list[Suppression]] = defaultdict(list)
     for each in suppressions:
-        for line in {each.line, each.location.line, 0 if each.is_noqa else each.last_line}:
+        for line in each.lines:
             on_line[each.location.path, line].append(each)
         if not each.is_noqa:
             written_at[each.location.path, each.location.line].append(each)
@@ -31,7 +31,7 @@ def apply(
         lines = [at for each in finding.with_cause if each.task for at in each.task.note_lines]
         near = [
             *(s for each in finding.with_cause for s in on_line.get(each.location[:2], ())),
-            *(s for at in lines for s in written_at.get(at, ())),
+            *(s for at in lines for s in written_at.get(at[:2], ())),
         ]
         hits = {
             (s, name) for s in near for name in s.names if finding.code in catalogue.codes_of(name)
@@ -44,7 +44,7 @@ def apply(
     owners = defaultdict(list)
     for task in topology.tasks:
         for at in task.note_lines:
-            owners[at].append(task.name)
+            owners[at[:2]].append(task.name)
     idle = []
     for each in suppressions:
         path, line, _ = each.location

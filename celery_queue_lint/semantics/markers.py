@@ -9,6 +9,7 @@ from celery_queue_lint.model.values import Location
 from celery_queue_lint.text.durations import leading_duration
 from celery_queue_lint.text.secrets import redact
 
+IN_ANY = "(?i)tolerance|idempotent|cql"
 _ENDS = r"(?:\.?\s*$|\s*[:(]|\s+[-\u2013\u2014]+(?:\s|$))"
 _TOLERANCE = re.compile(rf"latency[-_\s]tolerance{_ENDS}(.*)", re.IGNORECASE)
 _IDEMPOTENT = re.compile(rf"idempotent{_ENDS}(.*)", re.IGNORECASE)
@@ -50,13 +51,12 @@ def idempotency_in(text: str, location: Location) -> Idempotency | None:
     return None
 
 
-def suppressions_in(text: str, location: Location, line: int) -> Iterator[Suppression]:
-    """`line` is the line of code that the comment stands on or above."""
+def suppressions_in(text: str, location: Location) -> Iterator[Suppression]:
     for comment in _comments(text):
         if ours := _SUPPRESSION.match(comment):
             names = tuple(re.findall(r"[^\s,]+", ours[1] or ""))
-            yield Suppression(names, location, line)
+            yield Suppression(names, location)
         elif noqa := _NOQA.match(comment):
             codes = tuple(re.findall(r"CQL\d*", noqa[1].upper()))
             if codes:
-                yield Suppression(codes, location, location.line, is_noqa=True)
+                yield Suppression(codes, location, is_noqa=True)

@@ -14,6 +14,7 @@ from celery_queue_lint.model.config import Config
 from celery_queue_lint.model.tasks import Task
 from celery_queue_lint.model.topology import Topology
 from celery_queue_lint.model.workers import Fleet
+from celery_queue_lint.python.syntax.source import Loader
 from celery_queue_lint.semantics import omissions
 from celery_queue_lint.semantics.celery.library import CeleryMachine
 from celery_queue_lint.semantics.corpus import Corpus
@@ -37,17 +38,16 @@ from celery_queue_lint.semantics.workers.flags import Flags
 from celery_queue_lint.semantics.workers.fleet import production_variables, read_fleet
 from celery_queue_lint.semantics.workers.options import WorkerOptions
 from celery_queue_lint.workspace import celery_version
-from celery_queue_lint.workspace.cache import Cache
 from celery_queue_lint.workspace.files import Files
 
 Progress = Callable[[tuple[str, int, int]], None]
 """Told the name of the step that starts, its number, and the number of steps."""
 
 
-def read_project(files: Files, config: Config, cache: Cache, progress: Progress) -> model.Project:
+def read_project(files: Files, config: Config, load: Loader, progress: Progress) -> model.Project:
     launchers = LauncherFiles(files, config.env)
     launchers.candidates = survey.candidates(launchers)
-    corpus = Corpus(files, config, cache, launchers.candidates)
+    corpus = Corpus(files, config, load, launchers.candidates)
     given = config.celery_version
     version, version_source = (given, "settings") if given else celery_version.detect(files)
 

@@ -3,8 +3,6 @@
 Each pattern starts with a literal, which is what makes a regular expression search quickly.
 """
 
-import re
-
 CONFIGURING = (
     *("add_defaults", "add_periodic_task", "autodiscover_tasks", "select_queues"),
     *("config_from_cmdline", "config_from_envvar", "config_from_object"),
@@ -48,11 +46,3 @@ SENDS = (
     r"signature\s*\((?<!\wsignature\()(?<!inspect\.signature\()",
 )
 STAR_IMPORT = r"import\s*\*"
-STARRED_MODULE = re.compile(rb"from[\s\\]*([\w. \x80-\xff]+?)[\s\\]*import\s*\*")
-OPENS_A_CALL = re.compile(r"[\s\\)]*\(").match
-
-
-def may_follow_a_dot(text: str, at: int) -> bool:
-    """At the start of a line, the dot may stand above."""
-    before = text[text.rfind("\n", 0, at) + 1 : at].rstrip()
-    return not before or before.endswith(".")

@@ -2,27 +2,24 @@
 
 import posixpath
 import re
-from codecs import BOM_UTF8
 from collections import defaultdict
 from collections.abc import Iterator, Set
 
+from celery_queue_lint.workspace import questions
 from celery_queue_lint.workspace.listing import SAMPLE_FOLDER
-from celery_queue_lint.workspace.references import WORD, Reference, Use, like_imports, like_names
+from celery_queue_lint.workspace.references import Reference, Search, Use
 
 Parts = tuple[str, ...]
 
 TEST_FOLDER = re.compile(r"tests?|\w+_tests|__tests__")
 _TEST_FILE = re.compile(r"(?:test_.*|.*_tests?|tests?|conftest)\.py")
-# The first line of an import, or one that holds only names, as its further lines do.
-_MAY_BE_IMPORT = re.compile(
-    rb"(?:.*[:;])?[\s\xef\xbb\xbf]*(?:from|import)\b|[\w\s,.()\\\x80-\xff]*(?:#|$)"
-)
 
 
 class Aside:
     """`gates` gives each such Python file the folder that sets it aside, or else its own path.
 
     `opened` are folders that are production code, but for the tests and samples within them.
+    `question` asks whether `search` finds anything that may name a file which is aside.
     """
 
     def __init__(
@@ -44,7 +41,7 @@ class Aside:
                 folders[folder] = gate
                 folder = posixpath.dirname(folder)
         self._by_last_name: dict[str, list[tuple[Parts, int, str]]] = defaultdict(list)
-        self._words: set[bytes] = set()
+        words = set()
         for path, gate in (*self.gates.items(), *folders.items()):
             parts = (root_name, *path.removesuffix(".py").split("/"))
             start = gate.count("/") + 1
@@ -53,9 +50,9 @@ class Aside:
                 ends = range(start, len(parts))
                 start = next((n for n in ends if self._is_package(parts[: n + 1])), start)
             self._by_last_name[parts[-1]].append((parts, start, path))
-            self._words.add(parts[start].encode(errors="replace"))
-        # Every name of a test holds this word, and one search is quicker than hundreds.
-        self._needles = {b"test" if b"test" in word else word for word in self._words}
+            words.add(parts[start])
+        self.question = questions.may_refer_to(*sorted(words))
+        self.search = Search(word.encode(errors="replace") for word in words)
 
     def gate(self, folder: str) -> str:
         """The outermost folder that sets this one aside, below the last that was opened."""
@@ -101,19 +98,3 @@ class Aside:
             app = parts.index("apps", 1) if "apps" in parts[1:-1] else 0
             for end, paths in enumerate(found, 1):
                 yield from ((path, end in (app, len(parts))) for path in paths)
-
-    def search(self, content: bytes) -> Iterator[Reference]:
-        """What may name a module that is aside. It errs towards too many, and a parser decides."""
-        lines = list(self._lines_with_names(content))
-        yield from like_names(b"\n".join(lines), content)
-        if any(map(_MAY_BE_IMPORT.match, lines)):
-            yield from like_imports(content, self._words)
-
-    def _lines_with_names(self, content: bytes) -> Iterator[bytes]:
-        for needle in self._needles:
-            end = 0
-            while (at := content.find(needle, end)) >= 0:
-                end = content.find(b"\n", at) + 1 or len(content)
-                for line in content[content.rfind(b"\n", 0, at) + 1 : end].splitlines():
-                    if not self._words.isdisjoint(WORD.findall(line.removeprefix(BOM_UTF8))):
-                        yield line

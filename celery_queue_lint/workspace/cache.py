@@ -1,42 +1,54 @@
 """Keeps work between runs, as JSON behind a checksum. Nothing is keyed by a time stamp.
 
-There are two stores. Summaries and search results are keyed by a file's content. The finished
-model is reused only if the settings, the list of files and every byte that it read are the same.
-That of a commit is kept beside it, by the hash of its tree. So the cache can change how long a run
-takes, and never what it finds.
+`summaries` has what was learnt of each file's content. `model` has the finished model, and the
+digest of everything that was read for it. That of a commit is kept beside it, by the hash of its
+tree. So the cache can change how long a run takes, and never what it finds.
 """
 
 import json
 import os
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache, cached_property
 from hashlib import sha256
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from celery_queue_lint.model import codec
 from celery_queue_lint.model.config import Config
 from celery_queue_lint.model.project import Project
-from celery_queue_lint.workspace.atomic import write_atomically
 from celery_queue_lint.workspace.files import Files
 
 FOLDER = ".celery-queue-lint-cache"
+Document = dict[str, Any]
 
 
 @cache
 def _linter_digest() -> bytes:
     """Of the linter's own source, since installs from git may share a version number."""
     digest = sha256(sys.version.encode())
-    for folder, _, names in sorted(os.walk(Path(__file__).parents[1])):
+    for folder, folders, names in os.walk(os.path.dirname(os.path.dirname(__file__))):
+        folders[:] = sorted(name for name in folders if name != "__pycache__")
         for name in sorted(name for name in names if name.endswith(".py")):
-            digest.update(Path(folder, name).read_bytes())
+            with open(f"{folder}/{name}", "rb", buffering=0) as file:
+                digest.update(file.read())
     return digest.digest()
 
 
-def _checksum(body: bytes) -> bytes:
-    return sha256(_linter_digest() + body).hexdigest().encode()
+def _checksum(body: bytes) -> str:
+    return sha256(_linter_digest() + body).hexdigest()
+
+
+def _line(document: Document) -> bytes:
+    return json.dumps(document, separators=(",", ":"), check_circular=False).encode()
+
+
+class _Store(NamedTuple):
+    """A checksum and a document, each on its line. Further lines are parsed only when needed."""
+
+    checksum: str
+    head: Document
+    lines: list[bytes]
 
 
 class Cache:
@@ -44,103 +56,143 @@ class Cache:
         self, files: Files, config: Config, *, enabled: bool, of_commit: bool = False
     ) -> None:
         self._of_commit = of_commit
-        self._model = "model-of-commit" if of_commit else "model"
+        self._name = "model-of-commit" if of_commit else "model"
         self.files = files
         self.config = config
         self._folder = files.root / FOLDER if enabled else None
-        self._summaries: dict[str, dict[str, Any]] = {}
+        self._stores: dict[str, _Store] = {}
+        self._summaries: dict[str, tuple[Document, int]] = {}
         self._keys: dict[str, str] = {}
-        self._searches: dict[str, list[str]] = {}
-        self._searched: dict[str, str] = {}
-        self._changed: set[str] = set()
+        files.recall = self.answers
 
-    def _load(self, name: str) -> dict[str, Any]:
-        if self._folder and (self._folder / name).is_file():
-            with suppress(OSError, ValueError):
-                checksum, _, body = (self._folder / name).read_bytes().partition(b"\n")
-                if checksum == _checksum(body):
-                    return dict(json.loads(body))
-        return {}
+    def _load(self, name: str) -> _Store:
+        if name not in self._stores:
+            self._stores[name] = _Store("", {}, [])
+            if self._folder and (self._folder / name).is_file():
+                with suppress(OSError, ValueError):
+                    checksum, _, body = (self._folder / name).read_bytes().partition(b"\n")
+                    if checksum.decode() == _checksum(body):
+                        head, *lines = body.split(b"\n")
+                        self._stores[name] = _Store(checksum.decode(), json.loads(head), lines)
+        return self._stores[name]
 
-    def _store(self, name: str, document: Callable[[], dict[str, Any]]) -> None:
-        if self._folder is None:
-            return
+    def _store(self, name: str, head: Document, lines: Iterable[bytes] = ()) -> str:
+        from celery_queue_lint.workspace.atomic import write_atomically
+
+        assert self._folder
         ignore, file = self._folder / ".gitignore", self._folder / name
+        body = b"\n".join((_line(head), *lines))
+        checksum = _checksum(body)
         with suppress(OSError):
             self._folder.mkdir(exist_ok=True)
             if not any(path.is_symlink() for path in (self._folder, ignore, file)):
                 if not ignore.exists():
                     ignore.write_text("*\n")
-                body = json.dumps(document(), separators=(",", ":"), check_circular=False).encode()
-                write_atomically(file, _checksum(body) + b"\n" + body)
+                write_atomically(file, b"\n".join((checksum.encode(), body)))
+        return checksum
+
+    def answers(self) -> Document:
+        answers: Document = self._load("summaries").head.get("answers", {})
+        return answers
 
     @cached_property
-    def _stored(self) -> dict[str, Any]:
-        return self._load("summaries")
+    def _lines(self) -> dict[str, bytes]:
+        _, head, lines = self._load("summaries")
+        return dict(zip(head.get("lines", ()), lines, strict=True))
 
-    def summaries(self, path: str) -> tuple[dict[str, Any], dict[str, Any]]:
+    @property
+    def _earlier_keys(self) -> dict[str, str]:
+        keys: dict[str, str] = self._load("summaries").head.get("keys", {})
+        return keys
+
+    def _summary(self, key: str) -> Document:
+        if key not in self._summaries:
+            summary = json.loads(self._lines.get(key, b"{}"))
+            self._summaries[key] = summary, _size(summary)
+        return self._summaries[key][0]
+
+    def summaries(self, path: str) -> tuple[Document, Document]:
         """The summary of a file's content, and that of what it held in the last run."""
-        key = self._keys[path] = self.files.digest(path)
-        stored = self._stored.get("summaries", {})
-        last = self._stored.get("keys", {}).get(path)
-        earlier = stored.get(last, {}) if last != key else {}
-        return self._summaries.setdefault(key, stored.get(key, {})), earlier
+        key = self._keys[path] = self.files.digest(path) if self._folder else path
+        last = self._earlier_keys.get(path, key)
+        return self._summary(key), self._summary(last) if last != key else {}
 
-    def search(
-        self, name: str, contents: Mapping[str, bytes], test: Callable[[bytes], object]
-    ) -> list[str]:
-        """The paths whose content passes a test. `contents` is the same for all of a run."""
-        if self._folder is None:
-            return sorted(path for path, content in contents.items() if test(content))
-        if not self._searched:
-            self._searched = {path: self.files.digest(path) for path in contents}
-            before = self._stored.get("searched", {})
-            self._changed = {p for p, key in self._searched.items() if before.get(p) != key}
-        earlier = self._stored.get("searches", {}).get(name)
-        found = [path for path in earlier or () if path in contents and path not in self._changed]
-        found += [p for p in (contents if earlier is None else self._changed) if test(contents[p])]
-        self._searches[name] = sorted(found)
-        return self._searches[name]
+    def was_parsed(self, path: str) -> bool:
+        return path in self._earlier_keys
 
     def _setting(self, seal: str | None) -> str:
         """Everything that the model depends on, other than the content of files."""
-        files = self.files
-        described = repr((self.config, str(files.root), files.asked, seal or self._listed()))
+        if seal is None:
+            return self._setting_of_listing
+        described = repr((self.config, str(self.files.root), self.files.asked, seal))
         return sha256(described.encode()).hexdigest()
 
-    def _listed(self) -> object:
+    @cached_property
+    def _setting_of_listing(self) -> str:
         found = self.files.inventory
-        return found.paths, sorted(found.borrowed), found.twins, sorted(found.denied.items())
+        others = sorted(found.borrowed), found.twins, sorted(found.denied.items())
+        return self._setting("\0".join((repr(others), *found.paths)))
+
+    def _changes(self, name: str) -> list[list[Any]] | None:
+        """The reads of a stored model that now give something else. None if more has changed."""
+        stored = self._load(name).head
+        seal = self.files.source.seal if stored.get("is_sealed") else None
+        if not stored or stored["setting"] != self._setting(seal):
+            return None
+        return [read for read in stored["reads"] if self.files.digest(*read[:2]) != read[2]]
 
     def project(self) -> Project | None:
-        stored = self._load(self._model)
-        if not stored:
+        """The stored model, if the settings, the list of files and every byte are the same."""
+        is_current = self._changes(self._name) == []
+        return codec.decode(self._load(self._name).head["project"]) if is_current else None
+
+    def edited(self) -> list[str] | None:
+        """What has changed since the working tree was last read, if none of it was read whole."""
+        changes, stored = self._changes("model"), self._load("model").head
+        if changes is None or stored["summaries"] != self._load("summaries").checksum:
             return None
-        seal = self.files.source.seal if stored["is_sealed"] else None
-        is_current = stored["setting"] == self._setting(seal) and all(
-            self.files.digest(path, size) == digest for path, size, digest in stored["reads"]
-        )
-        return codec.decode(stored["project"]) if is_current else None
+        paths = [path for path, *_ in changes]
+        counts = any(is_whole or path in self.files.denied for path, _, _, is_whole in changes)
+        return None if counts else paths
+
+    def moved(self, relocate: codec.Relocate) -> Project:
+        """The working tree's last model, with its places as they are after `edited`."""
+        stored, digest = self._load("model").head, self.files.digest
+        table = codec.relocated(stored["project"], relocate)
+        reads = [
+            (path, size, digest(path, size), whole) for path, size, _, whole in stored["reads"]
+        ]
+        answers = {**self.answers(), "digests": {p: digest(p) for p in self.answers()["digests"]}}
+        self._keys = {**self._earlier_keys, **self._keys}
+        self._save(table, reads, lambda: answers)
+        return codec.decode(table)
 
     def save(self, project: Project) -> None:
+        if self._folder:
+            self._save(codec.encode(project), self.files.reads(), self.files.answers.record)
+
+    def _save(self, table: list[Any], reads: object, answers: Callable[[], Document]) -> None:
+        checksum = ""
         # A commit borrows the working tree's summaries, and must not push them out.
         if not self._of_commit:
-            self._store(
-                "summaries",
-                lambda: {
-                    "summaries": self._summaries,
-                    "keys": self._keys,
-                    "searches": self._searches,
-                    "searched": self._searched,
-                },
-            )
+            keys = list(dict.fromkeys(self._keys.values()))
+            head = {"answers": answers(), "keys": self._keys, "lines": keys}
+            checksum = self._store("summaries", head, map(self._current_line, keys))
         seal = self.files.source.seal
-        self._store(
-            self._model,
-            lambda: {
-                "is_sealed": bool(seal),
-                "setting": self._setting(seal),
-                "reads": [] if seal else self.files.reads(),
-                "project": codec.encode(project),
-            },
-        )
+        model = {
+            "is_sealed": bool(seal),
+            "setting": self._setting(seal),
+            "reads": [] if seal else reads,
+            "summaries": checksum,
+            "project": table,
+        }
+        self._store(self._name, model)
+
+    def _current_line(self, key: str) -> bytes:
+        summary, size = self._summaries.get(key, ({}, 0))
+        return self._lines[key] if size == _size(summary) else _line(summary)
+
+
+def _size(summary: Document) -> int:
+    """A summary only grows."""
+    return sum(len(part) + 1 for part in summary.values())

@@ -1,11 +1,11 @@
 """The project's files, by their paths relative to its root."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from hashlib import sha256
 from io import BytesIO, TextIOWrapper
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from celery_queue_lint.model.config import Config
 from celery_queue_lint.workspace.globs import matcher
@@ -13,6 +13,7 @@ from celery_queue_lint.workspace.listing import Inventory, take_inventory
 from celery_queue_lint.workspace.sources import WHOLE, Source
 
 if TYPE_CHECKING:
+    from celery_queue_lint.workspace.answers import Answers
     from celery_queue_lint.workspace.production import Production
 
 _DANGLING = "it is a link to nothing"
@@ -22,6 +23,7 @@ class Files:
     """Files above the root, up to the git root, are listed too (as `../name`), for launchers.
 
     `asked` are folders that the user named, which are checked even if they hold sample code.
+    `recall` gives the answers of an earlier run.
     """
 
     def __init__(
@@ -32,6 +34,8 @@ class Files:
         self.asked = sorted(asked)
         self._config = config
         self._contents: dict[tuple[str, int], bytes] = {}
+        self._read_whole: set[str] = set()
+        self.recall: Callable[[], dict[str, Any]] = dict
         self._digests: dict[tuple[str, int], str] = {}
         self._is_excluded = matcher([*(config.exclude or ()), *config.extend_exclude])
 
@@ -74,6 +78,12 @@ class Files:
         return self.inventory.notices
 
     @cached_property
+    def answers(self) -> "Answers":
+        from celery_queue_lint.workspace.answers import Answers
+
+        return Answers(self.peek, self.digest, self.recall())
+
+    @cached_property
     def _production(self) -> "Production":
         # Imported late: a run in which nothing changed does not ask what is checked.
         from celery_queue_lint.workspace.production import Production
@@ -84,6 +94,7 @@ class Files:
             self.inventory,
             python,
             self.read,
+            self.answers.ask,
             self._is_excluded,
             self._config,
             self.asked,
@@ -98,19 +109,25 @@ class Files:
 
     def read(self, path: str, size: int = WHOLE) -> bytes:
         """A file's content, cut just past the size limit. Empty if it is denied or not there."""
+        self._read_whole.add(path)
+        return self.peek(path, size)
+
+    def peek(self, path: str, size: int = WHOLE) -> bytes:
+        """The same, for a caller that records what it learns, so that other edits do not count."""
         if (path, size) not in self._contents:
             self._contents[path, size] = self._open(path, size)
         return self._contents[path, size]
 
     def digest(self, path: str, size: int = WHOLE) -> str:
         if (path, size) not in self._digests:
-            digest = sha256(self.read(path, size)).hexdigest()[:32]
+            digest = sha256(self.peek(path, size)).hexdigest()[:32]
             self._digests[path, size] = self.denied.get(path, digest)
         return self._digests[path, size]
 
-    def reads(self) -> list[tuple[str, int, str]]:
-        """Every read so far: the path, how much was asked for, and the digest of what came."""
-        return [(path, size, self.digest(path, size)) for path, size in list(self._contents)]
+    def reads(self) -> list[tuple[str, int, str, bool]]:
+        """Each path so far, how much was asked for, its digest, and whether every byte counts."""
+        whole = self._read_whole.union(self.denied)
+        return [(path, n, self.digest(path, n), path in whole) for path, n in list(self._contents)]
 
     def _open(self, path: str, size: int) -> bytes:
         try:

@@ -8,9 +8,10 @@ import posixpath
 import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
+from typing import Any
 
 from celery_queue_lint.model.config import Config
-from celery_queue_lint.workspace import references
+from celery_queue_lint.workspace import questions, references
 from celery_queue_lint.workspace.aside import TEST_FOLDER, Aside
 from celery_queue_lint.workspace.listing import SAMPLE_FOLDER, Inventory
 from celery_queue_lint.workspace.references import Reference, Use
@@ -18,7 +19,7 @@ from celery_queue_lint.workspace.references import Reference, Use
 _LAUNCHER_NAME = re.compile(r"[^.]+|.*(?:[Pp]roc|[Dd]ocker)file.*")
 _LAUNCHER_ENDINGS = (".yml", ".yaml", ".sh", ".conf", ".ini", ".service", ".toml", ".j2", ".tpl")
 _FOR_TESTING = re.compile(r"(?:^|/)\.git|(?<![a-z])(?:test|tox|(?:circle)?ci(?![a-z]))")
-_USES_CELERY = re.compile(rb"\b(?:from|import)[ \t]+celery\b")
+_USES_CELERY = questions.matches(r"from[ \t]+celery\b", r"import[ \t]+celery\b")
 
 
 class Production:
@@ -30,12 +31,14 @@ class Production:
         inventory: Inventory,
         python: list[str],
         read: Callable[[str], bytes],
+        ask: Callable[[questions.Question, str], Any],
         is_excluded: Callable[[str], bool],
         config: Config,
         asked: Iterable[str],
     ) -> None:
         self._inventory = inventory
         self._read = read
+        self._ask = ask
         self._all = python
         self._opened = {posixpath.normpath(each) for each in (*config.source_roots, *asked)}
         self._set_aside: Callable[[], Aside] = lambda: Aside(
@@ -83,8 +86,7 @@ class Production:
         ]
 
     def _uses_celery(self, path: str) -> bool:
-        content = self._read(path)
-        return b"celery" in content and bool(_USES_CELERY.search(content))
+        return bool(self._ask(_USES_CELERY, path))
 
     def _settle(self) -> None:
         while pending := [p for p in self._all if p not in self._followed and self._is_kept(p)]:
@@ -93,13 +95,15 @@ class Production:
                 self._follow(self._references(path), path)
 
     def _references(self, path: str) -> list[Reference]:
+        # What was aside may import its neighbours by names that no search looks for.
+        is_aside = path in self._aside.gates
+        if not (is_aside or self._ask(self._aside.question, path)):
+            return []
         content = self._read(path)
         # A setup.py lists what is shipped, not what is run.
         if path in self._parsed or (path.endswith("setup.py") and b"setuptools" in content):
             return self._parsed.get(path, [])
-        # What was aside may import its neighbours by names that no search looks for.
-        is_aside = path in self._aside.gates
-        seeming = references.seeming(content) if is_aside else self._aside.search(content)
+        seeming = references.seeming(content) if is_aside else self._aside.search.within(content)
         if any(self._gains(seeming, path)):
             return self._parsed.setdefault(path, references.in_python(content))
         return []

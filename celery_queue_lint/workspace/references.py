@@ -3,7 +3,8 @@
 import ast
 import re
 import warnings
-from collections.abc import Iterator, Set
+from codecs import BOM_UTF8
+from collections.abc import Iterable, Iterator, Set
 from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
@@ -19,7 +20,13 @@ _LIKE_IMPORT = re.compile(
        | import [ \t] (?: [\w. \t,\x80-\xff] | \\\r?\n )+""",
     re.VERBOSE,
 )
+# The first line of an import, or one that holds only names, as its further lines do.
+_MAY_BE_IMPORT = re.compile(
+    rb"(?:.*[:;])?[\s\xef\xbb\xbf]*(?:from|import)\b|[\w\s,.()\\\x80-\xff]*(?:#|$)"
+)
 _LIKE_NAME = re.compile(rb"""["']([\w.\x80-\xff]+)(?=["':])""")
+_QUOTED = re.compile(rb"""["']([\w.:\x80-\xff]+)(?=["'])""")
+BARE_NAME_WORDS = b"imports import_ importlib include module plugin __all__".split()
 _MAY_LOAD = (b"apps", b"imports", b"include", b"module", b"autodiscover", b"config_from")
 _LAUNCHED = re.compile(
     r"""(?<![\w-])
@@ -42,6 +49,26 @@ class Reference(NamedTuple):
     name: str
     use: Use
     level: int = 0
+
+
+class Search:
+    """What may be a reference with one of some words. It errs towards too many."""
+
+    def __init__(self, words: Iterable[bytes]) -> None:
+        self._words = frozenset(words)
+        # Every name of a test holds this word, and one search is quicker than hundreds.
+        self._needles = {b"test" if b"test" in word else word for word in self._words}
+
+    def within(self, content: bytes) -> Iterator[Reference]:
+        lines = [
+            line
+            for needle in self._needles
+            for line in _lines_with(needle, content)
+            if not self._words.isdisjoint(WORD.findall(line.removeprefix(BOM_UTF8)))
+        ]
+        yield from like_names(b"\n".join(lines), content)
+        if any(map(_MAY_BE_IMPORT.match, lines)):
+            yield from like_imports(content, self._words)
 
 
 def in_python(content: bytes) -> list[Reference]:
@@ -73,6 +100,29 @@ def like_names(part: bytes, content: bytes) -> Iterator[Reference]:
 @lru_cache(maxsize=1)
 def _may_load(content: bytes) -> bool:
     return any(map(content.lower().__contains__, _MAY_LOAD))
+
+
+def quoted(content: bytes, word: str) -> set[str]:
+    """The strings with a word in them that are spelt like a module's name."""
+    needle = word.encode(errors="replace")
+    lines = b"\n".join(_lines_with(needle, content))
+    found = (each for each in _QUOTED.findall(lines) if needle in WORD.findall(each))
+    return {each.decode(errors="replace") for each in found}
+
+
+def quoted_names(content: bytes, word: str) -> set[str]:
+    """One without a dot counts only in a file that may import by such a name."""
+    found = quoted(content, word)
+    dotted = {each for each in found if "." in each}
+    takes_bare = found != dotted and any(map(content.lower().__contains__, BARE_NAME_WORDS))
+    return found if takes_bare else dotted
+
+
+def _lines_with(needle: bytes, content: bytes) -> Iterator[bytes]:
+    end = 0
+    while end < len(content) and (at := content.find(needle, end)) >= 0:
+        end = content.find(b"\n", at) + 1 or len(content)
+        yield from content[content.rfind(b"\n", 0, at) + 1 : end].splitlines()
 
 
 def in_launcher(text: str) -> Iterator[tuple[str, bool]]:

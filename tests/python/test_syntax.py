@@ -5,7 +5,7 @@ import ast
 import pytest
 
 from celery_queue_lint.python.syntax import nodes
-from celery_queue_lint.python.syntax.comments import comments_between
+from celery_queue_lint.python.syntax.comments import comments_in
 from celery_queue_lint.python.syntax.source import SourceFile
 
 CODE = """\
@@ -57,8 +57,12 @@ def test_each_expression_knows_its_range():
 
 
 def test_a_hash_in_a_string_is_no_comment():
-    found = comments_between(read(CODE), 0, len(CODE))
-    assert [(text, at.line) for text, at in found] == [("# one", 2), ("# two", 5), ("# three", 7)]
+    found = comments_in(read(CODE), ".")
+    assert [(text, at.line) for (text, at), _ in found] == [
+        ("# one", 2),
+        ("# two", 5),
+        ("# three", 7),
+    ]
 
 
 @pytest.mark.parametrize(

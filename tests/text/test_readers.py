@@ -91,7 +91,7 @@ def test_noise_never_gives_a_negative_duration(text):
     tolerance = markers.tolerance_in(f"# latency-tolerance: {text}", HERE)
     found = durations.parse_duration(text), promise and promise.latency, tolerance.seconds
     assert all(each is None or each >= 0 for each in found)
-    assert all(each.location == HERE for each in markers.suppressions_in(text, HERE, 1))
+    assert all(each.location == HERE for each in markers.suppressions_in(text, HERE))
 
 
 TEXT = st.text(st.characters() | st.sampled_from(' "#<=\n\\'))

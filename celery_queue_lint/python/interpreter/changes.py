@@ -83,7 +83,7 @@ class ScopeIndex:
         found = {s for each in names for s in self.users.get(each, ()) if _may_change(s, each)}
         nested = [
             statement
-            for statement in self.source.near(name, self.owner)
+            for statement in self.source.changing(name, self.owner)
             if statement.enclosing("def", "class") not in (None, self.owner)
             and any(root_of(use) == name and mutates(use) for use in statement.uses)
         ]

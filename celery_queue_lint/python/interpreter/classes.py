@@ -299,7 +299,7 @@ class SomeInstance(Instance):
     """Some instance of a class or of a subclass, in an unknown state."""
 
     def attribute(self, name: str, frame: Frame) -> object:
-        near = self.of.frame.source.near(name, self.of.scope.owner)
+        near = self.of.frame.source.changing(name, self.of.scope.owner)
         if not any(use.endswith(f".{name}=") for each in near for use in each.uses):
             declared = value_of(self.of.lookup(name))
             if declared is not None and (declared is not MISSING or self.of.foreign_bases):

@@ -151,7 +151,7 @@ def _call(node: n.Call, frame: Frame) -> object:
 
 
 def _text(node: n.Text, frame: Frame) -> object:
-    text = frame.source.text[node.at : node.end].replace("{{", "{").replace("}}", "}")
+    text = frame.source.spelling(node).replace("{{", "{").replace("}}", "}")
     if node.is_raw or "\\" not in text:
         return text
     try:

@@ -10,8 +10,9 @@ from __future__ import annotations
 import operator
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from functools import cache
+from typing import Any, NamedTuple, Protocol
 
 Row = list[Any]
 """A statement as JSON: the arguments of `Statement`, then its decorators and its body."""
@@ -44,6 +45,14 @@ class Import(NamedTuple):
         return self.alias or self.name or self.module.partition(".")[0]
 
 
+class Holder(Protocol):
+    """The file that a statement is in. It is told of each body that is gone through."""
+
+    def rows_in(self, function: Statement) -> list[Row]: ...
+
+    def note_walk(self, statement: Statement) -> None: ...
+
+
 class Statement:
     """A simple statement, a decorator, or one clause of a compound statement.
 
@@ -55,8 +64,10 @@ class Statement:
 
     __slots__ = (
         "_body",
-        "_read_body",
+        "_holder",
+        "_is_walked",
         "_roots",
+        "_rows",
         "binds",
         "decorators",
         "end",
@@ -70,9 +81,7 @@ class Statement:
         "uses",
     )
 
-    def __init__(
-        self, row: Row, parent: Statement | None, read_body: Callable[[Statement], list[Row]]
-    ) -> None:
+    def __init__(self, row: Row, parent: Statement | None, holder: Holder) -> None:
         self.kind: str = row[0]
         self.start: int = row[1]
         self.head: int = row[2]
@@ -80,28 +89,43 @@ class Statement:
         self.end: int = row[4]
         self.binds: list[str] = row[5]
         self.uses: list[str] = row[6]
-        self.imports = [Import(*each) for each in row[7]]
+        self.imports: list[Import] = row[7] and [*map(Import._make, row[7])]
         self.parent = parent
         self.group = [self]
-        self._read_body = read_body
+        self.decorators: list[Statement] = row[8] and [Statement(r, self, holder) for r in row[8]]
+        self._holder = holder
         self._roots: set[str] | None = None
-        self.decorators = [Statement(each, self, read_body) for each in row[8]]
-        self._body = None if row[9] is None else self._block(row[9])
+        self._rows: list[Row] | None = row[9]
+        self._body: list[Statement] | None = None if row[9] != [] else []
+        self._is_walked = row[9] == []
 
-    def _block(self, rows: list[Row]) -> list[Statement]:
-        block: list[Statement] = []
-        for row in rows:
-            statement = Statement(row, self, self._read_body)
-            if block and statement.kind in _CONTINUES:
-                statement.group = block[-1].group
-                statement.group.append(statement)
-            block.append(statement)
-        return block
+    @property
+    def label(self) -> str:
+        """Tells it from all others in its file."""
+        return f"{self.start}{self.kind}"
+
+    @property
+    def has_body(self) -> bool:
+        return self._rows != []
 
     @property
     def body(self) -> list[Statement]:
+        if not self._is_walked:
+            self._is_walked = True
+            self._holder.note_walk(self)
+        return self.peek() if self._body is None else self._body
+
+    def peek(self) -> list[Statement]:
+        """The body, for a caller that records what it learns of it."""
         if self._body is None:
-            self._body = self._block(self._read_body(self))
+            block: list[Statement] = []
+            for row in self._rows or self._holder.rows_in(self):
+                statement = Statement(row, self, self._holder)
+                if block and statement.kind in _CONTINUES:
+                    statement.group = block[-1].group
+                    statement.group.append(statement)
+                block.append(statement)
+            self._body = block
         return self._body
 
     @property
@@ -137,7 +161,7 @@ class Statement:
         """Everything in the body that runs in the body's own namespace."""
         for statement in self.body:
             yield statement
-            if not statement.defines and statement._body:
+            if statement._rows and statement.kind != "class":
                 yield from statement.in_scope()
 
     def inside(self) -> Iterator[Statement]:
@@ -148,23 +172,26 @@ class Statement:
 
     def innermost(self, offset: int) -> Statement:
         statement = self
-        while offset >= statement.head_end and statement.body:
-            index = bisect_right(statement.body, offset, key=_START)
+        while offset >= statement.head_end and (body := statement.peek()):
+            index = bisect_right(body, offset, key=_START)
             if not index:
                 break
-            statement = statement.body[index - 1]
+            statement = body[index - 1]
         return statement
 
 
+@cache
 def root_of(use: str) -> str:
     found = _FIRST_NAME.match(use)
     return found[0] if found else ""
 
 
-def steps_of(use: str) -> list[str]:
+@cache
+def steps_of(use: str) -> tuple[str, ...]:
     """The names of a chain, without its calls and subscripts."""
-    return [step.rstrip("()[]=") for step in use.split(".")]
+    return tuple(step.rstrip("()[]=") for step in use.split("."))
 
 
+@cache
 def mutates(use: str) -> bool:
     return use.endswith("=") or (use.endswith("()") and steps_of(use)[-1] in _MUTATORS)

@@ -2,11 +2,15 @@
 
 import ast
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import accumulate
 from typing import Any
 
 from celery_queue_lint.python.syntax.outline import Import, Row, UnreadableError
+
+Later = dict[int, Callable[[], list[Row]]]
+"""By the offset of each function that was parsed, what outlines its body."""
 
 _KINDS: dict[type, str] = {
     **dict.fromkeys((ast.Assign, ast.AnnAssign, ast.AugAssign), "assign"),
@@ -25,19 +29,21 @@ def parse(text: str) -> ast.Module:
         return ast.parse(text)
 
 
-def rows_of_module(text: str) -> list[Row]:
+def rows_of_module(text: str, later: Later) -> list[Row]:
     tree, text = _parse_any_version(text)
-    return _Outliner(text, 0).block(tree.body)
+    return _Outliner(text, 0, later).block(tree.body)
 
 
-def rows_of_function(text: str, head: int, end: int) -> list[Row]:
-    """Trees are too large to keep, so a body that is needed after all is parsed again."""
+def rows_of_function(text: str, head: int, end: int, later: Later) -> list[Row]:
+    """Where the rest of the outline came from the cache, the function is parsed by itself."""
+    if head in later:
+        return later.pop(head)()
     start = text.rfind("\n", 0, head) + 1
     before = _IN_A_BLOCK if text[start:head].rpartition("\f")[2] else ""
     tree, piece = _parse_any_version(before + text[start:end])
     function: Any = tree.body[0]
     body = function.body[0].body if before else function.body
-    return _Outliner(piece, start - len(before)).block(body)
+    return _Outliner(piece, start - len(before), later).block(body)
 
 
 def _parse_any_version(text: str) -> tuple[ast.Module, str]:
@@ -59,7 +65,8 @@ def _parse_any_version(text: str) -> tuple[ast.Module, str]:
 
 
 class _Outliner:
-    def __init__(self, text: str, base: int) -> None:
+    def __init__(self, text: str, base: int, later: Later) -> None:
+        self.later = later
         self.text = text
         self.base = base
         self.lines = text.split("\n")
@@ -142,6 +149,8 @@ class _Outliner:
         body = self.block(node.body) if kind == "class" else None
         row = _row(kind, self.head(node), self.start(node.body[0]), self.end(node), parts, body)
         row[1], row[5] = self.start(node), [node.name]
+        if body is None:
+            self.later[row[2]] = partial(self.block, node.body)
         for each in node.decorator_list:
             row[8].append(_row("@", self.head(each), self.end(each), self.end(each), [each], []))
         return row

@@ -4,7 +4,7 @@ import ast
 import re
 import warnings
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from hashlib import sha256
 from importlib.util import decode_source
@@ -15,72 +15,123 @@ from typing import Any
 from celery_queue_lint import limits
 from celery_queue_lint.model.values import Location
 from celery_queue_lint.python.syntax import nodes, outlining
-from celery_queue_lint.python.syntax.outline import Row, Statement, UnreadableError
+from celery_queue_lint.python.syntax.outline import (
+    Row,
+    Statement,
+    UnreadableError,
+    mutates,
+    steps_of,
+)
+from celery_queue_lint.text.offsets import offsets_of
 
 Summary = dict[str, Any]
 """What is worth keeping about a file's content between runs, as JSON."""
 
-_IN_A_WORD = re.compile(r"\w").match
 _NOTHING_TO_EVALUATE = frozenset(("module", "import", "try", "else", "finally", "match", "case"))
 
 
 class SourceFile:
     """Fills in `summary` as it goes; given a filled one, it repeats none of that work.
 
-    `earlier` is the summary of the file before an edit, whose unchanged statements are reused.
+    The summary is also a record of all that was learnt of the file, which `replay.py` checks an
+    edit against. So `raw` is for this package only. `earlier` is the summary of the file before
+    an edit, whose unchanged statements are reused.
     """
 
     def __init__(self, path: str, content: bytes, summary: Summary, earlier: Summary) -> None:
         self.path = path
-        self.text = ""
+        self.summary = summary
+        self.raw = ""
+        self._later: outlining.Later = {}
         try:
-            self.text = _decode(content)
+            self.raw = _decode(content)
             if not summary:
-                summary["rows"] = outlining.rows_of_module(self.text)
+                summary["rows"] = outlining.rows_of_module(self.raw, self._later)
         except UnreadableError as error:
             summary.update(rows=[], error=[str(error), error.line])
         self.error: tuple[str, Location] | None = None
         if "error" in summary:
             self.error = summary["error"][0], Location(path, summary["error"][1])
-        self._bodies: dict[str, list[Row]] = summary.setdefault("bodies", {})
-        self._matches: dict[str, list[int]] = summary.setdefault("matches", {})
-        self._encoded: dict[str, object] = summary.setdefault("nodes", {})
+        for part in ("bodies", "walked", "asked", "code", "nodes"):
+            summary.setdefault(part, {})
         self._earlier: dict[str, object] = earlier.get("nodes", {})
-        self._near: dict[tuple[object, Statement | None], list[Statement]] = {}
+        self._found: dict[tuple[str, str, Statement], list[Statement]] = {}
         self._nodes: dict[Statement, nodes.Node] = {}
-        row = ["module", -1, -1, -1, len(self.text) + 1, [], [], [], [], summary["rows"]]
-        self.module = Statement(row, None, self._body_of)
+        self._places: dict[int, Location] = {}
+        row = ["module", -1, -1, -1, len(self.raw) + 1, [], [], [], [], summary["rows"]]
+        self.module = Statement(row, None, self)
 
-    def _body_of(self, function: Statement) -> list[Row]:
-        key = str(function.head)
-        if key not in self._bodies:
-            self._bodies[key] = outlining.rows_of_function(self.text, function.head, function.end)
-        return self._bodies[key]
+    def rows_in(self, function: Statement) -> list[Row]:
+        bodies: dict[str, list[Row]] = self.summary["bodies"]
+        if (key := function.label) not in bodies:
+            head, end = function.head, function.end
+            bodies[key] = outlining.rows_of_function(self.raw, head, end, self._later)
+        return bodies[key]
+
+    def note_walk(self, statement: Statement) -> None:
+        self.summary["walked"][statement.label] = 1
+
+    @property
+    def text(self) -> str:
+        """After this, any edit of the file costs a new reading of the project."""
+        self.summary["whole"] = []
+        return self.raw
 
     @cached_property
     def line_starts(self) -> list[int]:
-        return [0, *map(add, accumulate(map(len, self.text.split("\n"))), count(1))]
+        if "lines" not in self.summary:
+            ends = accumulate(map(len, self.raw.split("\n")))
+            self.summary["lines"] = [0, *map(add, ends, count(1))]
+        starts: list[int] = self.summary["lines"]
+        return starts
 
     def locate(self, offset: int) -> Location:
-        line = bisect_right(self.line_starts, offset) or 1
-        return Location(self.path, line, max(offset - self.line_starts[line - 1], 0) + 1)
+        if offset not in self._places:
+            line = bisect_right(self.line_starts, offset) or 1
+            column = max(offset - self.line_starts[line - 1], 0) + 1
+            self._places[offset] = Location(self.path, line, column)
+        return self._places[offset]
 
     def statement_at(self, at: Location) -> Statement:
+        """For a place that was taken from one of the file's statements."""
         return self.module.innermost(self.line_starts[at.line - 1] + at.column - 1)
 
     def near(self, word: str | re.Pattern[str], within: Statement | None = None) -> list[Statement]:
         """The statements whose text may hold a word. What they do with it is for them to say."""
-        if (word, within) not in self._near:
-            start, end = (max(within.head_end, 0), within.end) if within else (0, len(self.text))
-            if isinstance(word, str):
-                offsets = offsets_of(word, self.text, start, end)
-            else:
-                if (key := _digest(f"{start} {word.flags} {word.pattern}")) not in self._matches:
-                    self._matches[key] = [m.start() for m in word.finditer(self.text, start, end)]
-                offsets = iter(self._matches[key])
-            found = dict.fromkeys(map(self.module.innermost, offsets))
-            self._near[word, within] = [each for each in found if each is not self.module]
-        return self._near[word, within]
+        if isinstance(word, str):
+            return self.search("word", word, within or self.module)
+        return self.search(str(word.flags), word.pattern, within or self.module)
+
+    def changing(self, name: str, within: Statement) -> list[Statement]:
+        """The statements that store to a chain with a name in it, or call a mutator on one."""
+        return self.search("change", name, within)
+
+    def search(self, kind: str, text: str, within: Statement) -> list[Statement]:
+        """`kind` is `word`, `change`, or the flags of a pattern."""
+        if (kind, text, within) not in self._found:
+            asked, key = self.summary["asked"], f"{within.label} {kind} {text}"
+            offsets = asked[key] if key in asked else self._offsets(kind, text, within)
+            found = [s for s in dict.fromkeys(map(self.module.innermost, offsets)) if s.parent]
+            if kind == "change":
+                found = [
+                    s for s in found if any(mutates(u) and text in steps_of(u) for u in s.uses)
+                ]
+            asked[key] = [each.start for each in found]
+            self._found[kind, text, within] = found
+        return self._found[kind, text, within]
+
+    def _offsets(self, kind: str, text: str, within: Statement) -> Iterator[int]:
+        start, end = max(within.head_end, 0), within.end
+        if kind.isdigit():
+            return (m.start() for m in re.compile(text, int(kind)).finditer(self.raw, start, end))
+        return offsets_of(text, self.raw, start, end)
+
+    def code(self, statement: Statement) -> str:
+        """A statement's own, without its decorators or its body."""
+        code = self.raw[statement.head : statement.head_end]
+        if statement.label not in self.summary["code"]:
+            self.summary["code"][statement.label] = digest_of(f"{statement.kind} {code}")
+        return code
 
     def node(self, statement: Statement) -> nodes.Node:
         if statement not in self._nodes:
@@ -90,26 +141,29 @@ class SourceFile:
     def _parse(self, statement: Statement) -> nodes.Node:
         if statement.kind in _NOTHING_TO_EVALUATE:
             return nodes.Other([])
-        code = self.text[statement.head : statement.head_end]
+        code = self.code(statement)
         if len(code) > limits.STATEMENT_CHARACTERS:
             limit = f"{limits.STATEMENT_CHARACTERS:,} characters"
             return nodes.Opaque(f"the statement is past the limit of {limit}")
-        key = _digest(f"{statement.kind} {code}")
-        encoded = self._encoded.get(key) or self._earlier.get(key)
+        key = self.summary["code"][statement.label]
+        encoded = self.summary["nodes"].get(key) or self._earlier.get(key)
         if encoded is None:
             from celery_queue_lint.python.syntax.lower import lower
 
             encoded = nodes.encode(lower(statement.kind, code))
-        self._encoded[key] = encoded
+        self.summary["nodes"][key] = encoded
         node: nodes.Node = nodes.decode(encoded, statement.head)
         return node
+
+    def spelling(self, node: nodes.Node) -> str:
+        return self.raw[node.at : node.end]
 
     def parameters(self, function: Statement) -> list[nodes.Parameter]:
         node = self.node(function)
         return node.parameters if isinstance(node, nodes.Def) else []
 
     def literal(self, node: nodes.String) -> object:
-        spelling = self.text[node.at : node.end]
+        spelling = self.spelling(node)
         if spelling[0] in "\"'" and "\\" not in spelling and spelling[1] != spelling[0]:
             return spelling[1:-1]
         with warnings.catch_warnings(action="ignore"):
@@ -121,15 +175,10 @@ class SourceFile:
         return [self.literal(each) for each in found if isinstance(each, nodes.String)]
 
 
-def offsets_of(word: str, text: str, start: int, end: int) -> Iterator[int]:
-    """Where it stands as a whole word. Compiling a pattern for each word would cost more."""
-    while word and (at := text.find(word, start, end)) >= 0:
-        start = at + len(word)
-        if not (_IN_A_WORD(text, start) or (at and _IN_A_WORD(text, at - 1))):
-            yield at
+Loader = Callable[[str], SourceFile]
 
 
-def _digest(text: str) -> str:
+def digest_of(text: str) -> str:
     return sha256(text.encode(errors="replace")).hexdigest()[:24]
 
 

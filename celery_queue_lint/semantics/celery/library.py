@@ -73,7 +73,6 @@ class CeleryMachine(Interpreter):
     ) -> None:
         super().__init__(config.env, corpus.roots, corpus.load)
         self.corpus = corpus
-        self.read = corpus.read
         self.version = version
         self.settings_module = config.settings
         self.config = config
@@ -208,7 +207,7 @@ class CeleryMachine(Interpreter):
         ):
             return None
         if owner.is_parameter:
-            mentions_celery = b"elery" in self.read(frame.source.path)
+            mentions_celery = self.corpus.holds(frame.source.path, "elery")
             return self.current(frame) if mentions_celery or attribute == "send_task" else None
         if owner not in self._adopted:
             home = self.modules.scope_of(frame.source.path)

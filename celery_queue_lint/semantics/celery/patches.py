@@ -32,7 +32,7 @@ class ReplacedDecorator(Object):
 
     def seen_from(self, frame: Frame) -> Object:
         """Statements run out of order, and those above the patch must get the original."""
-        is_above = frame.at.path == self.at.path and frame.at.line <= self.at.line
+        is_above = frame.at.path == self.at.path and frame.at <= self.at
         return self.original if is_above else self
 
     def call(self, arguments: Arguments, frame: Frame) -> object:

@@ -146,7 +146,7 @@ class CallGraph:
             return [source.path]
         paths = sorted({source.path, *corpus.naming(name, is_called=True)})
         if owner:
-            return [path for path in paths if owner.name.encode() in corpus.read(path)]
+            return [path for path in paths if corpus.holds(path, owner.name)]
         package = posixpath.join(posixpath.dirname(source.path), "__init__.py")
         homes = (source.path, package)
         return [path for path in paths if any(corpus.may_import(path, home) for home in homes)]

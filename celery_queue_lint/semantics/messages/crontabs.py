@@ -59,7 +59,7 @@ def minuteless_crontabs(machine: CeleryMachine) -> tuple[MinutelessCrontab, ...]
     explorer, corpus = Explorer(machine), machine.corpus
     found = {}
     for path in corpus.containing(b"crontab"):
-        if b"celery" not in corpus.read(path) and b"import *" not in corpus.read(path):
+        if not corpus.holds(path, "celery", "import *"):
             continue
         source = corpus.load(path)
         imports = (each for statement in source.near("crontab") for each in statement.imports)

@@ -76,11 +76,9 @@ def _of_code(settings: Settings) -> dict[str, Write]:
         if any(root_of(use) in created.binds and not mutates(use) for use in uses):
             break
         last = statement
-    lines = range(app.location.line, source.locate(last.end).line + 1)
+    start, end = source.locate(created.start), source.locate(last.end)
     return {
-        key: write
-        if write.at.path == source.path and write.at.line in lines
-        else write._replace(path=perhaps(()))
+        key: write if start <= write.at <= end else write._replace(path=perhaps(()))
         for key, write in app.early_spellings.items()
         if key in _OTHER_NAME and not app.changes.rest
     }

@@ -87,7 +87,7 @@ def computed_imports(machine: CeleryMachine) -> Iterator[ComputedImport]:
 def _importers_in(source: SourceFile, statement: Statement) -> list[str]:
     used = {step for use in statement.uses for step in steps_of(use)}
     used |= {each.name for each in statement.imports if each.alias}
-    is_scan = "scan" in used and _SCANNERS.search(source.text)
+    is_scan = "scan" in used and source.near(_SCANNERS)
     return [name for name in _IMPORTERS if name in used] + ["scan"] * bool(is_scan)
 
 

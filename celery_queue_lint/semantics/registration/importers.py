@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Collection, Iterator
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from celery_queue_lint.python.syntax.outline import Statement, steps_of
@@ -11,13 +11,11 @@ from celery_queue_lint.python.syntax.source import SourceFile
 from celery_queue_lint.semantics.celery.library import CeleryMachine
 from celery_queue_lint.semantics.registration.computed import ComputedImport, computed_imports
 from celery_queue_lint.semantics.registration.naming import PACKAGE, Naming, is_inside, stem_of
-from celery_queue_lint.workspace import references
+from celery_queue_lint.workspace import questions, references
 from celery_queue_lint.workspace.globs import matcher
 
 _DOTTED = re.compile(r"(\.*)(\w+(?:\.\w+)*)(?::[\w.]+)?")
-_QUOTED = re.compile(rb"""["']([\w.:\x80-\xff]+)(?=["'])""")
-_BARE_NAME_WORDS = b"imports import_ importlib include module plugin __all__".split()
-_TAKES_A_BARE_NAME = re.compile(b"|".join(_BARE_NAME_WORDS).decode(), re.IGNORECASE)
+_TAKES_A_BARE_NAME = re.compile(b"|".join(references.BARE_NAME_WORDS).decode(), re.IGNORECASE)
 _IMPORTS_NOTHING = frozenset(("ASGI_APPLICATION", "WSGI_APPLICATION", "ROOT_URLCONF", "getLogger"))
 
 
@@ -37,7 +35,6 @@ class Importers:
         self._nearest = cache(self.naming.nearest)
         self._task_names = task_names
         self._candidates: dict[str, list[str]] = {}
-        self._mentions: dict[str, tuple[list[references.Reference], list[str]]] = {}
         self._named: dict[tuple[str, str], set[str]] = {}
         self._links: dict[tuple[str, str], list[Link]] = {}
 
@@ -45,24 +42,11 @@ class Importers:
         """The files whose text may refer to a module. None inside a package is the first to."""
         if target not in self._candidates:
             folder, leaf = posixpath.split(stem_of(target))
-            needle, parent = (
-                e.encode(errors="replace") for e in (leaf, posixpath.basename(folder))
-            )
-            read = self.corpus.read
-            # From another folder it is named with its package, or as a top-level module.
-            with_package = [parent + e for e in (b"." + needle, b" import", b"  ", b"\t", b" \\")]
-            alone = [each + needle for each in (b"import ", b"from ", b", ", b"'", b'"')]
-            is_in_package = partial(_holds, parent, needle, with_package)
-            is_alone = partial(_holds, b"", needle, alone)
-            found = {path for path in self.corpus.containing(needle) if path.startswith(folder)}
-            found.update(self.corpus.where((parent, needle), is_in_package))
-            found.update(self.corpus.where((None, needle), is_alone))
-            found.update(
-                path
-                for path in self._excluded
-                if needle in read(path)
-                and (path.startswith(folder) or is_alone(read(path)) or is_in_package(read(path)))
-            )
+            corpus = self.corpus
+            from_afar = questions.may_name_module(posixpath.basename(folder), leaf)
+            holders = [*corpus.where(questions.holds(leaf))]
+            holders += (path for path in self._excluded if corpus.holds(path, leaf))
+            found = (p for p in holders if p.startswith(folder) or corpus.ask(from_afar, p))
             self._candidates[target] = sorted(
                 path for path in found if path != target and not is_inside(path, target)
             )
@@ -84,12 +68,13 @@ class Importers:
 
     def _seems_to_name(self, path: str, target: str) -> bool:
         """Parsing a file costs far more than this look at its text."""
-        if path not in self._mentions:
-            self._mentions[path] = _mentions(self.corpus.read(path))
-        if (key := (path, _leaf(target))) not in self._named:
-            imports, texts = self._mentions[path]
-            found = [self._nearest(e.name, path, e.level) for e in imports if key[1] in e.name]
-            found += [self._named_by(text, path) for text in texts if key[1] in text]
+        leaf = _leaf(target)
+        if (key := (path, leaf)) not in self._named:
+            imports = self.corpus.ask(questions.seeming_imports(leaf), path)
+            found = [self._nearest(name, path, level) for name, level in imports]
+            if self.corpus.ask(questions.quoted_names(leaf), path):
+                texts = references.quoted_names(self.corpus.files.peek(path), leaf)
+                found += [self._named_by(text, path) for text in texts]
             self._named[key] = {each for paths in found for each in paths}
         return _reaches(self._named[key], target)
 
@@ -121,9 +106,8 @@ class Importers:
     def _names_in_a_string(self, source: SourceFile, statement: Statement, target: str) -> bool:
         words = {*statement.binds, *(step for use in statement.all_uses for step in steps_of(use))}
         takes_bare = any(map(_TAKES_A_BARE_NAME.search, words))
-        code = source.text[statement.start : statement.head_end].encode(errors="replace")
-        leaf = _leaf(target).encode(errors="replace")
-        texts = (each.decode() for each in _QUOTED.findall(code) if leaf in each)
+        code = "\n".join(map(source.code, (*statement.decorators, statement)))
+        texts = references.quoted(code.encode(errors="replace"), _leaf(target))
         named = {
             t
             for t in texts
@@ -144,17 +128,6 @@ class Importers:
     @cached_property
     def _computed(self) -> list[ComputedImport]:
         return [*computed_imports(self.machine)]
-
-
-def _holds(parent: bytes, leaf: bytes, starts: list[bytes], content: bytes) -> bool:
-    return parent in content and leaf in content and any(map(content.__contains__, starts))
-
-
-def _mentions(content: bytes) -> tuple[list[references.Reference], list[str]]:
-    """What looks like an import, and the strings that may be modules' names."""
-    takes_bare = any(map(content.lower().__contains__, _BARE_NAME_WORDS))
-    texts = {each for each in _QUOTED.findall(content) if takes_bare or b"." in each}
-    return [*references.like_imports(content)], [each.decode(errors="replace") for each in texts]
 
 
 def _reaches(paths: Collection[str], target: str) -> bool:

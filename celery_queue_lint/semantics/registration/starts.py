@@ -70,7 +70,7 @@ def _start(worker: Worker, command: Command, app: App, naming: Naming) -> Start:
 
 def _sets_skip(machine: CeleryMachine, path: str) -> bool:
     """Whether a module sets the variable, to something true, whenever it is imported."""
-    if _SKIP_CHECKS.encode() not in machine.read(path):
+    if not machine.corpus.holds(path, _SKIP_CHECKS):
         return False
     source = machine.corpus.load(path)
     return any(

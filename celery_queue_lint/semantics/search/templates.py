@@ -24,5 +24,4 @@ def _is_template(definition: Definition) -> bool:
     outer = definition.callable.frame.scope
     body = definition.callable.frame.statement
     parameters = outer.parameters if isinstance(outer, LazyScope) else ()
-    uses = {use for each in body.inside() for use in each.all_uses}
-    return any(f"{name}()" in uses for name in parameters)
+    return any(f"{name}()" in each.all_uses for name in parameters for each in body.inside())

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from celery_queue_lint.model.config import Config
 from celery_queue_lint.model.project import Suppression
 from celery_queue_lint.model.tasks import Idempotency, Tolerance
-from celery_queue_lint.model.values import Source
+from celery_queue_lint.model.values import Location, Source
 from celery_queue_lint.python.interpreter.classes import Class
-from celery_queue_lint.python.syntax.comments import Note, notes_of, notes_of_file
+from celery_queue_lint.python.syntax.comments import Note, notes_of
 from celery_queue_lint.python.syntax.nodes import dotted
 from celery_queue_lint.python.syntax.outline import Statement, steps_of
 from celery_queue_lint.python.syntax.source import SourceFile
@@ -23,7 +23,7 @@ from celery_queue_lint.semantics.tasks.attributes import TaskAttributes
 class Marks(NamedTuple):
     tolerance: Tolerance | None
     idempotency: Idempotency | None
-    lines: frozenset[tuple[str, int]]
+    lines: frozenset[Location]
 
 
 class MarkReader:
@@ -54,8 +54,7 @@ class MarkReader:
 
     def _read(self, source: SourceFile, statement: Statement) -> Marks:
         if statement not in self._marks:
-            whole = statement is source.module
-            notes = notes_of_file(source) if whole else notes_of(source, statement)
+            notes = notes_of(source, statement, markers.IN_ANY)
             tolerances = (markers.tolerance_in(*note) for note in notes)
             claims = (markers.idempotency_in(*note) for note in notes)
             self._marks[statement] = Marks(
@@ -65,12 +64,12 @@ class MarkReader:
             )
         return self._marks[statement]
 
-    def _suppressing_lines(self, notes: list[Note]) -> Iterator[tuple[str, int]]:
+    def _suppressing_lines(self, notes: list[Note]) -> Iterator[Location]:
         for text, at in notes:
-            for suppression in markers.suppressions_in(text, at, at.line):
+            for suppression in markers.suppressions_in(text, at):
                 if not text.startswith("#"):
                     self.suppressions[suppression] = None
-                yield at.path, at.line
+                yield at
 
     def _idempotent_names(self, source: SourceFile) -> set[str]:
         if source not in self._names_in:

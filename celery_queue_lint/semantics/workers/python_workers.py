@@ -27,6 +27,7 @@ from celery_queue_lint.python.values.objects import Object, Unknown, options, pl
 from celery_queue_lint.semantics import words
 from celery_queue_lint.semantics.celery.apps import App
 from celery_queue_lint.semantics.celery.library import CeleryMachine
+from celery_queue_lint.workspace import questions
 
 _IN_A_FILE = re.compile(
     r"[wW]orker|\.\s*start\b|celery|subprocess|shlex|Popen|call|\.system|run|sudo|local|exec"
@@ -43,7 +44,7 @@ _RUNS_A_LINE = re.compile(
 )
 _NOTHING_GIVEN = re.compile(r"(?<=[= ])None(?= |$)")
 _NAMES_CELERY = r"""celery["' ](?<=["' /]celery.)"""
-_NAMES_A_WORKER = re.compile(rb"""worker(?:["']| +[-{%])(?<![\w.]worker.)""")
+_NAMES_A_WORKER = questions.matches(r"""worker(?:["']| +[-{%])(?<![\w.]worker.)""")
 
 
 def python_launches(
@@ -55,7 +56,7 @@ def python_launches(
     apps: dict[Location, App] = {}
     corpus = machine.corpus
     starters = corpus.matching(_NAMES_CELERY, words.attribute("start", then=r"\s*\((?!\))"))
-    paths = {path for path in starters if _NAMES_A_WORKER.search(corpus.read(path))}
+    paths = {path for path in starters if corpus.ask(_NAMES_A_WORKER, path)}
     paths.update(corpus.containing(b"worker_main"), corpus.naming("Worker", is_attribute=True))
     for source, statement in corpus.statements(_IN_A_FILE, sorted(paths)):
         if statement.kind != "text" and (
@@ -75,7 +76,7 @@ def _runs_something(statement: Statement) -> bool:
 
 def _has_word(source: SourceFile, statement: Statement) -> bool:
     """Whether one of its strings is, or holds, the word `worker`."""
-    may_have = "worker" in source.text[statement.head : statement.head_end]
+    may_have = "worker" in source.code(statement)
     return may_have and any("worker" in str(each).split() for each in source.texts_in(statement))
 
 
