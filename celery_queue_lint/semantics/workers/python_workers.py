@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import product
 from math import prod
@@ -64,7 +65,17 @@ def python_launches(
         ):
             frame = explorer.frame_at(source.path, statement)
             frame.attempt(partial(_read, frame, launchers, launches, apps))
-    return launches, apps
+    return [_as_shortcut(e) if _is_for_invoke(e, machine) else e for e in launches], apps
+
+
+def _is_for_invoke(launch: Launch, machine: CeleryMachine) -> bool:
+    found = machine.corpus.load(launch.service.location.path).near("invoke")
+    return any(each.module.partition(".")[0] == "invoke" for s in found for each in s.imports)
+
+
+def _as_shortcut(launch: Launch) -> Launch:
+    """A developer's, unless a service runs it."""
+    return replace(launch, service=replace(launch.service, development=True))
 
 
 def _runs_something(statement: Statement) -> bool:
