@@ -1,3 +1,3 @@
 from celery_queue_lint.cli.main import command
 
-raise SystemExit(command())
+command()

@@ -4,11 +4,11 @@ import os
 import re
 import sys
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib.util import decode_source
 from pathlib import Path
-from typing import TYPE_CHECKING
+from types import MappingProxyType
+from typing import NamedTuple
 
 from celery_queue_lint.errors import LintError
 from celery_queue_lint.model.config import Config
@@ -24,18 +24,14 @@ from celery_queue_lint.workspace.cache import Cache
 from celery_queue_lint.workspace.disk import Disk
 from celery_queue_lint.workspace.files import Files
 from celery_queue_lint.workspace.listing import SAMPLE_FOLDER
-from celery_queue_lint.workspace.root import Root, RootFinder
+from celery_queue_lint.workspace.root import Root, only_root, projects
 from celery_queue_lint.workspace.sources import Source, Unsaved
-
-if TYPE_CHECKING:
-    from celery_queue_lint.workspace.changes import Changes
 
 Step = tuple[str, int, int]
 OnProgress = Callable[[Step | None], None]
 
 
-@dataclass(frozen=True)
-class Options:
+class Options(NamedTuple):
     """What the command line adds to the settings. `overlay` holds unsaved text by its path.
 
     `against` is a ref: only what the working tree adds to its merge base with it is reported.
@@ -53,7 +49,7 @@ class Options:
     no_cache: bool = False
     fail_on: Severity | None = None
     against: str | None = None
-    overlay: Mapping[Path, bytes] = field(default_factory=dict)
+    overlay: Mapping[Path, bytes] = MappingProxyType({})
 
 
 class Session:
@@ -61,6 +57,8 @@ class Session:
 
     Without a `root`, the options must ask for one project. `sessions` takes several.
     """
+
+    is_of_commit = False
 
     def __init__(
         self,
@@ -73,7 +71,7 @@ class Session:
         self.on_progress = on_progress
         self.directory = Path.cwd().resolve()
         self.source = source or _source(options)
-        self._root = root or _only_root(options, self.source)
+        self._root = root or only_root(options.paths, self.source)
         self.root = self._root.folder
         self._shown: dict[str, str] = {}
         self._config_path = (options.config or self.root / "pyproject.toml").absolute()
@@ -97,8 +95,7 @@ class Session:
                     "Celery's lower-case names"
                 )
         others = (re.sub(r"[\[*?\\]", r"\\\g<0>", self.inside(each)) for each in self._root.others)
-        return replace(
-            config,
+        return config._replace(
             extend_exclude=(*config.extend_exclude, *(f"/{each}/" for each in others)),
             settings=options.settings or config.settings,
             celery_version=options.celery_version or config.celery_version,
@@ -117,15 +114,6 @@ class Session:
     def merge_base(self, ref: str) -> str:
         """The commit at which the checkout parted from a ref. A `LintError` gives the cure."""
         return git.merge_base(self.root, ref)
-
-    def at(self, commit: str) -> "Session":
-        """The same project at a commit, wherever it lay. If it is newer, it has no tasks."""
-        return _Earlier(self, commit)
-
-    def changes_since(self, earlier: "Session") -> "Changes":
-        from celery_queue_lint.workspace.changes import Changes
-
-        return Changes(earlier.files, self.files)
 
     @property
     def notices(self) -> list[str]:
@@ -189,9 +177,8 @@ class Session:
 
     @cached_property
     def topology(self) -> Topology:
-        of_commit = isinstance(self, _Earlier)
         cache = Cache(
-            self.files, self.config, enabled=not self.options.no_cache, of_commit=of_commit
+            self.files, self.config, enabled=not self.options.no_cache, of_commit=self.is_of_commit
         )
         return Topology(cache.project() or self._read(cache), self.config)
 
@@ -219,86 +206,18 @@ class Session:
             self.on_progress(None)
 
 
-class _Earlier(Session):
-    """A commit cannot be mended, so its faults must not stop the change that mends them."""
-
-    def __init__(self, now: Session, commit: str) -> None:
-        from celery_queue_lint.workspace.changes import former_root
-        from celery_queue_lint.workspace.git_tree import GitTree
-
-        self._now = now
-        self._notices: list[str] = []
-        top = git.repository_of(now.root)
-        tree = GitTree(top, commit, Disk())
-        root, options = now._root, replace(now.options, overlay={}, against=None)
-        if (folder := former_root(now.files, tree, top)) != now.root:
-            # A cache would bring the old folder back into the checkout.
-            root, options = Root(folder), replace(options, paths=(), no_cache=True)
-        super().__init__(options, now.on_progress, root, tree)
-
-    def _settings(self) -> Config:
-        try:
-            return super()._settings()
-        except LintError as error:
-            if self.source.exists(self._config_path):
-                self._notices.append(f"the earlier commit is read with today's settings ({error})")
-            return self._now.config
-
-    def baseline_content(self) -> bytes | None:
-        return super().baseline_content() if self.source.exists(self.baseline_path) else None
-
-    @property
-    def notices(self) -> list[str]:
-        return self._notices
-
-    def _read(self, cache: Cache) -> Project:
-        try:
-            return super()._read(cache)
-        except LintError as error:
-            if not self.config.settings:
-                raise
-            if self.files.python:
-                self._notices.append(f"the earlier commit is read without `settings` ({error})")
-            self.config = replace(self.config, settings="")
-            return super()._read(Cache(self.files, self.config, enabled=False))
-
-
 def sessions(options: Options, on_progress: OnProgress = lambda step: None) -> list[Session]:
     """One session for each project that the command line asks for."""
     source = _source(options)
     return [
-        Session(replace(options, paths=paths), on_progress, root, source)
-        for root, paths in _projects(options, source).items()
+        Session(options._replace(paths=paths), on_progress, root, source)
+        for root, paths in projects(options.paths, source).items()
     ]
 
 
 def _source(options: Options) -> Source:
     texts = {path.resolve(): text for path, text in options.overlay.items()}
     return Unsaved(texts, Disk()) if texts else Disk()
-
-
-def _projects(options: Options, source: Source) -> dict[Root, tuple[Path, ...]]:
-    """Each project that is asked for, with the PATHs that ask for it."""
-    for path in options.paths:
-        if not source.exists(source.resolve(path.absolute())):
-            raise LintError(f"{path}: no such file or folder")
-    finder = RootFinder(source)
-    found: dict[Root, tuple[Path, ...]] = {}
-    for path in options.paths or (Path(),):
-        for root in finder.roots(path.resolve()):
-            if not finder.is_configured(root.folder) and not git.git_root(root.folder):
-                # Nothing marks this as a project of its own, so an earlier PATH's may hold it.
-                root = next((r for r in found if root.folder.is_relative_to(r.folder)), root)
-            found[root] = (*found.get(root, ()), path) if options.paths else ()
-    return dict(sorted(found.items()))
-
-
-def _only_root(options: Options, source: Source) -> Root:
-    first, *others = _projects(options, source)
-    if others:
-        one, other = (os.path.relpath(each.folder) for each in (first, others[0]))
-        raise LintError(f"{other}: not in the project of {one}; give one of them as the PATH")
-    return first
 
 
 def _spelling_of(key: str) -> str:

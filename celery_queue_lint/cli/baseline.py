@@ -1,7 +1,6 @@
 """The `baseline` command."""
 
 from argparse import Namespace
-from dataclasses import replace
 
 from celery_queue_lint import engine
 from celery_queue_lint.baseline import file
@@ -26,7 +25,7 @@ def run(session: Session, arguments: Namespace) -> int:
         )
     if action != "create" and not exists:
         raise LintError(f"{name}: there is no baseline; `baseline create` makes one")
-    session.options = replace(session.options, no_baseline=not exists)
+    session.options = session.options._replace(no_baseline=not exists)
     report = engine.check(session, repair=action == "prune")
     match = report.match
     if action == "create" and not (report.topology.tasks or match.new):
@@ -80,7 +79,7 @@ def _narrowed(report: Report) -> tuple[dict[Entry, list[Entry]], bool]:
     session = report.session
     if report.topology.project.unreadable:
         return {}, report.is_exact
-    session.options = replace(session.options, select=("ALL",), ignore=())
+    session.options = session.options._replace(select=("ALL",), ignore=())
     return engine.check(session, repair=True).match.narrowed, True
 
 

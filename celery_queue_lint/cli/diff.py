@@ -2,7 +2,6 @@
 
 import sys
 from argparse import Namespace
-from dataclasses import replace
 
 from celery_queue_lint import engine
 from celery_queue_lint.cli.notices import notify
@@ -15,8 +14,7 @@ from celery_queue_lint.views import diff
 def run(sessions: list[Session], arguments: Namespace) -> int:
     """It says what is unsafe whatever is selected or given as PATH, and never fails for that."""
     for session in sessions:
-        session.options = replace(
-            session.options,
+        session.options = session.options._replace(
             paths=session.options.paths and (session.root, *session.options.paths),
             select=tuple(ON_CHANGES),
             extend_select=(),

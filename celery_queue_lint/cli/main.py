@@ -6,29 +6,36 @@ import io
 import os
 import sys
 from argparse import Namespace
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
-from typing import TextIO
+from typing import NoReturn, TextIO
 
 from celery_queue_lint.errors import LintError
-from celery_queue_lint.workspace import git
+from celery_queue_lint.workspace import digests, forking, git
 
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
-def command() -> int:
+def command() -> NoReturn:
     """The entry point of a process that does nothing else."""
     # The process is short, and collecting its garbage costs a tenth of its time.
     gc.disable()
-    git.list_ahead()
+    forking.is_allowed = True
+    with suppress(OSError):  # The command meets the same error, and names it.
+        folder = Path.cwd().resolve()
+        if top := git.git_root(folder):
+            git.list_ahead(top)
+        if "--no-cache" not in sys.argv:
+            digests.check_ahead(folder)
     status = main(sys.argv[1:])
-    if status == _INTERRUPTED:
-        # Python's own shutdown aborts the process if the reading thread is inside libcst.
-        os._exit(status)
-    gc.freeze()
-    return status
+    with suppress(OSError):  # A report that was written in full has been flushed already.
+        sys.stdout.flush()
+        sys.stderr.flush()
+    # Python's own shutdown frees every object, and aborts if the reading thread is inside libcst.
+    os._exit(status)
 
 
 def main(words: list[str]) -> int:

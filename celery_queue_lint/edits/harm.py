@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import fields, replace
+from dataclasses import fields
 from functools import cached_property
 from typing import NamedTuple
 
@@ -37,15 +37,15 @@ class Reading:
     def edited(self, contents: Mapping[str, bytes]) -> "Reading":
         session = self.session
         overlay = {**session.options.overlay, **{session.root / p: c for p, c in contents.items()}}
-        return Reading(session.reopened(replace(session.options, overlay=overlay)), self)
+        return Reading(session.reopened(session.options._replace(overlay=overlay)), self)
 
     @cached_property
     def findings(self) -> list[Finding]:
         """Each task's share of every finding, those in the baseline too."""
         asked = self.session.options
         more = (*(asked.select or ()), *asked.extend_select)
-        options = replace(asked, select=None, extend_select=more, ignore=(), no_baseline=True)
-        whole = self.session.reopened(replace(options, paths=(), against=None))
+        options = asked._replace(select=None, extend_select=more, ignore=(), no_baseline=True)
+        whole = self.session.reopened(options._replace(paths=(), against=None))
         whole.topology = self.topology
         return [share for f in engine.check(whole).match.new for share in f.shares or (f,)]
 

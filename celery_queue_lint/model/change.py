@@ -2,9 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass
 from functools import cached_property, reduce
-from typing import Generic, Protocol, TypeVar
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from celery_queue_lint.model.project import Dispatch, Via
 from celery_queue_lint.model.tasks import Task
@@ -56,8 +55,7 @@ class Edits(Protocol):
     def search(self, pattern: str) -> list[Location]: ...
 
 
-@dataclass(frozen=True)
-class Pairing(Generic[T]):
+class Pairing(NamedTuple, Generic[T]):
     kept: list[tuple[T, T]]
     removed: list[T]
     added: list[T]
@@ -79,11 +77,11 @@ class Pairing(Generic[T]):
         )
 
 
-@dataclass(frozen=True)
 class Change:
-    before: Topology
-    after: Topology
-    edits: Edits
+    def __init__(self, before: Topology, after: Topology, edits: Edits) -> None:
+        self.before = before
+        self.after = after
+        self.edits = edits
 
     @property
     def sides(self) -> tuple[Topology, Topology]:

@@ -16,8 +16,7 @@ from celery_queue_lint.model.workers import Fleet
 CeleryVersion = tuple[int, int, int]
 
 
-@dataclass(frozen=True, slots=True)
-class Suppression:
+class Suppression(NamedTuple):
     """`below` counts the lines down to the code that it is for. That `goes_on` to the next."""
 
     names: tuple[str, ...]

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import NamedTuple
@@ -20,8 +19,7 @@ UNLIMITED_POOLS = ("threads", "solo", "eventlet")
 _USUAL_TIERS = (60, 600, _HOUR, 24 * _HOUR)
 
 
-@dataclass(frozen=True)
-class Queue:
+class Queue(NamedTuple):
     """`family` is the prefix and suffix around the latency in its name."""
 
     name: str

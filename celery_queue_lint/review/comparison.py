@@ -8,9 +8,11 @@ from celery_queue_lint.model.change import Change
 from celery_queue_lint.model.findings import Finding
 from celery_queue_lint.model.values import Unresolved
 from celery_queue_lint.review import inheriting, placing
+from celery_queue_lint.review.earlier import Earlier
 from celery_queue_lint.rules import catalogue, changes
 from celery_queue_lint.rules.coverage import Silence
 from celery_queue_lint.session import Session
+from celery_queue_lint.workspace.changes import Changes
 
 
 class Comparison:
@@ -18,8 +20,8 @@ class Comparison:
         self._session = session
         # The working tree is read first: the commit borrows what the cache then holds.
         after = session.topology
-        self._earlier = session.at(commit)
-        self._edits = session.changes_since(self._earlier)
+        self._earlier = Earlier(session, commit)
+        self._edits = Changes(self._earlier.files, session.files)
         self.change = Change(self._earlier.topology, after, self._edits)
 
     @cached_property

@@ -64,7 +64,7 @@ def read_project(files: Files, config: Config, load: Loader, progress: Progress)
     sends = call_sites.read_sends(machine, definitions)
 
     def replay(overrides: Mapping[str, str]) -> CeleryMachine:
-        under = replace(config, env={**config.env, **overrides})
+        under = config._replace(env={**config.env, **overrides})
         return discover(CeleryMachine(corpus, under, version, deployed), machine.config_paths)
 
     fleet, builder = read_fleet(machine, surveyed, launchers, config, replay)

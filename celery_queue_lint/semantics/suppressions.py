@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 from celery_queue_lint.model.project import Suppression
 from celery_queue_lint.model.values import Location
@@ -37,4 +36,4 @@ def _read(comment: str, at: Location, lines: list[str]) -> Iterator[Suppression]
     opens = ("(", "[", "\\") if at.path.endswith(".py") else (":", "[", "\\")
     goes_on = lines[-1].partition(" #")[0].rstrip().endswith(opens)
     for each in markers.suppressions_in(comment, at):
-        yield replace(each, below=len(lines) - 1, goes_on=goes_on)
+        yield each._replace(below=len(lines) - 1, goes_on=goes_on)

@@ -1,10 +1,11 @@
 """Finds what a misspelt name was meant to be."""
 
 from collections.abc import Iterable
-from difflib import get_close_matches
 
 
 def nearest(word: str, among: Iterable[str], cutoff: float = 0.6) -> str:
+    from difflib import get_close_matches
+
     return next(iter(get_close_matches(word, list(among), 1, cutoff)), "")
 
 

@@ -6,37 +6,27 @@ tree. So the cache can change how long a run takes, and never what it finds.
 """
 
 import json
-import os
-import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cached_property
 from hashlib import sha256
 from typing import Any, NamedTuple
 
 from celery_queue_lint.model import codec
 from celery_queue_lint.model.config import Config
 from celery_queue_lint.model.project import Project
+from celery_queue_lint.workspace import digests
+from celery_queue_lint.workspace.disk import Disk
 from celery_queue_lint.workspace.files import Files
 
-FOLDER = ".celery-queue-lint-cache"
+FOLDER = digests.CACHE_FOLDER
 Document = dict[str, Any]
 
 
-@cache
-def _linter_digest() -> bytes:
-    """Of the linter's own source, since installs from git may share a version number."""
-    digest = sha256(sys.version.encode())
-    for folder, folders, names in os.walk(os.path.dirname(os.path.dirname(__file__))):
-        folders[:] = sorted(name for name in folders if name != "__pycache__")
-        for name in sorted(name for name in names if name.endswith(".py")):
-            with open(f"{folder}/{name}", "rb", buffering=0) as file:
-                digest.update(file.read())
-    return digest.digest()
-
-
 def _checksum(body: bytes) -> str:
-    return sha256(_linter_digest() + body).hexdigest()
+    digest = sha256(digests.of_linter())
+    digest.update(body)
+    return digest.hexdigest()
 
 
 def _line(document: Document) -> bytes:
@@ -62,6 +52,7 @@ class Cache:
         self._folder = files.root / FOLDER if enabled else None
         self._stores: dict[str, _Store] = {}
         self._summaries: dict[str, tuple[Document, int]] = {}
+        self._changed: dict[str, list[list[Any]]] = {}
         self._keys: dict[str, str] = {}
         files.recall = self.answers
 
@@ -135,11 +126,17 @@ class Cache:
 
     def _changes(self, name: str) -> list[list[Any]] | None:
         """The reads of a stored model that now give something else. None if more has changed."""
-        stored = self._load(name).head
-        seal = self.files.source.seal if stored.get("is_sealed") else None
+        checksum, stored, _ = self._load(name)
+        files = self.files
+        seal = files.source.seal if stored.get("is_sealed") else None
         if not stored or stored["setting"] != self._setting(seal):
             return None
-        return [read for read in stored["reads"] if self.files.digest(*read[:2]) != read[2]]
+        if name not in self._changed:
+            reads = stored["reads"]
+            ahead = digests.suspects(files.root, checksum) if type(files.source) is Disk else None
+            reads = reads if ahead is None else [reads[index] for index in ahead]
+            self._changed[name] = [read for read in reads if files.digest(*read[:2]) != read[2]]
+        return self._changed[name]
 
     def project(self) -> Project | None:
         """The stored model, if the settings, the list of files and every byte are the same."""
@@ -157,26 +154,25 @@ class Cache:
 
     def moved(self, relocate: codec.Relocate) -> Project:
         """The working tree's last model, with its places as they are after `edited`."""
-        stored, digest = self._load("model").head, self.files.digest
+        stored = self._load("model").head
         table = codec.relocated(stored["project"], relocate)
-        reads = [
-            (path, size, digest(path, size), whole) for path, size, _, whole in stored["reads"]
-        ]
-        answers = {**self.answers(), "digests": {p: digest(p) for p in self.answers()["digests"]}}
+        now = {path: self.files.digest(path) for path, *_ in self._changed["model"]}
+        reads = [(path, n, now.get(path, was), whole) for path, n, was, whole in stored["reads"]]
+        answers = {**self.answers(), "digests": {**self.answers()["digests"], **now}}
         self._keys = {**self._earlier_keys, **self._keys}
-        self._save(table, reads, lambda: answers)
+        self._save(table, reads, answers)
         return codec.decode(table)
 
     def save(self, project: Project) -> None:
         if self._folder:
-            self._save(codec.encode(project), self.files.reads(), self.files.answers.record)
+            self._save(codec.encode(project), self.files.reads(), self.files.answers.record())
 
-    def _save(self, table: list[Any], reads: object, answers: Callable[[], Document]) -> None:
+    def _save(self, table: list[Any], reads: object, answers: Document) -> None:
         checksum = ""
         # A commit borrows the working tree's summaries, and must not push them out.
         if not self._of_commit:
             keys = list(dict.fromkeys(self._keys.values()))
-            head = {"answers": answers(), "keys": self._keys, "lines": keys}
+            head = {"answers": answers, "keys": self._keys, "lines": keys}
             checksum = self._store("summaries", head, map(self._current_line, keys))
         seal = self.files.source.seal
         model = {

@@ -3,19 +3,18 @@
 import errno
 import os
 import re
-import stat
 from collections import defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from celery_queue_lint.workspace import git
+from celery_queue_lint.workspace.digests import read_file
 from celery_queue_lint.workspace.listing import INSTALLED
 from celery_queue_lint.workspace.sources import WHOLE, Listing
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
-_NO_WAITING = getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 _QUOTED = re.compile(r"'(.+?)/?': ")
 
 
@@ -40,14 +39,7 @@ class Disk:
         return self._listings[folder]
 
     def read(self, path: str | Path, size: int = WHOLE) -> bytes:
-        descriptor = os.open(path, os.O_RDONLY | _NO_WAITING)
-        try:
-            status = os.fstat(descriptor)
-            if not stat.S_ISREG(status.st_mode):
-                raise OSError(errno.EINVAL, "it is not a regular file")
-            return os.read(descriptor, min(size, status.st_size))
-        finally:
-            os.close(descriptor)
+        return read_file(path, size)
 
     def resolve(self, path: Path) -> Path:
         return Path(os.path.realpath(path))

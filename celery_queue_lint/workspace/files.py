@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from hashlib import sha256
 from io import BytesIO, TextIOWrapper
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from celery_queue_lint.model.config import Config
+from celery_queue_lint.workspace.digests import digest_of
 from celery_queue_lint.workspace.globs import matcher
 from celery_queue_lint.workspace.listing import Inventory, take_inventory
 from celery_queue_lint.workspace.sources import WHOLE, Source
@@ -120,7 +120,7 @@ class Files:
 
     def digest(self, path: str, size: int = WHOLE) -> str:
         if (path, size) not in self._digests:
-            digest = sha256(self.peek(path, size)).hexdigest()[:32]
+            digest = digest_of(self.peek(path, size))
             self._digests[path, size] = self.denied.get(path, digest)
         return self._digests[path, size]
 

@@ -36,11 +36,10 @@ def start(top: Path, *words: str, stderr: int = subprocess.PIPE) -> "subprocess.
         raise GitError(f"git cannot be run: {error.strerror}") from error
 
 
-def list_ahead() -> None:
-    """Have git list the working directory's repository while the linter is still loading."""
-    with suppress(OSError, GitError):  # Whoever needs the listing meets the same error.
-        if top := git_root(Path.cwd().resolve()):
-            _asked_ahead[top, LISTING] = start(top, *LISTING)
+def list_ahead(top: Path) -> None:
+    """Have git list a repository while the linter is still loading."""
+    with suppress(GitError):  # Whoever needs the listing meets the same error.
+        _asked_ahead[top, LISTING] = start(top, *LISTING)
 
 
 def ask(top: Path, *words: str) -> tuple[str, list[str]]:

@@ -1,10 +1,12 @@
 """Finds the projects that a path asks for."""
 
+import os
 from pathlib import Path
 from typing import NamedTuple
 
 import tomli
 
+from celery_queue_lint.errors import LintError
 from celery_queue_lint.model.config import DEFAULT_BASELINE
 from celery_queue_lint.workspace.git import git_root
 from celery_queue_lint.workspace.listing import PROJECT_FILES, without_installed
@@ -89,3 +91,27 @@ class RootFinder:
             # What git ignores is on no list.
             or not any(f"{each}/".startswith(start) for each in paths)
         )
+
+
+def projects(paths: tuple[Path, ...], source: Source) -> dict[Root, tuple[Path, ...]]:
+    """Each project that is asked for, with the PATHs that ask for it."""
+    for path in paths:
+        if not source.exists(source.resolve(path.absolute())):
+            raise LintError(f"{path}: no such file or folder")
+    finder = RootFinder(source)
+    found: dict[Root, tuple[Path, ...]] = {}
+    for path in paths or (Path(),):
+        for root in finder.roots(path.resolve()):
+            if not finder.is_configured(root.folder) and not git_root(root.folder):
+                # Nothing marks this as a project of its own, so an earlier PATH's may hold it.
+                root = next((r for r in found if root.folder.is_relative_to(r.folder)), root)
+            found[root] = (*found.get(root, ()), path) if paths else ()
+    return dict(sorted(found.items()))
+
+
+def only_root(paths: tuple[Path, ...], source: Source) -> Root:
+    first, *others = projects(paths, source)
+    if others:
+        one, other = (os.path.relpath(each.folder) for each in (first, others[0]))
+        raise LintError(f"{other}: not in the project of {one}; give one of them as the PATH")
+    return first

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import fields, replace
 from io import BytesIO, TextIOWrapper
 from pathlib import Path
 from typing import Any
@@ -176,7 +175,7 @@ def _data(value: object, key: str) -> object:
 
 _TEXTS = _list_of(_text)
 _READERS: dict[str, Reader] = {
-    **{each.name.replace("_", "-"): _TEXTS for each in fields(Config)},
+    **{name.replace("_", "-"): _TEXTS for name in Config._fields},
     "per-file-ignores": _table_of(_TEXTS),
     "baseline": _text,
     "settings": _text,
@@ -212,8 +211,8 @@ def load(
         text = TextIOWrapper(BytesIO((source or Disk()).read(path)), "utf-8-sig").read()
         config = Config(**_fields(_table(text, path.name), "", _READERS))
         places = _commands(text, path.name, inside) if config.workers else []
-        workers = (replace(w, location=at) for w, at in zip(config.workers, places, strict=True))
-        return replace(config, workers=tuple(workers))
+        workers = (w._replace(location=at) for w, at in zip(config.workers, places, strict=True))
+        return config._replace(workers=tuple(workers))
     except OSError as error:
         raise LintError(f"{shown_as}: {error.strerror}") from error
     except UnicodeError as error:

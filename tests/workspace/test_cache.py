@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from celery_queue_lint.workspace import cache
+from celery_queue_lint.workspace import cache, digests
 from tests.project import APP, Project
 
 WRAPPER = "from shop.celery import app\ndef job(f):\n    return app.task({})(f)\n"
@@ -110,7 +110,7 @@ def test_a_damaged_cache_is_not_used(warm, damage):
 
 def test_a_cache_from_another_version_is_not_used(warm, monkeypatch):
     before = [path.read_bytes() for path in stores()]
-    monkeypatch.setattr(cache, "_linter_digest", lambda: b"another version")
+    monkeypatch.setattr(digests, "of_linter", lambda: b"another version")
     assert warm.run(*CHECK) == warm.expected_result
     assert not set(before) & {path.read_bytes() for path in stores()}
 

@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 from celery_queue_lint.errors import LintError
+from celery_queue_lint.review.earlier import Earlier
+from celery_queue_lint.workspace.changes import Changes
 from tests.workspace.repository import commit, git, session
 
 
@@ -56,7 +58,7 @@ def test_changed_lines_and_renames_include_what_is_untracked(project):
     project.write({"a": "a0\nnew\na1\na2\na4\nA5\n", "moved": "b0\nb1\nb2\nb3\nb4\nb5\nb6\n"})
     project.write({"c": Path("c").read_bytes().replace(b"\n", b"\r\n"), "fresh": "1\n2\n"})
     now = session()
-    changes = now.changes_since(now.at(first))
+    changes = Changes(Earlier(now, first).files, now.files)
     assert changes.renames == {"moved": "b"}
     assert [(each.start, each.stop) for each in changes.lines("a")] == [(2, 3), (5, 5), (6, 7)]
     assert changes.lines("moved") == [range(7, 8)]

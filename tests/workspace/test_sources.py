@@ -9,6 +9,7 @@ import pytest
 
 from celery_queue_lint import limits
 from celery_queue_lint.errors import LintError
+from celery_queue_lint.review.earlier import Earlier
 from celery_queue_lint.workspace.git_tree import GitTree
 from tests.project import APP
 from tests.workspace.repository import TASK, commit, git, session, task_names
@@ -27,7 +28,7 @@ FILES = {
 
 def assert_commit_equals_disk(*paths):
     now = session(*paths, no_cache=True)
-    then = now.at("HEAD")
+    then = Earlier(now, "HEAD")
     assert then.files.paths == now.files.paths
     assert then.config == now.config
     assert then.topology.project == now.topology.project
@@ -46,8 +47,8 @@ def test_the_three_sources_give_one_model(project):
     unsaved = session(overlay={Path(name): text.encode() for name, text in FILES.items()})
     assert len(on_disk.tasks) >= 2
     assert on_disk.fleet.workers
-    assert unsaved.topology.project == session().at(first).topology.project == on_disk
-    assert session().at(first).baseline_content() == b"old"
+    assert unsaved.topology.project == Earlier(session(), first).topology.project == on_disk
+    assert Earlier(session(), first).baseline_content() == b"old"
     assert (git("status", "-s"), Path(".git/index").read_bytes()) == before
 
 
@@ -59,7 +60,7 @@ def test_a_project_in_a_subfolder_of_a_worktree(project, monkeypatch, tmp_path_f
     git("worktree", "add", place)
     monkeypatch.chdir(place / "back end")
     assert "shop.tasks.sync" in assert_commit_equals_disk()
-    assert len(session().at("HEAD").topology.project.fleet.workers) == 2
+    assert len(Earlier(session(), "HEAD").topology.project.fleet.workers) == 2
 
 
 def test_a_deleted_file_is_not_listed(project):
@@ -101,9 +102,9 @@ def test_a_link_may_leave_the_root_or_the_repository(project):
     os.symlink(project.root / "far", "repo/app/far")
     commit("repo")
     assert assert_commit_equals_disk("repo/app") == ["far.tasks.sync", "near.tasks.sync"]
-    assert len(session("repo/app").at("HEAD").topology.tasks) == 2
+    assert len(Earlier(session("repo/app"), "HEAD").topology.tasks) == 2
     project.write({"far/tasks.py": ""})
-    assert task_names(session("repo/app").at("HEAD")) == ["near.tasks.sync"]
+    assert task_names(Earlier(session("repo/app"), "HEAD")) == ["near.tasks.sync"]
 
 
 def test_a_submodule_is_read_at_the_commit_that_was_recorded(project, tmp_path_factory):
@@ -122,7 +123,7 @@ def test_a_submodule_is_read_at_the_commit_that_was_recorded(project, tmp_path_f
     project.write({"vendor/kit/kit/tasks.py": TASK.replace("sync", "send")})
     commit("vendor/kit")
     assert task_names(session()) == ["kit.tasks.send"]
-    assert task_names(session().at(first)) == ["kit.tasks.sync"]
+    assert task_names(Earlier(session(), first)) == ["kit.tasks.sync"]
     git("submodule", "deinit", "-f", "vendor/kit")
     assert assert_commit_equals_disk() == []
     assert "vendor/kit is not checked out" in session().notices[0]
@@ -130,7 +131,7 @@ def test_a_submodule_is_read_at_the_commit_that_was_recorded(project, tmp_path_f
 
 def test_a_large_file_is_cut_and_the_next_is_whole(project):
     project.write({"large.py": b"#" * (limits.FILE_BYTES + 9), "small.py": "x = 1"})
-    files = session().at(commit()).files
+    files = Earlier(session(), commit()).files
     assert (len(files.read("large.py")), files.read("small.py")) == (
         limits.FILE_BYTES + 1,
         b"x = 1",
@@ -139,21 +140,21 @@ def test_a_large_file_is_cut_and_the_next_is_whole(project):
 
 def test_a_commits_model_is_cached_by_its_tree(project, monkeypatch):
     project.write(FILES)
-    expected = session().at(commit()).topology.project
+    expected = Earlier(session(), commit()).topology.project
     again = commit()
     project.with_tasks("").run()
     monkeypatch.setattr(GitTree, "_blob", lambda *_: FILES["pyproject.toml"].encode())
     monkeypatch.setattr(GitTree, "listing", None)
-    assert session().at(again).topology.project == expected
+    assert Earlier(session(), again).topology.project == expected
     monkeypatch.undo()
-    assert "shop.tasks.sync" not in task_names(session(project.root).at(commit(project.root)))
+    assert "shop.tasks.sync" not in task_names(Earlier(session(project.root), commit(project.root)))
 
 
 def test_a_project_that_is_new_has_no_earlier_tasks(project):
     first = commit()
     project.write({f"new/{name}": text for name, text in FILES.items()})
     project.write({"new/pyproject.toml": "[tool.celery-queue-lint]\nsettings = 'shop.celery'"})
-    then = session("new").at(first)
+    then = Earlier(session("new"), first)
     assert (task_names(then), then.baseline_content(), then.notices) == ([], None, [])
 
 
@@ -163,8 +164,8 @@ def test_a_commit_has_its_own_settings_unless_they_are_broken(project):
     project.configure("selct = []")
     broken = commit()
     project.configure("")
-    assert task_names(session().at(excluding)) == []
-    then = session().at(broken)
+    assert task_names(Earlier(session(), excluding)) == []
+    then = Earlier(session(), broken)
     assert task_names(then) == ["shop.tasks.sync"]
     assert "today's settings" in then.notices[0]
 
@@ -174,7 +175,7 @@ def test_an_object_that_git_lacks_is_denied(project):
     commit()
     blob = git("rev-parse", "HEAD:shop/tasks.py")
     os.remove(f".git/objects/{blob[:2]}/{blob[2:]}")
-    (unreadable,) = session().at("HEAD").topology.project.unreadable
+    (unreadable,) = Earlier(session(), "HEAD").topology.project.unreadable
     assert unreadable.reason == "git does not have its content"
 
 
@@ -203,4 +204,4 @@ def test_when_git_fails_the_folder_is_walked_and_the_run_knows(project):
     assert "index" in session().notices[0]
     shutil.rmtree(".git")
     with pytest.raises(LintError, match="not in a git repository"):
-        session().at("HEAD")
+        Earlier(session(), "HEAD")
