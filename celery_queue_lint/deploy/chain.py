@@ -5,10 +5,11 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 
 from tree_sitter import Node
 
-from celery_queue_lint.deploy import signals, unread, unseen
+from celery_queue_lint.deploy import aliases, signals, unread, unseen
 from celery_queue_lint.deploy.launch import UNSET, Launch, celery_arguments
 from celery_queue_lint.deploy.launcher_files import LauncherFiles
 from celery_queue_lint.deploy.service import MalformedError, Service
@@ -203,6 +204,14 @@ class _Chain:
             return
         if any(re.search(r"celery\xa0|\xa0worker\b", word) for word in words):
             raise MalformedError("a no-break space stands where a command needs a space", at.line)
+        if not {"worker", "multi", "beat"}.isdisjoint(words):
+            own = self.launchers.once(aliases.of_celery, "")
+            words = [
+                "celery"
+                if posixpath.basename(word) in own and previous not in ("-A", "--app")
+                else word
+                for previous, word in pairwise(["", *words])
+            ]
         before, env = len(self.found), state.environment()
         self._through_wrappers(words, env, state, at)
         for index, each in enumerate(self.found[before:], before):
@@ -248,7 +257,7 @@ class _Chain:
         if not self._record(words, env, state, at) and not is_followed:
             self.runs_flower |= "flower" in words and "celery" in map(posixpath.basename, words)
             if unseen.suggests_worker(self.service.name, *words):
-                scripts = self.launchers.once(unseen.console_scripts, "")
+                scripts = self.launchers.once(aliases.console_scripts, "")
                 module = scripts.get(words[words[0] == "exec" and len(words) > 1])
                 words = ["python", "-m", module, *words] if module else words
             if (doubt := unseen.doubt_about(words, self.service.name)) is not None:

@@ -191,10 +191,16 @@ def _agreed(name: str, launchers: LauncherFiles) -> Image:
     )
 
 
+def _scripts(image: Image, launchers: LauncherFiles) -> list[str]:
+    words = " ".join((*image.entrypoint, *image.command)).split()
+    found = (image.copies.get(w) or launchers.by_ending(w, image.location.path) for w in words)
+    return [path for path in found if path]
+
+
 def _may_run_celery(image: Image, launchers: LauncherFiles) -> bool:
     words = " ".join((*image.entrypoint, *image.command)).split()
-    scripts = (image.copies.get(w) or launchers.by_ending(w, image.location.path) for w in words)
-    return "celery" in words or any(b"celery" in launchers.files.read(p) for p in scripts if p)
+    texts = map(launchers.files.read, _scripts(image, launchers))
+    return "celery" in words or any(b"celery" in text for text in texts)
 
 
 def run(
@@ -240,9 +246,25 @@ def run_named(
         and unseen.suggests_worker("worker", service.name, name)
         and not re.search("web|api|app|server|nginx|front", service.name)
     )
-    if is_worker or is_beat or is_set_up or _has_own_dockerfile(name, launchers):
+    is_ours = _has_own_dockerfile(name, launchers) or _is_given_a_role(
+        service, reference, launchers
+    )
+    if is_worker or is_beat or is_set_up or is_ours:
         service = replace(service, is_surely_worker=is_worker)
         yield run(service, presumed(launchers, reference), None, None)
+
+
+def _is_given_a_role(service: Service, reference: str, launchers: LauncherFiles) -> bool:
+    """Whether the image's script tests one of the service's variables for its very value."""
+    if not service.env or not unseen.suggests_worker("worker", name_in(reference)):
+        return False
+    for text in map(launchers.files.text, _scripts(presumed(launchers, reference), launchers)):
+        for name, value in service.env.items():
+            asks = rf"""\$\{{?{re.escape(name)}\b[^\n]*(?:= *|\bin\s(?s:.*?)[\s|])"""
+            is_role = name in text and re.fullmatch(r"[a-z][\w-]*", value)
+            if is_role and re.search(rf"""{asks}["']?{value}["']? *[)|\]]""", text):
+                return True
+    return False
 
 
 def _has_own_dockerfile(name: str, launchers: LauncherFiles) -> bool:

@@ -20,9 +20,10 @@ _TOOLING = re.compile(
         | \.devcontainer/ .* \.json$
         | \.(?:gitlab-ci|travis|drone|woodpecker|cirrus|gitpod|pre-commit|replit)
         | (?:azure|bitbucket)-pipelines | appveyor | buildspec | cloudbuild | jenkinsfile
-        | \.?justfile | taskfile | tiltfile | vagrantfile | \.?mise\. | tox\.ini | package\.json
+        | tiltfile | vagrantfile | tox\.ini
     )"""
 )
+_TASK_RUNNER = re.compile(r"(?i)(?:^|/)(?:\.?justfile|taskfile|\.?mise\.|package\.json)[^/]*$")
 
 
 def is_for_development(path: str) -> bool:
@@ -38,5 +39,9 @@ def is_sample(path: str) -> bool:
 
 
 def is_tooling(path: str) -> bool:
-    """The jobs of a CI service, and the shortcuts of an editor or a task runner."""
+    """The jobs of a CI service, and the shortcuts of an editor."""
     return bool(_TOOLING.search(path))
+
+
+def is_task_runner(path: str) -> bool:
+    return bool(_TASK_RUNNER.search(path))

@@ -3,8 +3,9 @@
 import posixpath
 import re
 
+from celery_queue_lint.deploy import aliases
 from celery_queue_lint.deploy.launcher_files import DATA_ENDINGS, LauncherFiles
-from celery_queue_lint.deploy.purpose import is_tooling
+from celery_queue_lint.deploy.purpose import is_task_runner, is_tooling
 
 _USUAL_NAME = re.compile(
     r"""(?x) [^.]+ | Procfile.* | fly.*\.toml | (?i: (?:docker|container)file.* | .*\.dockerfile )
@@ -82,7 +83,7 @@ def every_launcher(launchers: LauncherFiles) -> list[str]:
         if path not in usual and not files.is_checked(path):
             return False
         if ending == "json":
-            is_named = path in usual and b"celery" in files.read(path)
+            is_named = (path in usual or is_task_runner(path)) and b"celery" in files.read(path)
             return is_named or bool(_JSON_START.search(files.read(path, _JSON_HEAD)))
         return ending not in _PROGRAMS or bool(_INFRASTRUCTURE.search(path))
 
@@ -128,7 +129,10 @@ def _is_manifest(path: str, content: bytes) -> bool:
 
 def _names_process(path: str, launchers: LauncherFiles) -> bool:
     content = launchers.files.read(path)
-    has_celery = b"celery" in content.lower()
+    has_celery = b"celery" in content.lower() or (
+        b" worker" in content
+        and any(name.encode() in content for name in launchers.once(aliases.of_celery, ""))
+    )
     if launchers.is_script(path):
         text = launchers.files.text(path) if has_celery else ""
         # The word `worker` may come from whatever runs this file, or sources it.

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from celery_queue_lint.deploy import relevance, unread
+from celery_queue_lint.deploy import aliases, relevance, unread
 from celery_queue_lint.deploy.launch import Launch
 from celery_queue_lint.deploy.launcher_files import TEMPLATE_ENDING, LauncherFiles, line_at
 from celery_queue_lint.deploy.purpose import is_sample
@@ -101,7 +101,9 @@ class Survey:
         launchers = self.launchers
         if path in launchers.environment_files or any(path in e.through for e in self.launches):
             return []
-        if (line := unread.worker_in(launchers.files.text(path))) is None:
+        if (
+            line := unread.worker_in(aliases.spelt_out(launchers.files.text(path), launchers))
+        ) is None:
             return []
         if celeryd.find(path, launchers):
             return self._read(path, celeryd.read)

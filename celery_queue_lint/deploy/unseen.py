@@ -6,13 +6,11 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from celery_queue_lint.deploy.launch import UNSET, celery_arguments
-from celery_queue_lint.deploy.launcher_files import LauncherFiles
 from celery_queue_lint.model.values import HOLE
 from celery_queue_lint.text.queue_names import words_of
 
 _MANAGERS = ("supervisord", "honcho", "foreman", "circusd", "runsvdir")
 _RUNS_OWN_CODE = re.compile(r"python[\d.]*|django-admin|flask|make|just|poe|inv(oke)?|.*\.(py|sh)")
-_ENTRY_POINT = re.compile(r"""([\w-]+)["']? *= *["']?([A-Za-z_][\w.]*):[A-Za-z_]""")
 _FOR_WORKERS = {"worker", "workers", "celery", "celeryd", "celeryworker", "runworker"}
 _FOR_OTHER_WORK = re.compile(
     r"""(celery)?beat | flower | exporter | scheduler  # beside Celery's workers
@@ -27,13 +25,6 @@ _FOR_OTHER_WORK = re.compile(
 def suggests_worker(*texts: str) -> bool:
     words = words_of(" ".join(texts))
     return not _FOR_WORKERS.isdisjoint(words) and not any(map(_FOR_OTHER_WORK.fullmatch, words))
-
-
-def console_scripts(_: str, launchers: LauncherFiles) -> dict[str, str]:
-    """The module that each of the project's own commands runs."""
-    files = launchers.files
-    paths = (p for p in files.paths if p.endswith(("pyproject.toml", "setup.py", "setup.cfg")))
-    return {name: module for p in paths for name, module in _ENTRY_POINT.findall(files.text(p))}
 
 
 def doubt_about(words: Sequence[str], service_name: str) -> str | None:

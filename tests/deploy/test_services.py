@@ -23,7 +23,6 @@ INNOCENT = {
     "docs/ecs.tf": f"command = {WORDS}",
     "main.tf.example": f"command = {WORDS}",
     ".gitlab-ci.yml": f"test:\n  script: {WORKER}",
-    "justfile": f"work:\n  {WORKER}",
     "a.tf": f'# {WORKER}\n// {WORKER}\n/* Run\n{WORKER} */\nname = "celery worker"',
     "b.tf": f'description = "Runs {WORKER}"\ncommand = "celery -A worker inspect ping"',
     "alerts.yml": f"summary: |\n  Restart it with\n  {WORKER}\nname: Celery worker is down",

@@ -7,13 +7,13 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from celery_queue_lint.deploy import ansible, unread
+from celery_queue_lint.deploy import aliases, ansible, unread
 from celery_queue_lint.deploy.launcher_files import LauncherFiles, line_at
 from celery_queue_lint.deploy.service import MalformedError, Service
 from celery_queue_lint.deploy.yaml_data import as_list, as_text, documents, place_of, tables_in
 from celery_queue_lint.model.values import HOLE, Location
 
-_KEY = r"(?i:[\w.]*(?:commands?|cmd|shell|entry_?point|exec\w*)|args|script|start)"
+_KEY = r"(?i:[\w.]*(?:commands?|cmd|shell|entry_?point|exec\w*)|args|arguments|script|start)"
 _STRING = r""" "(?:[^"\\\n]|\\.)*" | '[^'\n]*' | `[^`]*` """
 _GIVEN = re.compile(
     rf"""(?x) (?<![\w.]) (?P<key>{_KEY}) ["']? [ \t]* (?: [:=][ \t]* | [ \t] )
@@ -54,7 +54,7 @@ def _in_yaml(path: str, launchers: LauncherFiles) -> Found:
 
 
 def _in_text(path: str, launchers: LauncherFiles) -> Found:
-    text = unread.without_remarks(launchers.text(path))
+    text = unread.without_remarks(aliases.spelt_out(launchers.text(path), launchers))
     for each in _FOR_WINDOWS.finditer(text) if path.endswith((".bat", ".cmd", ".ps1")) else ():
         line = re.sub(r"%\w+%|\$[\w:]+", HOLE, re.sub(r"[`^]\n", " ", each[1]))
         yield line, Location(path, line_at(text, each.start()))

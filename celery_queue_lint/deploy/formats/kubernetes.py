@@ -109,7 +109,15 @@ def services(
             # A hook may stop the worker before the signal is sent.
             is_first_process=not dig(container, "lifecycle", "preStop"),
         )
-        if command or arguments or container is containers[0] or unseen.suggests_worker(own):
+        # Another product's agent may run beside a worker, under the same name.
+        is_ours = container.get("image") == containers[0].get("image") or any(
+            re.search(r"celery|work|beat|\.(?:sh|py)\b", word) for word in (*command, *arguments)
+        )
+        if (
+            ((command or arguments) and is_ours)
+            or container is containers[0]
+            or unseen.suggests_worker(own)
+        ):
             yield from images.run_named(service, reference, command or None, arguments, launchers)
 
 

@@ -19,6 +19,7 @@ from celery_queue_lint.deploy.formats import (
     procfile,
     render,
     script,
+    shortcuts,
     supervisord,
     systemd,
     uwsgi,
@@ -39,6 +40,7 @@ FORMATS: tuple[Format, ...] = (
     # Formats whose files only make sense together come first.
     helm,
     kustomize,
+    shortcuts,
     # These may hold a file of any later format, as a here-document.
     script,
     makefile,

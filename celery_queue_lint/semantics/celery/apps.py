@@ -10,7 +10,14 @@ from celery_queue_lint.python.values.arguments import Arguments
 from celery_queue_lint.python.values.branches import MISSING, Write, beyond
 from celery_queue_lint.python.values.containers import Dict
 from celery_queue_lint.python.values.frame import Frame
-from celery_queue_lint.python.values.objects import Native, Object, Unknown, one_of, value_of
+from celery_queue_lint.python.values.objects import (
+    Native,
+    Object,
+    Unknown,
+    UnsetVariable,
+    one_of,
+    value_of,
+)
 from celery_queue_lint.semantics.celery import sending
 from celery_queue_lint.semantics.celery.definitions import TaskMaker, alias, register
 from celery_queue_lint.semantics.celery.patches import ReplacedDecorator, TaskClass
@@ -147,6 +154,8 @@ class App(Object):
                 return self.task_class()
             case "conf":
                 return Conf(self)
+            case "main":
+                return frame.unknown("an app's name is not modelled")
             case "tasks":
                 return Registry(self)
             case _ if name in _SIGNALS:
@@ -162,7 +171,11 @@ class App(Object):
                 self._take_source(arguments.get(0, "obj"), arguments, frame)
             case "config_from_envvar":
                 variable = arguments.get(0, "variable_name")
-                self._take_source(machine.exported(variable, frame), arguments, frame)
+                module = machine.exported(variable, frame)
+                if not (
+                    isinstance(module, UnsetVariable) and arguments.get(1, "silent", 0) is True
+                ):
+                    self._take_source(module, arguments, frame)
             case "config_from_cmdline":
                 self.changes.blur(frame.unknown("settings come from a command line"), arguments.at)
             case "add_defaults":

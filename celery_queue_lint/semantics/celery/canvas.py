@@ -240,7 +240,14 @@ class Chain(Canvas):
         return whole
 
     def call(self, arguments: Arguments, frame: Frame) -> object:
-        return self._send(Dict(), payload.of_call(arguments, frame), arguments.at, frame)
+        given = Dict()
+        if any(map(_may_gather, self.slots[:1])) and Canvas(arguments.keywords).has_address:
+            # Celery may have made a chord of it, whose call takes options.
+            cause = frame.unknown(
+                "where Celery sends a chain that starts with a group is not modelled"
+            )
+            given.put("queue", Write(cause, arguments.at))
+        return self._send(given, payload.of_call(arguments, frame), arguments.at, frame)
 
     def deliver(self, order: Order, frame: Frame) -> None:
         """Options reach the first step, and the next if Celery makes a chord of the two."""

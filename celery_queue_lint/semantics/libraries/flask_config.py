@@ -2,11 +2,18 @@
 
 from __future__ import annotations
 
+import posixpath
+from functools import partial
+from typing import TYPE_CHECKING, cast
+
 from celery_queue_lint.python.values.arguments import Arguments
 from celery_queue_lint.python.values.branches import MISSING, Write, perhaps
 from celery_queue_lint.python.values.containers import Dict
 from celery_queue_lint.python.values.frame import Frame
-from celery_queue_lint.python.values.objects import Native, Object, Unknown, value_of
+from celery_queue_lint.python.values.objects import Native, Object, Unknown, UnsetVariable, value_of
+
+if TYPE_CHECKING:
+    from celery_queue_lint.semantics.celery.library import CeleryMachine
 
 _READS_A_FILE = ("from_envvar", "from_file", "from_json", "from_pyfile")
 APPLICATIONS = ("flask.Flask", "flask.app.Flask", "apiflask.APIFlask", "quart.Quart")
@@ -31,9 +38,13 @@ class Config(Dict):
         if name == "from_prefixed_env":
             return Native(lambda arguments, frame: None)
         if name in _READS_A_FILE:
-            cause = frame.unknown(f"`{name}()` loads Flask settings at run time")
-            return Native(lambda arguments, frame: self.blur(cause, arguments.at))
+            return Native(partial(self._from_file, name))
         return super().attribute("update" if name == "from_mapping" else name, frame)
+
+    def _from_file(self, method: str, arguments: Arguments, frame: Frame) -> None:
+        """As with an optional import, an optional file that the project lacks sets nothing."""
+        if not _is_optional(arguments, frame) or _may_be_there(method, arguments.get(0), frame):
+            self.blur(frame.unknown(f"`{method}()` loads Flask settings at run time"), arguments.at)
 
     def _namespace(self, arguments: Arguments, frame: Frame) -> object:
         prefix = arguments.get(0, "namespace")
@@ -63,3 +74,18 @@ class Config(Dict):
                     if found[0].value is not MISSING:
                         path = perhaps(branch.path) if found[-1].value is MISSING else branch.path
                         self.put(name, Write(value_of(found), found[0].at, path))
+
+
+def _is_optional(arguments: Arguments, frame: Frame) -> bool:
+    return arguments.get(1, "silent", False) is True
+
+
+def _may_be_there(method: str, given: object, frame: Frame) -> bool:
+    machine = cast("CeleryMachine", frame.machine)
+    if method == "from_envvar":
+        return not isinstance(machine.exported(given, frame), UnsetVariable)
+    written = [given] if isinstance(given, str) else frame.source.texts_in(frame.statement)
+    names = {
+        posixpath.basename(each) for each in written if isinstance(each, str) and "." in each[1:]
+    }
+    return not names or any(posixpath.basename(p) in names for p in machine.corpus.files.paths)

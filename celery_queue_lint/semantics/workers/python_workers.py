@@ -43,9 +43,10 @@ _RUNS_A_LINE = re.compile(
     | (?:\w+\.)* _? (?: run | sudo | local | sh
                       | (?:run|exec|execute|start) _ (?:command|cmd|process) )"""
 )
+_IS_A_COMMAND = re.compile(r"(?i)(?:^|_)(?:cmd|command)$")
 _NOTHING_GIVEN = re.compile(r"(?<=[= ])None(?= |$)")
 _NAMES_CELERY = r"""celery["' ](?<=["' /]celery.)"""
-_NAMES_A_WORKER = questions.matches(r"""worker(?:["']| +[-{%])(?<![\w.]worker.)""")
+_NAMES_A_WORKER = questions.matches(r"""worker(?:["']| +[-{%"'])(?<![\w.]worker.)""")
 
 
 def python_launches(
@@ -59,12 +60,17 @@ def python_launches(
     starters = corpus.matching(_NAMES_CELERY, words.attribute("start", then=r"\s*\((?!\))"))
     paths = {path for path in starters if corpus.ask(_NAMES_A_WORKER, path)}
     paths.update(corpus.containing(b"worker_main"), corpus.naming("Worker", is_attribute=True))
+    written: list[Launch] = []
     for source, statement in corpus.statements(_IN_A_FILE, sorted(paths)):
         if statement.kind != "text" and (
             _runs_something(statement) or _has_word(source, statement)
         ):
             frame = explorer.frame_at(source.path, statement)
             frame.attempt(partial(_read, frame, launchers, launches, apps))
+            if _has_word(source, statement):
+                frame.attempt(partial(_read_named_commands, frame, launchers, written))
+    running = {each.origin.path for each in launches}
+    launches += [each for each in written if each.origin.path not in running]
     return [_as_shortcut(e) if _is_for_invoke(e, machine) else e for e in launches], apps
 
 
@@ -131,6 +137,16 @@ def _read(
     for each in found:
         if (arguments := celery_arguments(each)) is not None:
             launches.append(Launch(arguments, {}, Service(each, frame.at), frame.at))
+
+
+def _read_named_commands(frame: Frame, launchers: LauncherFiles, launches: list[Launch]) -> None:
+    """A text that is called a command is handed to whatever runs it: a container, a daemon."""
+    for node in walk(frame.node):
+        match node:
+            case n.Assign([n.Name(name)], _, value) | n.Argument(name, value) if value and (
+                _IS_A_COMMAND.search(name)
+            ):
+                launches += _launches_of_line(value, frame, launchers)
 
 
 def _started_in_process(method: str, call: n.Call, frame: Frame) -> Iterator[tuple[str, ...]]:
