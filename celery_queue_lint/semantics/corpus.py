@@ -49,7 +49,7 @@ class Corpus:
         return self.where(questions.holds(needle.decode()))
 
     def matching(self, *patterns: str) -> list[str]:
-        return self.where(questions.matches(*patterns))
+        return sorted({path for each in patterns for path in self.where(questions.matches(each))})
 
     def naming(
         self, word: str, *, is_attribute: bool = False, is_called: bool = False

@@ -15,7 +15,7 @@ _IN_LAUNCHER = re.compile(rb"cql(?: *:|\d{3})")
 
 
 def suppressions(corpus: Corpus, fleet: Fleet) -> Iterator[Suppression]:
-    for path in corpus.where(questions.holds("cql", "CQL")):
+    for path in corpus.matching("cql", "CQL"):
         if corpus.ask(questions.matches(r"(?i)cql\s*:|noqa"), path):
             for note, lines in comments_in(corpus.load(path), "(?i)cql"):
                 yield from _read(*note, lines)

@@ -1,10 +1,11 @@
 """The questions that a run put to files, and their answers. The next run starts from them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
-from celery_queue_lint.workspace.questions import Question, reader_of
+from celery_queue_lint.workspace.questions import Question, key_word, reader_of
+from celery_queue_lint.workspace.vocabulary import Vocabulary
 
 Record = dict[str, Any]
 """JSON: the `digests` of the files, the `searches` of all those `searched`, and single `facts`."""
@@ -18,6 +19,9 @@ class Answers:
         self._content = content
         self._digest = digest
         self._searched: Sequence[str] = ()
+        self._scans = 0
+        # An index costs as much as this many scans. A first run makes more than that.
+        self._worth_an_index = 20 if earlier else 0
         self._searches: dict[Question, list[str]] = {}
         self._facts: dict[Question, dict[str, Any]] = {}
 
@@ -48,10 +52,22 @@ class Answers:
             self._searched = paths
             earlier = self._earlier["searches"].get(question)
             found = [path for path in earlier or () if path in self._settled]
-            unasked = paths if earlier is None else self._unsettled
+            unasked = self._candidates(question) if earlier is None else self._unsettled
             found += [path for path in unasked if reader_of(question)(self._content(path))]
             self._searches[question] = sorted(found)
         return self._searches[question]
+
+    def _candidates(self, question: Question) -> Iterable[str]:
+        key = key_word(question)
+        self._scans += bool(key)
+        if not key or self._scans < self._worth_an_index:
+            return self._searched
+        word, is_whole = key
+        return self._vocabulary.with_word(word) if is_whole else self._vocabulary.with_part(word)
+
+    @cached_property
+    def _vocabulary(self) -> Vocabulary:
+        return Vocabulary((path, self._content(path)) for path in self._searched)
 
     def record(self) -> Record:
         asked = {*self._searched}.union(*self._facts.values())

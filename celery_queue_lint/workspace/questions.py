@@ -19,6 +19,7 @@ Reader = Callable[[bytes], Any]
 
 _READERS: dict[str, Callable[..., Reader]] = {}
 _STARRED_MODULE = re.compile(rb"from[\s\\]*([\w. \x80-\xff]+?)[\s\\]*import\s*\*")
+_LITERAL_START = re.compile(r"\w{3,}(?![?*{])", re.ASCII)
 _OPENS_A_CALL = re.compile(r"[\s\\)]*\(").match
 
 
@@ -31,6 +32,16 @@ def _question(make: Callable[..., Reader]) -> Callable[..., Question]:
 def reader_of(question: Question) -> Reader:
     kind, *words = question.split("\0")
     return _READERS[kind](*words)
+
+
+def key_word(question: Question) -> tuple[bytes, bool] | None:
+    """What every file that answers yes must hold, and whether as a whole word."""
+    kind, text, *others = [*question.split("\0"), ""]
+    if kind == "may_name":
+        return (text.encode(), True) if text.isascii() and text.isidentifier() else None
+    is_literal = kind == "holds" or (kind == "matches" and "|" not in text)
+    start = _LITERAL_START.match(text) if is_literal and others == [""] else None
+    return (start[0].encode(), False) if start else None
 
 
 def _bytes(*words: str) -> list[bytes]:
@@ -80,19 +91,10 @@ def _may_follow_a_dot(text: str, at: int) -> bool:
 
 
 @_question
-def may_name_module(*names: str) -> Reader:
-    """From outside its folder, a module is named with its package, or as a top-level module."""
-    package, module = _bytes(*names)
-    inside = [package + each for each in (b"." + module, b" import", b"  ", b"\t", b" \\")]
-    alone = [each + module for each in (b"import ", b"from ", b", ", b"'", b'"')]
-    return lambda content: module in content and any(map(content.__contains__, inside + alone))
-
-
-@_question
 def seeming_imports(word: str) -> Reader:
     """The name and the level of what looks like an import with a word in it."""
-    words = frozenset(_bytes(word))
-    return lambda content: [[e.name, e.level] for e in references.like_imports(content, words)]
+    search = references.Search(_bytes(word))
+    return lambda content: [[each.name, each.level] for each in search.imports(content)]
 
 
 @_question

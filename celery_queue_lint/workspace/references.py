@@ -60,15 +60,18 @@ class Search:
         self._needles = {b"test" if b"test" in word else word for word in self._words}
 
     def within(self, content: bytes) -> Iterator[Reference]:
-        lines = [
-            line
-            for needle in self._needles
-            for line in _lines_with(needle, content)
-            if not self._words.isdisjoint(WORD.findall(line.removeprefix(BOM_UTF8)))
-        ]
-        yield from like_names(b"\n".join(lines), content)
-        if any(map(_MAY_BE_IMPORT.match, lines)):
+        yield from like_names(b"\n".join(self._lines(content)), content)
+        yield from self.imports(content)
+
+    def imports(self, content: bytes) -> Iterator[Reference]:
+        if any(map(_MAY_BE_IMPORT.match, self._lines(content))):
             yield from like_imports(content, self._words)
+
+    def _lines(self, content: bytes) -> Iterator[bytes]:
+        for needle in self._needles:
+            for line in _lines_with(needle, content):
+                if not self._words.isdisjoint(WORD.findall(line.removeprefix(BOM_UTF8))):
+                    yield line
 
 
 def in_python(content: bytes) -> list[Reference]:

@@ -205,7 +205,7 @@ class Class(Object):
     def call(self, arguments: Arguments, frame: Frame) -> object:
         if self._enum_bases:
             return frame.unknown(f"a member of `{self.name}` is chosen at run time")
-        if frame.machine.skims(frame):
+        if frame.machine.skims(frame.scope):
             return SomeInstance(self, frame)
         instance = Instance(self, frame)
         instance.native = frame.machine.native_part(instance, frame)

@@ -67,7 +67,7 @@ class Function(Object):
 
     def call(self, arguments: Arguments, frame: Frame) -> object:
         machine = frame.machine
-        if machine.skims(frame):
+        if machine.skims(frame.scope):
             return frame.unknown(f"`{self.name}()` is not followed here")
         if len(machine.trail) >= limits.CALL_DEPTH:
             return machine.refuse(f"calls nest past the limit of {limits.CALL_DEPTH}", frame.at)

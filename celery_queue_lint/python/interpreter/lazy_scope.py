@@ -142,8 +142,14 @@ class LazyScope(Scope):
 
     def writes(self, name: str, position: int, path: Conditions) -> list[Write]:
         found = visible(self._latest_first(name, position, path), path)
-        values = [value for write in found for value in options(forced(write.value))]
-        if any(isinstance(value, Object) and value.mutable for value in values):
+        values = [
+            value
+            for write in found
+            for value in options(forced(write.value))
+            if isinstance(value, Object) and value.mutable
+        ]
+        # What a method stores on `self` is unknown whenever it is read.
+        if values and not (values[0] is self.first_argument and self.machine.skims(self)):
             copyable = any(isinstance(value, Dict | Sequence) for value in values)
             self._apply_changes(name, position, copyable)
         return found

@@ -123,8 +123,8 @@ class Machine:
         finally:
             self._skims = before
 
-    def skims(self, frame: Frame) -> bool:
-        return self._skims and frame.scope.is_explored and not self.decorating
+    def skims(self, scope: Scope) -> bool:
+        return self._skims and scope.is_explored and not self.decorating
 
     def refuse(self, reason: str, at: Location) -> Unknown:
         self.cut_short.append(Unknown(reason, at))

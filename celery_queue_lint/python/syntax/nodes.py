@@ -25,6 +25,7 @@ class _Fields:
 
 
 _KINDS: dict[str, Any] = {}
+_NESTED = (dict, list)
 
 
 class Node(_Fields):
@@ -240,12 +241,14 @@ def encode(part: object) -> object:
 
 
 def decode(data: Any, base: int) -> Any:
-    if type(data) is dict:
-        ((kind, (at, end, *parts)),) = data.items()
-        node = _KINDS[kind](*[decode(each, base) for each in parts])
-        node.at, node.end = base + at, base + end
-        return node
-    return [decode(each, base) for each in data] if type(data) is list else data
+    if type(data) is list:
+        return [decode(each, base) if type(each) is dict else each for each in data]
+    ((name, (at, end, *parts)),) = data.items()
+    node = object.__new__(kind := _KINDS[name])
+    node.at, node.end = base + at, base + end
+    for field, part in zip(kind.field_names, parts, strict=True):
+        setattr(node, field, decode(part, base) if type(part) in _NESTED else part)
+    return node
 
 
 def walk(node: Node) -> Iterator[Node]:

@@ -16,9 +16,10 @@ _SESSION = re.compile("[Ss]ession|Client")
 def hanging_calls(graph: CallGraph) -> Iterator[Effect]:
     corpus = graph.machine.corpus
     sockets_time_out = bool(corpus.containing(b"setdefaulttimeout"))
-    holders = corpus.statements(re.compile(network.PATCH), corpus.matching(network.PATCH))
+    patches = re.compile("|".join(network.PATCHES))
+    holders = corpus.statements(patches, corpus.matching(*network.PATCHES))
     is_patched = any(network.patches_requests(use) for _, each in holders for use in each.uses)
-    for path in corpus.matching(network.IMPORTS):
+    for path in corpus.matching(*network.MAY_CALL):
         source = corpus.load(path)
         imports = [each for found in source.near("import") for each in found.imports]
         roots = {e.binds for e in imports if not e.level and root_of(e.module) in network.PACKAGES}

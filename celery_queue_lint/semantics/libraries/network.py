@@ -21,8 +21,11 @@ _OF_SOCKETS = {
     "socket.create_connection": 1,
 }
 PACKAGES = frozenset(("requests", "httpx", *(name.partition(".")[0] for name in _OF_SOCKETS)))
-IMPORTS = rf"(?:import|from)\s+(?:[\w.]+, ?)*(?:{'|'.join(sorted(PACKAGES))})\b"
-PATCH = r"\.(?:send|request)\s*=[^=]"
+MAY_CALL = (
+    *(rf"{start}\s+(?:[\w.]+, ?)*(?:requests|httpx)\b" for start in ("import", "from")),
+    *(name.rpartition(".")[2] + r"\b" for name in _OF_SOCKETS),
+)
+PATCHES = (r"HTTPAdapter\s*\.\s*send\s*=[^=]", r"Session\s*\.\s*\w+\s*=[^=]")
 NAMES = frozenset((*_VERBS, *(name.rpartition(".")[2] for name in _OF_SOCKETS)))
 
 

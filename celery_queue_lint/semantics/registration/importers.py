@@ -41,12 +41,9 @@ class Importers:
     def candidates(self, target: str) -> list[str]:
         """The files whose text may refer to a module. None inside a package is the first to."""
         if target not in self._candidates:
-            folder, leaf = posixpath.split(stem_of(target))
-            corpus = self.corpus
-            from_afar = questions.may_name_module(posixpath.basename(folder), leaf)
-            holders = [*corpus.where(questions.holds(leaf))]
-            holders += (path for path in self._excluded if corpus.holds(path, leaf))
-            found = (p for p in holders if p.startswith(folder) or corpus.ask(from_afar, p))
+            leaf = _leaf(target)
+            found = [*self.corpus.naming(leaf)]
+            found += (path for path in self._excluded if self.corpus.holds(path, leaf))
             self._candidates[target] = sorted(
                 path for path in found if path != target and not is_inside(path, target)
             )
