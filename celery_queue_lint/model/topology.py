@@ -130,7 +130,7 @@ class Topology:
             configured = self.config.queues
             matching = [each for glob, each in configured.items() if fnmatchcase(name, glob)]
             matching += [configured[name]] if name in configured else []
-            given = {k: v for each in matching for k, v in vars(each).items() if v is not None}
+            given = {k: v for each in matching for k, v in each._asdict().items() if v is not None}
             settings, promise = QueueSettings(**given), promise_of(name)
             latency = settings.latency or (promise.latency if promise else None)
             family = (promise.prefix, promise.suffix) if promise else ("", "")
