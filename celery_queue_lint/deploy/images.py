@@ -261,7 +261,7 @@ def _is_given_a_role(service: Service, reference: str, launchers: LauncherFiles)
     for text in map(launchers.files.text, _scripts(presumed(launchers, reference), launchers)):
         for name, value in service.env.items():
             asks = rf"""\$\{{?{re.escape(name)}\b[^\n]*(?:= *|\bin\s(?s:.*?)[\s|])"""
-            is_role = name in text and re.fullmatch(r"[a-z][\w-]*", value)
+            is_role = name in text and re.fullmatch(r"[A-Za-z][\w-]*", value)
             if is_role and re.search(rf"""{asks}["']?{value}["']? *[)|\]]""", text):
                 return True
     return False

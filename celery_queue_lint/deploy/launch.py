@@ -81,11 +81,19 @@ def celery_arguments(words: Sequence[str], role: str = "worker") -> tuple[str, .
         return None
     for index, word in enumerate(words):
         rest = tuple(words[index + 1 :])
+        if posixpath.basename(word) == "celeryd" and role == "worker" and _is_program(words, index):
+            return "worker", *(_PLACEHOLDER.sub(HOLE, each) for each in rest)
         unnamed = word in (HOLE, UNSET) and rest[:1] and rest[0].startswith(_ONLY_CELERY_TAKES)
         is_celery = _CELERY.fullmatch(posixpath.basename(word))
         if (is_celery or unnamed) and not _is_service_name(rest) and _role(rest) == role:
             return tuple(_PLACEHOLDER.sub(HOLE, each) for each in rest)
     return None
+
+
+def _is_program(words: Sequence[str], index: int) -> bool:
+    """Up to Celery 3, `celeryd` started a worker. It is a common name for a service, too."""
+    before = words[index - 1] if index else "exec"
+    return (before == "exec" or before.endswith("manage.py")) and "init.d" not in words[index]
 
 
 def _is_service_name(rest: tuple[str, ...]) -> bool:

@@ -6,7 +6,7 @@ from celery_queue_lint.text.queue_names import words_of
 
 _DEVELOPMENT = re.compile(
     r"""(?x) (?:local)?dev(?:el(?:op(?:ment|er)?)?|container)? | local(?:host|ly)? | debug
-    | codespaces | (?:unit)?test(?:s|ing)? | cypress | ci | vagrant | gitpod"""
+    | codespaces | (?:unit)?test(?:s|ing)? | cypress | (?:circle)?ci | vagrant | gitpod"""
 )
 _END_TO_END = re.compile(r"(?<![a-z])e2e(?![a-z])")
 _PRODUCTION = {"prod", "production", "prd", "live"}
@@ -23,7 +23,9 @@ _TOOLING = re.compile(
         | tiltfile | vagrantfile | tox\.ini
     )"""
 )
-_TASK_RUNNER = re.compile(r"(?i)(?:^|/)(?:\.?justfile|taskfile|\.?mise\.|package\.json)[^/]*$")
+_TASK_RUNNER = re.compile(
+    r"(?i)(?:^|/)(?:\.?justfile|taskfile|\.?mise\.|package\.json|pixi\.toml|pyproject\.toml)[^/]*$"
+)
 
 
 def is_for_development(path: str) -> bool:

@@ -46,7 +46,8 @@ _MANIFEST_MARKS = (
 )
 _PROCESS_IN_SCRIPT = re.compile(
     r"""(?max) ^(?![ \t]*(?: \# | echo[ ](?![^\n]*celery[ ]-) ))  # no comment or message
-    [^\n]*? (?<![\w./-]) (?:worker|multi|beat|celeryd|celerybeat) (?![\w./-])  # no part of a name
+    [^\n]*? (?<![\w./-]) (?:worker|multi|beat|celeryd|celerybeat|CELERYD_NODES)
+    (?![\w./-])  # no part of a name
     """
 )
 _OPEN_LINE = re.compile(r"""(?m)^[^#\n]*celery (?:-A \S+ |--app\S* )*["']?\$[{@*1]""")

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from celery_queue_lint.deploy.formats.table import Format
 
 candidates = relevance.usual_launchers
+_OTHER_LANGUAGE = re.compile(rb"#![^\n]*(?:python|ruby|perl|node)")
 _EXPORTER = re.compile(r"(?m)^[^#\n]*(?:celery[-_]exporter|celery-prometheus)")
 
 
@@ -35,13 +36,15 @@ class Survey:
             return
         # Imported late: a project without launchers needs neither a YAML nor a shell parser.
         from celery_queue_lint.deploy import ansible
+        from celery_queue_lint.deploy.formats import celeryd
         from celery_queue_lint.deploy.formats.table import FORMATS
 
         launchers.evaluate = ansible.value_of
         entries: dict[str, Format] = {}
         unknown = []
         for path in sorted(launchers.relevant):
-            found = ((each, each.find(path, launchers)) for each in FORMATS)
+            is_program = _OTHER_LANGUAGE.match(launchers.files.read(path))
+            found = ((each, each.find(path, launchers)) for each in FORMATS if not is_program)
             if first := next((dict.fromkeys(paths, each) for each, paths in found if paths), None):
                 entries |= first
             else:
@@ -50,7 +53,8 @@ class Survey:
             launches = self._read(path, entries[path].read)
             self.launches += launches
             # A template's own logic may hide a command from the reader.
-            unknown += [path] if TEMPLATE_ENDING.search(path) and not launches else []
+            may_hide = TEMPLATE_ENDING.search(path) or celeryd.find(path, launchers)
+            unknown += [path] if may_hide and not launches else []
         self.launches += [each for path in unknown for each in self._unread(path)]
         faults = {
             Location(e.path, e.line): str(e) for e in launchers.faults if not is_sample(e.path)
@@ -101,13 +105,14 @@ class Survey:
         launchers = self.launchers
         if path in launchers.environment_files or any(path in e.through for e in self.launches):
             return []
-        if (
-            line := unread.worker_in(aliases.spelt_out(launchers.files.text(path), launchers))
-        ) is None:
-            return []
         if celeryd.find(path, launchers):
             return self._read(path, celeryd.read)
-        whole = [each for each in self._read(path, foreign.read) if each.words]
+        line = unread.worker_in(aliases.spelt_out(launchers.files.text(path), launchers))
+        may_run_script = path.endswith((".yml", ".yaml")) and b".sh" in launchers.files.read(path)
+        found = self._read(path, foreign.read) if line or may_run_script else []
+        whole = [each for each in found if each.words]
+        if not (line := line or next((each.service.location.line for each in whole), None)):
+            return []
         reason = (
             "its format is not read, beyond the commands that stand whole in it"
             if whole

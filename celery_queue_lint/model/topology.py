@@ -117,8 +117,19 @@ class Topology:
         served = {name for w in workers for name in (*w.possible_queues, *w.renamed_queues)}
         unknown = [worker for worker in workers if worker.queues.unresolved]
         theirs = {task.name for task in self.tasks if any(w.may_run(task) for w in unknown)}
+        has_several = len({worker.codebase for worker in self.workers} - {""}) > 1
+        # A module that starts a worker of its own, on queues that it is told, runs its own tasks.
+        self_serving = {w.location.path for w in self.workers if w.queues.unresolved}
+
+        def is_theirs(task: Task | None, queue: str) -> bool:
+            """Each service routes a library's task in its own way."""
+            routed = task.queue.possible if task and has_several and not task.codebase else []
+            is_anothers = queue in routed and not served.isdisjoint(routed)
+            is_anothers |= bool(task and task.location.path in self_serving)
+            return not is_anothers and any(worker.may_run(task) for worker in workers)
+
         missed = {
-            name: [each for each in placements if any(w.may_run(each.task) for w in workers)]
+            name: [each for each in placements if is_theirs(each.task, name)]
             for name, placements in sorted(self.placed_on.items())
             if name not in served and not self.queue(name).settings.external
             if not any(each.task.name in theirs if each.task else unknown for each in placements)

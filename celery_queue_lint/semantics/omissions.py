@@ -20,13 +20,19 @@ def unreadable(machine: CeleryMachine) -> list[Unreadable]:
         and (
             path in machine.modules.needed
             or (path in corpus.too_large and "task" in path)
-            or _MAY_MATTER.search(corpus.read(path))
+            or (_MAY_MATTER.search(corpus.read(path)) and not _is_template(path, corpus.read(path)))
         )
     ]
     sites = {at for each, at in machine.sites.items() if not each.enclosing("def", "class")}
     errors += [(each.reason, each.at) for each in machine.runaways if each.at in sites]
     found = [Unreadable(*each) for each in sorted(errors) if corpus.is_checked(each[1].path)]
     return found + [Unreadable(why, Location(p, 1)) for p, why in corpus.files.unread().items()]
+
+
+def _is_template(path: str, content: bytes) -> bool:
+    """Puppet, Ansible or a project generator makes a module of it."""
+    is_placed = "/templates/" in f"/{path}" or "{{" in path
+    return is_placed and bool(re.search(rb"<%|\{\{|\{%", content))
 
 
 def lost_tasks(machine: CeleryMachine, discovered: Collection[Definition]) -> list[Unresolved]:

@@ -32,6 +32,7 @@ SEEDS = (
     r"Task\s*\.\s*\w+\s*=[^=]",
     r"Celery(?:App\w*)?\b(?![ \t]+(?!as\b)\w)",
     r"celery(?:[\s\\]*\.[\s\\]*\w+)?[\s\\]+import[\s\w,(]*task\b",
+    r"periodic_task\b",
     BY_GETATTR,
 )
 SETS_AN_OPTION = attribute(r"\w*time_limit", "acks_late", "queue", then=r"\s*=[^=]")

@@ -34,7 +34,8 @@ def read(path: str, launchers: LauncherFiles) -> Iterator[Service]:
     name = posixpath.basename(path).partition(".")[0]
     is_yaml = path.endswith((".yml", ".yaml"))
     for command, at in (_in_yaml if is_yaml else _in_text)(path, launchers):
-        if unread.worker_in(command if isinstance(command, str) else " ".join(command)):
+        line = command if isinstance(command, str) else " ".join(command)
+        if unread.worker_in(line) or (is_yaml and re.search(r"\.sh\b", line)):
             yield Service(command, at, "" if is_yaml else name, path, hidden_env=True, partial=True)
 
 

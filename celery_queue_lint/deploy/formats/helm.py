@@ -4,6 +4,8 @@ import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
+from typing import Any
 
 from celery_queue_lint.deploy import unread, unseen
 from celery_queue_lint.deploy.formats import helm_charts as charts
@@ -120,8 +122,12 @@ class _Release:
             **dict.fromkeys(("Capabilities", "Files", "Template", "Subcharts"), HOLE),
         }
         for guess in (True, False):
-            renderer = Renderer(self.definitions, guess)
-            yield renderer.render(self.launchers.once(_parsed, path), context)
+            renderer, parts = Renderer(self.definitions, guess), self.launchers.once(_parsed, path)
+            text, lines = renderer.render(parts, context)
+            if not self._lacks_values(path, scope) and not _is_yaml(text):
+                # The chart may be meant for use with values that it does not have.
+                text, lines = Renderer(self.definitions, guess, HOLE).render(parts, context)
+            yield text, lines
             if not renderer.guessed:
                 return
 
@@ -136,7 +142,7 @@ class _Release:
         """What a template gives, and the reason if that is not all."""
         reason = "its text comes from a template function or a chart that is not read"
         try:
-            manifests = kubernetes.manifests_in(load_all(_with_unknown_lines_placed(text)))
+            manifests = kubernetes.manifests_in(_loaded(text))
         except MalformedError as error:
             if HOLE in text:
                 return [], reason
@@ -170,6 +176,19 @@ class _Release:
                 if line := unread.worker_in(launchers.files.text(path)):
                     yield Service("", Location(path, line), group=self.group, unread=reason)
                     break
+
+
+def _is_yaml(text: str) -> bool:
+    try:
+        _loaded(text)
+    except MalformedError:
+        return False
+    return True
+
+
+@lru_cache(maxsize=1)
+def _loaded(text: str) -> list[Any]:
+    return load_all(_with_unknown_lines_placed(text))
 
 
 def _with_unknown_lines_placed(text: str) -> str:

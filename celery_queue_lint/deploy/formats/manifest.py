@@ -25,15 +25,22 @@ from celery_queue_lint.model.values import HOLE
 
 _HOLDERS = ("applications", "podSpec", "workers", "processes")
 _COMMANDS = ("command", "run_command", "startCommand")
+
+
+def _entries(held: object) -> list[dict[str, Any]]:
+    """A list of processes, or a table of them by their names."""
+    return mappings(held) + [each for each in as_mapping(held).values() if isinstance(each, dict)]
+
+
 find = holding(
-    "applications|podSpec|workers|startCommand",
+    "applications|podSpec|workers|processes|startCommand",
     lambda each: (
         isinstance(dig(each, "deploy", "startCommand"), str)
         or any(
             not entry.keys().isdisjoint(_COMMANDS)
             for table in tables_in(as_mapping(each))
             for key in _HOLDERS
-            for entry in mappings(table.get(key))
+            for entry in _entries(table.get(key))
         )
     ),
 )
@@ -52,7 +59,9 @@ def read(path: str, launchers: LauncherFiles) -> Iterator[Service]:
             if command := next(filter(None, map(value.get, _COMMANDS)), None):
                 yield _service(command, value, name, path)
             # Cloud Foundry's further processes have their application's variables.
-            if processes := mappings(value.get("processes")):
+            if isinstance(named := value.get("processes"), dict):
+                pending += [(each, key) for key, each in reversed(named.items())]
+            elif processes := mappings(value.get("processes")):
                 shared = {"env": value.get("env")}
                 pending += [(shared | e, as_text(e.get("type", name))) for e in reversed(processes)]
             elif not command:

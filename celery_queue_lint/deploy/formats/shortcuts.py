@@ -10,14 +10,16 @@ from celery_queue_lint.deploy.service import Service
 from celery_queue_lint.model.values import HOLE, Location
 
 _LINE = re.compile(
-    r"""(?mx) ^[ \t]* (?:-[ ])? (?: ["']?[\w:.-]+["']? [ \t]*[:=][ \t]+ )?  # a key
-    (?: (?P<quote>["']) (?P<quoted>.*) (?P=quote),? [ \t]*$ | @? (?P<bare> (?:.*\\\n)* .+ ) )"""
+    r"""(?mx) ^[ \t]* (?:-[ ])?
+    (?: ["']?[\w:.-]+["']? [ \t]*[:=][ \t]+ (?: \{[ ]*\w+[ ]*=[ ]* )? )?  # a key
+    (?: (?P<quote>["']) (?P<quoted>.*) (?P=quote) [ \t,}]*$ | @? (?P<bare> (?:.*\\\n)* .+ ) )"""
 )
 _TAG = re.compile(r"\{\{[^{}\n]*\}\}")
 
 
 def find(path: str, launchers: LauncherFiles) -> list[str]:
-    return [path] if is_task_runner(path) else []
+    is_settings = b"celery-queue-lint.workers" in launchers.files.read(path)
+    return [path] if is_task_runner(path) and not is_settings else []
 
 
 def read(path: str, launchers: LauncherFiles) -> Iterator[Service]:

@@ -40,7 +40,6 @@ FORMATS: tuple[Format, ...] = (
     # Formats whose files only make sense together come first.
     helm,
     kustomize,
-    shortcuts,
     # These may hold a file of any later format, as a here-document.
     script,
     makefile,
@@ -57,5 +56,6 @@ FORMATS: tuple[Format, ...] = (
     uwsgi,
     fly,
     poe,
+    shortcuts,
     procfile,
 )

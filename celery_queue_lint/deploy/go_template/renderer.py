@@ -15,9 +15,13 @@ _UNFIT_ARGUMENTS = (ArithmeticError, AttributeError, LookupError, TypeError, Val
 
 
 class Renderer:
-    """A condition that cannot be decided is taken as `guess`, and `guessed` is set."""
+    """A condition that cannot be decided is taken as `guess`, and `guessed` is set.
 
-    def __init__(self, definitions: dict[str, list[Part]], guess: bool) -> None:
+    `missing` is what a value prints as that the chart does not give.
+    """
+
+    def __init__(self, definitions: dict[str, list[Part]], guess: bool, missing: str = "") -> None:
+        self.missing = missing
         self.definitions = definitions
         self.guess = guess
         self.guessed = False
@@ -73,7 +77,11 @@ class Renderer:
                     ]
                     (holders or variables.maps)[0][name] = value
                 else:
-                    yield show(value), part.line, False
+                    yield (
+                        self.missing if value is None and self.missing else show(value),
+                        part.line,
+                        False,
+                    )
 
     def _range(
         self, part: Part, value: object, dot: object, variables: Variables

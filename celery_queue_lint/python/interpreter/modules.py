@@ -114,11 +114,21 @@ class Module(Object):
             _, at = scope.source.error
             self.modules.needed.add(at.path)
             return [Write(Unknown(f"{posixpath.basename(at.path)} cannot be read", at), at)]
+        if frame.statement.imports and self._takes_from(frame, name, scope):
+            return [ABSENT]
         self._asking.add(name)
         try:
             return scope.writes(name, scope.owner.end, ())
         finally:
             self._asking.discard(name)
+
+    def _takes_from(self, frame: Frame, name: str, scope: lazy_scope.LazyScope) -> bool:
+        """In a circle, `import *` brings back a name that was imported from the importer."""
+        last = [*scope.index.binders.get(name, ())][-1:]
+        taken = [each for s in last for each in s.imports if each.binds == each.name == name]
+        found = (self.modules.find(each.module, self.path, each.level) for each in taken)
+        is_star = frame.statement.imports[0].name == "*"
+        return is_star and any(each and each.path == frame.source.path for each in found)
 
     def member_names(self, frame: Frame) -> list[str]:
         if self.scope is None or "*" in self._asking:

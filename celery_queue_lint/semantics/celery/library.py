@@ -16,6 +16,7 @@ from celery_queue_lint.python.stdlib import environment, standard_library
 from celery_queue_lint.python.syntax.outline import Statement
 from celery_queue_lint.python.values.arguments import Arguments
 from celery_queue_lint.python.values.branches import Write
+from celery_queue_lint.python.values.containers import Dict
 from celery_queue_lint.python.values.frame import Frame, parameter
 from celery_queue_lint.python.values.objects import Object, Unknown, UnsetVariable, options, plain
 from celery_queue_lint.semantics.celery import canvas, sending
@@ -35,6 +36,7 @@ from celery_queue_lint.semantics.libraries.flask_config import Config as FlaskCo
 
 _CELERY_CLASS = re.compile(r"celery(\.app(\.base)?)?\.Celery")
 _LIKE_CELERY_CLASS = re.compile(r".*\.\w*Celery(App\w*)?")
+_PERIODIC_TASK = re.compile(r".*celery.*\.periodic_task")
 _OTHER_FRAMEWORKS = re.compile(
     r"(airflow|django|dramatiq|fabric|faust|huey|invoke|locust|prefect|procrastinate|taskiq\w*)\b"
 )
@@ -163,6 +165,10 @@ class CeleryMachine(Interpreter):
         owner, name = value.owner, value.attribute_name
         if value.name in ("celery.current_app", "celery._state.current_app"):
             return self.current(frame)
+        if _PERIODIC_TASK.fullmatch(value.name):
+            given = Dict()
+            given.blur(value, frame.at)  # The library may give it any option.
+            return TaskMaker(self, None, given)
         if owner is None or owner.name == "celery" or owner.name.startswith("celery."):
             return value
         if name in _USED_AS_APP and (app := self._adopt(owner, name, frame)):

@@ -97,6 +97,10 @@ def _apps(machine: CeleryMachine, definitions: list[Definition], config: Config)
             and (not app.is_adopted or app in machine.worker_apps or app.has_settings)
         )
     ]
+    # A worker may be started on `current_app`, where the project configures that.
+    apps = apps or [
+        app for app in machine.worker_apps if app is machine.current_app and app.has_settings
+    ]
     return apps or [_stand_in(machine, each.subject.frame, config) for each in definitions[:1]]
 
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import fields, replace
 from typing import Any
 
 from celery_queue_lint.deploy.launch import Launch, is_known
-from celery_queue_lint.model.values import Value
+from celery_queue_lint.model.values import Location, Value
 from celery_queue_lint.model.workers import Worker
 from celery_queue_lint.semantics.celery.apps import App
 from celery_queue_lint.semantics.celery.library import CeleryMachine
@@ -35,6 +36,7 @@ class WorkerBuilder:
     def build(self, commands: Iterable[Command]) -> tuple[Worker, ...]:
         """Ways through one script that end in the same command are one worker."""
         alike: dict[tuple[object, ...], list[Worker]] = {}
+        arms: dict[tuple[object, ...], Location] = {}
         for command in commands:
             launch = command.launch
             workers = list(self._workers(command))
@@ -42,7 +44,14 @@ class WorkerBuilder:
             is_one = launch.service.name and (not launch.through or 0 < launch.share < 1)
             queues = () if is_one else tuple(q for each in workers for q in each.queues.possible)
             for worker in workers:
-                key = worker.location, worker.deployment, worker.name, launch.origin, queues
+                # The arms of a condition may spell one worker in two ways.
+                is_arm = launch.service.name and 0 < launch.share < 1
+                place = (
+                    arms.setdefault((worker.location, *worker.possible_queues), launch.origin)
+                    if is_arm
+                    else launch.origin
+                )
+                key = worker.location, worker.deployment, worker.name, place, queues
                 alike.setdefault(key, []).append(worker)
         merged = map(_merged, alike.values())
         return tuple(sorted(merged, key=lambda each: (each.location, each.deployment, each.label)))
@@ -50,13 +59,18 @@ class WorkerBuilder:
     def options(self, command: Command) -> list[WorkerOptions]:
         """One for each app that the command may name."""
         flags, launch = command.flags, command.launch
-        if command.apps is None:
+        if command.apps is None and not self._is_a_librarys(flags.values.get("app", "")):
             flags = Flags(has_no_app=True)
         each_app = [
             self.settings(app, launch) if app else None
             for app in (*(command.apps or ()),) or (None,)
         ]
         return [WorkerOptions(flags, launch.service.location, each) for each in each_app]
+
+    def _is_a_librarys(self, app: str) -> bool:
+        """A project with no app of its own runs on one that a framework makes."""
+        machine = self.machine
+        return not machine.apps and not machine.modules.find(re.split(r"[.:]", app)[0])
 
     def _workers(self, command: Command) -> Iterator[Worker]:
         for options in self.options(command):

@@ -143,6 +143,8 @@ class _Reader:
             spelling = longer[0] if self.takes_abbreviations and len(longer) == 1 else spelling
         else:
             spelling, equals, attached = word[:2], word[2:], word[2:]
+            # Up to Celery 4, argparse read the line, and took `-Q=a` for `-Q a`.
+            attached = attached.removeprefix("=") if self.takes_abbreviations else attached
         if spelling in options:
             value = attached if equals else next(self.remaining, None)
             self.flags.values[options[spelling]] = value or ""

@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import product
 from math import prod
+from typing import cast
 
 from celery_queue_lint import limits
 from celery_queue_lint.deploy.launch import Launch, celery_arguments
@@ -33,7 +34,7 @@ from celery_queue_lint.workspace import questions
 _IN_A_FILE = re.compile(
     r"[wW]orker|\.\s*start\b|celery|subprocess|shlex|Popen|call|\.system|run|sudo|local|exec"
 )
-_STARTS = (".worker_main()", ".Worker()", ".start()")
+_STARTS = (".worker_main()", "Worker()", "WorkController()", ".start()", ".run()")
 _ADDS_CONSUMER = ("select_add", "add_consumer", "add_task_queue")
 _WORKER_KEYWORDS = (
     "concurrency exclude_queues pool pool_cls prefetch_multiplier queues soft_time_limit time_limit"
@@ -44,6 +45,7 @@ _RUNS_A_LINE = re.compile(
                       | (?:run|exec|execute|start) _ (?:command|cmd|process) )"""
 )
 _IS_A_COMMAND = re.compile(r"(?i)(?:^|_)(?:cmd|command)$")
+_WORKER_CLASS = re.compile(r"celery\.(?:apps\.worker\.Worker|worker(?:\.worker)?\.WorkController)")
 _NOTHING_GIVEN = re.compile(r"(?<=[= ])None(?= |$)")
 _NAMES_CELERY = r"""celery["' ](?<=["' /]celery.)"""
 _NAMES_A_WORKER = questions.matches(r"""worker(?:["']| +[-{%"'])(?<![\w.]worker.)""")
@@ -60,6 +62,7 @@ def python_launches(
     starters = corpus.matching(_NAMES_CELERY, words.attribute("start", then=r"\s*\((?!\))"))
     paths = {path for path in starters if corpus.ask(_NAMES_A_WORKER, path)}
     paths.update(corpus.containing(b"worker_main"), corpus.naming("Worker", is_attribute=True))
+    paths.update(corpus.matching(r"celery\.(?:bin|apps|worker)\b.*[wW]ork(?:er|Controller)\b"))
     written: list[Launch] = []
     for source, statement in corpus.statements(_IN_A_FILE, sorted(paths)):
         if statement.kind != "text" and (
@@ -124,10 +127,20 @@ def _read(
                 machine = frame.machine
                 assert isinstance(machine, CeleryMachine)
                 app = machine.app_behind(frame.evaluate(owner))
-                if app or method == "worker_main":
+                if (
+                    app
+                    or method == "worker_main"
+                    or (method == "Worker" and _is_given_app(owner, frame))
+                ):
                     found += _started_in_process(method, node, frame)
                     apps.update({frame.at: app} if app else {})
                     break
+            case n.Call(callee) if maker := _as_library_worker(callee, node, frame):
+                found += _started_in_process("Worker", node, frame)
+                given = maker.get(None, "app", None)
+                app = cast("CeleryMachine", frame.machine).app_behind(given)
+                apps.update({frame.at: app} if app else {})
+                break
             case n.Collection(_, [_, _, *_]) if has_word:
                 found += _command_lines(frame.evaluate(node), frame)
             case n.Call(callee, [n.Argument(_, line), *_]) if _RUNS_A_LINE.fullmatch(
@@ -137,6 +150,32 @@ def _read(
     for each in found:
         if (arguments := celery_arguments(each)) is not None:
             launches.append(Launch(arguments, {}, Service(each, frame.at), frame.at))
+        elif "-c" in each and any("celery " in word for word in each):
+            from celery_queue_lint.deploy.chain import follow
+
+            launches += follow(Service(each, frame.at), launchers)
+
+
+def _is_given_app(owner: n.Node, frame: Frame) -> bool:
+    value = frame.evaluate(owner)
+    is_parameter = isinstance(value, Unknown) and value.is_parameter
+    return (
+        is_parameter
+        and bool(re.search("app|celery", dotted(owner)))
+        and "elery" in frame.source.text
+    )
+
+
+def _as_library_worker(callee: n.Node, call: n.Call, frame: Frame) -> Arguments | None:
+    """The arguments that name the app, if the call starts one of Celery's own worker classes."""
+    if not re.search(r"(?:^|\.)(?:run|Worker|WorkController)$", dotted(callee)):
+        return None
+    match frame.evaluate(callee):
+        case Unknown(name=name) if _WORKER_CLASS.fullmatch(name):
+            return expressions.arguments_of(call.arguments, call.at, frame)
+        case Unknown(owner=Unknown(made_by=Unknown(name="celery.bin.worker.worker")) as made):
+            return made.arguments
+    return None
 
 
 def _read_named_commands(frame: Frame, launchers: LauncherFiles, launches: list[Launch]) -> None:
