@@ -83,3 +83,11 @@ def test_a_worker_knows_its_app_its_includes_and_where_its_command_is_written(pr
     assert worker.app[:2] == ("shop/celery.py", 3)
     assert worker.includes.possible == [("shop.a", "shop.b")]
     assert worker.origin[:2] == ("work.sh", 2)
+
+
+@pytest.mark.parametrize(("sent", "severity"), [("send", "warning"), ("ping", "error")])
+def test_a_task_that_nothing_is_seen_to_send_is_a_weaker_sign(project, sent, severity):
+    project.with_tasks(f"{_TASKS}\ndef start(): {sent}.delay()")
+    project.write({"Procfile": "w: celery -A shop worker -Q mail"})
+    (found,) = project.json("check", "--select", "CQL103")["findings"]
+    assert found["severity"] == severity

@@ -2,13 +2,19 @@
 
 import re
 
-from celery_queue_lint.deploy.launcher_files import LauncherFiles, line_at, matching
+from celery_queue_lint.deploy.launcher_files import LauncherFiles, line_at
 from celery_queue_lint.deploy.service import Service
 from celery_queue_lint.model.values import Location
 
 _NODES = re.compile(r"(?m)^(?:export )?CELERYD_NODES=")
 _COMMAND = 'celery ${CELERY_APP:+-A "$CELERY_APP"} multi start $CELERYD_NODES $CELERYD_OPTS'
-find = matching(_NODES)
+_RUNS_SOMETHING = re.compile(r"(?m)^(?:if|for|case|while|exec) |^\w+ *\(\)")
+
+
+def find(path: str, launchers: LauncherFiles) -> list[str]:
+    """The init script itself gives these variables their defaults."""
+    text = launchers.files.text(path)
+    return [path] if _NODES.search(text) and not _RUNS_SOMETHING.search(text) else []
 
 
 def read(path: str, launchers: LauncherFiles) -> list[Service]:

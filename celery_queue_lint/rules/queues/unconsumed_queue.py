@@ -5,7 +5,8 @@ Celery creates the queue and accepts every message, and the tasks never run. A w
 
 Each deployment is judged alone. The rule is silent on the tasks of a worker whose queues are
 unresolved. If a queue's workers live in another repository, set `queues.NAME.external`; if
-several files make one deployment, list them under `deployments`.
+several files make one deployment, list them under `deployments`. It is only a warning where the
+queue is Celery's default, and the project sends other tasks but none of these.
 
 ## Example
 
@@ -36,7 +37,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from celery_queue_lint.model.findings import TASKS, Finding, Related, Severity
-from celery_queue_lint.model.topology import Topology
+from celery_queue_lint.model.topology import Placement, Topology
+from celery_queue_lint.model.values import Source
 from celery_queue_lint.model.workers import Worker
 from celery_queue_lint.rules.rule import Rule, shared_by
 
@@ -52,9 +54,18 @@ def check(topology: Topology) -> Iterator[Finding]:
                 name,
                 deployment,
             )
+            if topology.dispatches_of and all(_is_never_seen_sent(e, topology) for e in placements):
+                cause = replace(cause, severity=Severity.WARNING)
             for each in placements:
                 sent = Related("sent there at", each.queue.location or each.location)
                 yield from shared_by(replace(cause, related=(sent,)), [each.task])
+
+
+def _is_never_seen_sent(placement: Placement, topology: Topology) -> bool:
+    """Nothing names its queue, so a sender that is not seen may well name one."""
+    task = placement.task
+    is_default = placement.queue.source is Source.DEFAULT
+    return bool(task and is_default and task.name not in topology.dispatches_of)
 
 
 def _fix(queue: str, workers: list[Worker]) -> str:
