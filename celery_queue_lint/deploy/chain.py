@@ -143,7 +143,8 @@ class _Chain:
             if is_outermost:
                 raise MalformedError("invalid shell syntax", line)
             where = at if shell else Location(at.path, line)
-            self._suspect(where, "its shell syntax cannot be read")
+            doubt = "its shell syntax cannot be read"
+            self.suspects.append(Launch((), {}, self.service, where, doubt=doubt))
         return ends
 
     def _is_deaf(self, words: list[str], state: State, node: Node, shell: str) -> bool:
@@ -259,7 +260,11 @@ class _Chain:
             if unseen.suggests_worker(self.service.name, *words):
                 scripts = self.launchers.once(aliases.console_scripts, "")
                 module = scripts.get(words[words[0] == "exec" and len(words) > 1])
-                words = ["python", "-m", module, *words] if module else words
+                words = (
+                    ["python", "-m", module, *words[1 + (words[0] == "exec") :]]
+                    if module
+                    else words
+                )
             if (doubt := unseen.doubt_about(words, self.service.name)) is not None:
                 named = [
                     path
@@ -268,16 +273,8 @@ class _Chain:
                     # A module's name may be another package's: `-m library.worker`.
                     if name in words or f"/{path}".endswith(f"/{name}")
                 ]
-                self._suspect(at, doubt, tuple(named), env)
-
-    def _suspect(
-        self,
-        at: Location,
-        doubt: str,
-        named: tuple[str, ...] = (),
-        env: Mapping[str, str] | None = None,
-    ) -> None:
-        self.suspects.append(Launch((), env or {}, self.service, at, named, doubt=doubt))
+                found = Launch((), env, self.service, at, tuple(named), doubt=doubt)
+                self.suspects.append(replace(found, arguments=unseen.arguments_in(words)))
 
     def _run_script(
         self, path: str, arguments: list[str], env: dict[str, str], state: State

@@ -20,7 +20,7 @@ _ONLY_TALKS = re.compile(
     r"echo|printf|p?kill(all)?|p?grep|ps|which|type|test|\[\[?|:|airflow|pip3?|log\w*"
 )
 # What envsubst, a template or a deploy script fills in before the command runs.
-_PLACEHOLDER = re.compile(r"\$?\{[^\0]*|\$[A-Za-z_(].*|%\(.*|<[\w-]+>|__[A-Z_]+__|@[A-Z_]+@")
+_PLACEHOLDER = re.compile(r"[$#]?\{[^\0]*|\$[A-Za-z_(].*|%\(.*|<[\w-]+>|__[A-Z_]+__|@[A-Z_]+@")
 _MANAGES_SERVICES = re.compile(
     r"""^ (?:sudo\s)? (?:\S*/)? (?:supervisorctl|systemctl|journalctl|service) \s
     | compose\s (?: -\S+\s (?:\S+\s)? ){0,9}  # its options
@@ -43,7 +43,8 @@ class Launch:
     `words` are a worker's, and `beat` a scheduler's. With neither, the service may start a worker
     in a way that cannot be followed. `doubt` says why, or why some words are not known. `share` is
     the part of the ways through the service's scripts that lead here. `deaf_shells` stand between
-    it and the platform's SIGTERM, the nearest first.
+    it and the platform's SIGTERM, the nearest first. `arguments` are those of a program that is not
+    followed here.
     """
 
     words: tuple[str, ...]
@@ -55,6 +56,7 @@ class Launch:
     doubt: str = ""
     share: float = 1
     deaf_shells: tuple[DeafShell, ...] = ()
+    arguments: tuple[str, ...] = ()
 
     @property
     def written_at(self) -> Location:

@@ -16,17 +16,17 @@ from celery_queue_lint.model.values import HOLE
 from celery_queue_lint.workspace.files import Files
 
 T = TypeVar("T")
-TEMPLATE_ENDING = re.compile(r"\.(?:j2|jinja2?|tmpl|template)$")
+TEMPLATE_ENDING = re.compile(r"\.(?:j2|jinja2?|tmpl|template|erb|in)$")
 DATA_ENDINGS = (".yml", ".yaml", ".json")
 _JINJA = re.compile(
     r"""(?mx)
     (?P<in_command> (?<=\\\n) [ \t]* \{%-?\s*(?:if|for)\b (?s:.*?) \{%-?\s*end\w+\s*-?%\} $ )
-    | (?P<silent> \{\#.*?\#\} | ^[ \t]*\{%[^{}\n]*%\}[ \t]*$ )
-    | \{\{ (?P<expression>[^{}\n]*) \}\} | \{%.*%\}
+    | (?P<silent> \{\#.*?\#\} | ^[ \t]* (?: \{%[^{}\n]*%\} | <%[^=\n].*%> ) [ \t]*$ )
+    | \{\{ (?P<expression>[^{}\n]*) \}\} | \{%.*%\} | <%=[^%\n]*%> | <%.*%>
     """
 )
 _MAY_BE_TEMPLATE = re.compile(r"\.(?:conf|ini|service)$|roles/[^/]+/templates/")
-_HAS_TAGS = re.compile(rb"\n\{%|\{\{ *[A-Za-z_]")
+_HAS_TAGS = re.compile(rb"\n\{%|\{\{ *[A-Za-z_.]|<%=")
 _HANDS_OVER = re.compile(rb"\$\{?[@*1]")
 _MAY_HIDE_WORKER = re.compile(rb"(?i)worker|beat|supervisord")
 

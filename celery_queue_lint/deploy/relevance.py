@@ -19,7 +19,7 @@ _NEVER_LAUNCHERS = frozenset(
     mp4 webm wav ogg woff woff2 ttf otf eot zip gz tgz bz2 xz tar whl jar so bin wasm db sqlite3
     po pot mo xlf md mdc mdx markdown rst txt adoc tex org puml drawio gotmpl csv tsv xml xsd
     xls xlsx doc docx har jsonl ndjson geojson sarif log lock snap
-    patch diff pem crt key eml in""".split()  # noqa: SIM905
+    patch diff pem crt key eml""".split()  # noqa: SIM905
 )
 _PROGRAMS = ("js", "mjs", "cjs", "ts", "rb")
 _INFRASTRUCTURE = re.compile(r"(?i)infra|cdk|k8s|kube|pulumi|ecosystem|pm2|recipes/|(?:^|/)deploy/")
@@ -35,7 +35,7 @@ _JSON_START = re.compile(
     | AWSTemplateFormatVersion | family | taskDefinition\w* )" \s*:
     | \A\W*\[ \s*\{ [^{}]* "(?:image|command|essential)" \s*:"""
 )
-_DATA = re.compile(r"[-.]lock\.\w+$|\.schema\.json$|(?:^|/)crds/")
+_DATA = re.compile(r"[-.]lock\.\w+$|\.schema\.json$|(?:^|/)crds/|(?:^|/)[\w-]+\.in$")
 _IN_FOLDERS = (*DATA_ENDINGS, ".service", ".conf", ".ini")
 _PROCESS = re.compile(rb"worker\b|beat\b(?<!heartbeat)|multi\b|celeryd|CELERYD_NODES")
 _OPEN_COMMAND = re.compile(rb"""celery(?:["', ]+(?:-A|--app|"?\$)|["']\])""")

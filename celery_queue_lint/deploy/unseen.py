@@ -56,3 +56,11 @@ def files_named(words: Sequence[str]) -> Iterator[str]:
             yield f"management/commands/{word}.py"
         elif word.endswith((".conf", ".ini", ".py")) and not word.endswith("manage.py"):
             yield word
+
+
+def arguments_in(words: Sequence[str]) -> tuple[str, ...]:
+    """What a Python program finds in `sys.argv`, after its own name."""
+    for index, (previous, word) in enumerate(pairwise(("", *words))):
+        if previous == "-m" or word.endswith(".py"):
+            return tuple(words[index + 1 :])
+    return (HOLE,)

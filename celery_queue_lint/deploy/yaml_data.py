@@ -183,7 +183,9 @@ def as_words(value: object, at: Location) -> tuple[str, ...]:
     if not isinstance(value, str):
         return tuple(map(as_text, as_list(value)))
     try:
-        return tuple(word for word in shlex.split(value) if word != "\n")
+        # A tag that something fills in first is one word, whatever blanks it holds.
+        words = shlex.split(re.sub(r"\$?\{\{[^{}\n]*\}\}", HOLE, value))
+        return tuple(word for word in words if word != "\n")
     except ValueError as error:
         raise MalformedError("a command's quotes are not closed", at.line, at.path) from error
 

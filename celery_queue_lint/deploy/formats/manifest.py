@@ -3,6 +3,7 @@
 What else runs beside such a worker is not known, so it belongs to no deployment.
 """
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -24,6 +25,7 @@ from celery_queue_lint.deploy.yaml_data import (
 from celery_queue_lint.model.values import HOLE
 
 _HOLDERS = ("applications", "podSpec", "workers", "processes")
+_FILLED_IN = re.compile(r"(?<!\$)\(\([\w.-]+\)\)|\$?\{\{[^{}]*\}\}")
 _COMMANDS = ("command", "run_command", "startCommand")
 
 
@@ -76,6 +78,7 @@ def _service(command: Any, holder: dict[str, Any], name: str, path: str) -> Serv
         else [(each.get("name"), each.get("value", HOLE)) for each in mappings(given)]
     )
     words = tuple(map(as_text, (*as_list(command), *as_list(holder.get("args")))))
+    words = tuple(_FILLED_IN.sub(HOLE, word) for word in words)
     return Service(
         command=words if len(words) > 1 else str(words[0]),
         location=place_of(command, path),

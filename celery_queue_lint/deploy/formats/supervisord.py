@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from fnmatch import fnmatchcase
 
-from celery_queue_lint.deploy import sections
+from celery_queue_lint.deploy import images, sections
 from celery_queue_lint.deploy.launch import UNSET, count_in
 from celery_queue_lint.deploy.launcher_files import LauncherFiles, matching
 from celery_queue_lint.deploy.service import Service
@@ -23,13 +23,16 @@ def read(path: str, launchers: LauncherFiles) -> Iterator[Service]:
     # Fragments whose main file is not in the project are included together, as conf.d is.
     group = main or posixpath.dirname(path) or "."
     daemon = sections.ini(main, launchers).get("supervisord", {}) if main else {}
-    shared = _environment(daemon.get("environment", ""), launchers.env)
+    image = images.presumed(launchers)
+    is_its_own = "supervisord" in " ".join((*image.entrypoint, *image.command))
+    inherited = {**(image.env if is_its_own else {}), **launchers.env}
+    shared = _environment(daemon.get("environment", ""), inherited)
     for section, program in config.items():
         kind, _, name = section.partition(":")
         if kind == "program" and "command" in program:
             at = sections.place_of_key(path, launchers, f"[{section}]", "command")
-            env = shared | _environment(program.get("environment", ""), launchers.env)
-            words = as_words(_expand(program["command"], {**launchers.env, **env}, name), at)
+            env = shared | _environment(program.get("environment", ""), inherited)
+            words = as_words(_expand(program["command"], {**inherited, **env}, name), at)
             replicas = count_in(program.get("numprocs", "1"))
             yield Service(words, at, name, group, env, replicas=replicas)
 

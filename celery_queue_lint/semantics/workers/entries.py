@@ -9,6 +9,7 @@ from functools import cached_property
 from celery_queue_lint.deploy import unread
 from celery_queue_lint.deploy.launch import Launch
 from celery_queue_lint.semantics.celery.library import CeleryMachine
+from celery_queue_lint.semantics.workers.python_workers import with_arguments
 
 _MAY_START_WORKER = r"""(?x)
     worker_main | WorkController | \.Worker\b | (?:app|celery)\w*\.start\(
@@ -34,7 +35,11 @@ class Entries:
             fresh = set(self._imported_by(ahead.pop(0))) - reached
             ahead += sorted(fresh)
             reached |= fresh
-        started = [each for each in self.from_python if each.origin.path in reached]
+        started = [
+            found
+            for each in self.from_python
+            if each.origin.path in reached and (found := with_arguments(each, launch.arguments))
+        ]
         # Of several commands in a program, the service's arguments may choose one.
         if len({each.origin for each in started}) == 1:
             return [

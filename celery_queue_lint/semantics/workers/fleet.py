@@ -8,6 +8,7 @@ from celery_queue_lint.deploy import deployments, survey
 from celery_queue_lint.deploy.launch import Launch, is_known
 from celery_queue_lint.deploy.launcher_files import LauncherFiles
 from celery_queue_lint.model.config import Config
+from celery_queue_lint.model.values import HOLE
 from celery_queue_lint.model.workers import Fleet, Unread, Unseen
 from celery_queue_lint.semantics.celery.library import CeleryMachine
 from celery_queue_lint.semantics.workers import declared
@@ -15,7 +16,11 @@ from celery_queue_lint.semantics.workers.building import WorkerBuilder
 from celery_queue_lint.semantics.workers.commands import CommandReader
 from celery_queue_lint.semantics.workers.entries import Entries
 from celery_queue_lint.semantics.workers.products import without_other_products
-from celery_queue_lint.semantics.workers.python_workers import added_consumers, python_launches
+from celery_queue_lint.semantics.workers.python_workers import (
+    added_consumers,
+    python_launches,
+    with_arguments,
+)
 from celery_queue_lint.semantics.workers.schedulers import schedulers
 
 
@@ -27,14 +32,15 @@ def read_fleet(
     replay: Callable[[Mapping[str, str]], CeleryMachine],
 ) -> tuple[Fleet, WorkerBuilder]:
     """The fleet, and the builder, which has each worker's app and command."""
-    from_python, in_process = python_launches(machine, files)
+    from_python, in_process = python_launches(machine, files, launchers.launches)
     reader, builder = CommandReader(machine, in_process), WorkerBuilder(machine, replay)
     # A script that could not be followed to its end is reported at what runs it.
     given_up = {p for e in launchers.launches if not e.words and e.doubt for p in e.through}
     surveyed = [e for e in launchers.launches if e.words or e.origin.path not in given_up]
     entries = Entries(machine, from_python)
     surveyed = [found for each in surveyed for found in entries.followed(each)]
-    found = without_other_products([*surveyed, *from_python], reader)
+    loose = [it for each in from_python if (it := with_arguments(each, (HOLE,)))]
+    found = without_other_products([*surveyed, *loose], reader)
     seen, given = declared.grouped(found, config, files)
     commands = [c for each in seen if each.words or each.beat for c in reader.read(each)]
     commands += [reader.of_declared(c) for each in given for c in reader.read(each)]

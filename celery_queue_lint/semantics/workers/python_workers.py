@@ -46,13 +46,15 @@ _RUNS_A_LINE = re.compile(
 )
 _IS_A_COMMAND = re.compile(r"(?i)(?:^|_)(?:cmd|command)$")
 _WORKER_CLASS = re.compile(r"celery\.(?:apps\.worker\.Worker|worker(?:\.worker)?\.WorkController)")
+_ARGV = "\ue004"
+"""Stands for the arguments of the program itself."""
 _NOTHING_GIVEN = re.compile(r"(?<=[= ])None(?= |$)")
 _NAMES_CELERY = r"""celery["' ](?<=["' /]celery.)"""
 _NAMES_A_WORKER = questions.matches(r"""worker(?:["']| +[-{%"'])(?<![\w.]worker.)""")
 
 
 def python_launches(
-    machine: CeleryMachine, launchers: LauncherFiles
+    machine: CeleryMachine, launchers: LauncherFiles, surveyed: list[Launch]
 ) -> tuple[list[Launch], dict[Location, App]]:
     """The launches, and the app of each that is started in its own process."""
     explorer = Explorer(machine)
@@ -63,6 +65,9 @@ def python_launches(
     paths = {path for path in starters if corpus.ask(_NAMES_A_WORKER, path)}
     paths.update(corpus.containing(b"worker_main"), corpus.naming("Worker", is_attribute=True))
     paths.update(corpus.matching(r"celery\.(?:bin|apps|worker)\b.*[wW]ork(?:er|Controller)\b"))
+    # A service may run a module whose app reads the command line itself.
+    named = {path for each in surveyed if not each.words for path in each.through}
+    paths.update(path for path in named if path.endswith(".py") and corpus.is_checked(path))
     written: list[Launch] = []
     for source, statement in corpus.statements(_IN_A_FILE, sorted(paths)):
         if statement.kind != "text" and (
@@ -148,7 +153,8 @@ def _read(
             ):
                 launches += _launches_of_line(line, frame, launchers)
     for each in found:
-        if (arguments := celery_arguments(each)) is not None:
+        arguments = each[1:] if each == ("celery", _ARGV) else celery_arguments(each)
+        if arguments is not None:
             launches.append(Launch(arguments, {}, Service(each, frame.at), frame.at))
         elif "-c" in each and any("celery " in word for word in each):
             from celery_queue_lint.deploy.chain import follow
@@ -193,7 +199,11 @@ def _started_in_process(method: str, call: n.Call, frame: Frame) -> Iterator[tup
     if method == "Worker":
         yield "celery", "worker", *_as_flags(arguments, frame)
         return
-    for line in _word_lists(arguments.get(0, "argv", None), frame):
+    given = arguments.get(0, "argv", None)
+    if method == "start" and (given is None or _is_argv(given)):
+        yield "celery", _ARGV
+        return
+    for line in [(_ARGV,)] if given is None else _word_lists(given, frame):
         # Up to Celery 4, `worker_main` took the options alone, after a program's name.
         has_command = method == "start" or not {"worker", "beat", "flower"}.isdisjoint(line)
         yield "celery", *(line if has_command else ("worker", *line))
@@ -233,6 +243,22 @@ def _command_lines(value: object, frame: Frame) -> list[tuple[str, ...]]:
     return [line for line in lines if any(word.startswith("-") for word in line)]
 
 
+def with_arguments(launch: Launch, arguments: tuple[str, ...]) -> Launch | None:
+    """The launch as it is where the program gets these arguments, if it then starts a worker."""
+    if _ARGV not in launch.words:
+        return launch
+    if launch.words == ("worker", _ARGV) and "worker" in arguments:
+        launch = replace(launch, words=(_ARGV,))
+    words = [each for word in launch.words for each in (arguments if word == _ARGV else [word])]
+    found = celery_arguments(["celery", *words])
+    return replace(launch, words=found) if found else None
+
+
+def _is_argv(value: object) -> bool:
+    """As a list of words, it is taken for `sys.argv[1:]`."""
+    return isinstance(value, Unknown) and value.reason.startswith("`sys.argv`")
+
+
 def _word(value: object) -> str:
     value = plain(value)
     return (
@@ -251,7 +277,7 @@ def _word_lists(value: object, frame: Frame) -> Iterator[tuple[str, ...]]:
             yield (HOLE,)
             continue
         items, rest = option.elements(frame)
-        items += [Write(rest)] if rest else []
+        items += [Write(_ARGV if _is_argv(rest) else rest)] if rest else []
         choices = list(dict.fromkeys(choice for write in items for choice, _ in write.path))
         possible = [[*map(_word, options(write.value))] for write in items]
         if prod([*(each.arms for each in choices), *map(len, possible)]) > limits.POSSIBLE_VALUES:
