@@ -1,12 +1,11 @@
 """The parameters that a message to a task must fit."""
 
 from celery_queue_lint.model.arguments import Parameter
+from celery_queue_lint.python.interpreter.classes import Class
 from celery_queue_lint.python.interpreter.functions import Function
-from celery_queue_lint.python.syntax import nodes as n
-from celery_queue_lint.python.syntax.nodes import dotted, walk
-from celery_queue_lint.python.syntax.outline import mutates, root_of
 from celery_queue_lint.python.values.objects import Unknown, value_of
 from celery_queue_lint.semantics.tasks.attributes import TaskAttributes
+from celery_queue_lint.semantics.tasks.forwarding import delegate, only_forwards
 
 _KEEP_ARGUMENTS = ("django.db.transaction.", "functools.", "sentry_sdk.", "django_scopes.")
 
@@ -26,47 +25,37 @@ def parameters_of(attributes: TaskAttributes) -> tuple[Parameter, ...] | None:
     if run is not definition.subject and isinstance(definition.subject, Function):
         is_open = any(each.kind in ("*", "**") for each in run.parameters)
         wrappers, run = ([*wrappers, run], definition.subject) if is_open else (wrappers, run)
-    if not (all(map(_only_forwards, wrappers)) and all(map(_is_plain, run.opaque_decorators))):
+    if not (all(map(only_forwards, wrappers)) and all(map(_is_plain, run.opaque_decorators))):
         return None
-    found = [Parameter(p.name, p.kind, p.default is not None) for p in run.parameters]
+    found = _listed(run)
     bind = definition.options.get("bind", False, definition.frame)
     if not isinstance(bind, bool):
         return None
     takes_self = (bind or definition.instance) and found[:1] and found[0].kind != "*"
-    return tuple(found[1:] if takes_self else found)
+    handed_on = _of_delegate(definition.instance.of, run) if definition.instance else None
+    return tuple(found[1:] if takes_self else found) if handed_on is None else handed_on
+
+
+def _of_delegate(owner: Class, run: Function) -> tuple[Parameter, ...] | None:
+    """A base class's `run` may take anything, and leave the work to a method of each task."""
+    name, first = delegate(run) or ("", 0)
+    method = value_of(owner.lookup(name)) if name else None
+    if (
+        not isinstance(method, Function)
+        or method.binds != "instance"
+        or not all(map(_is_plain, method.opaque_decorators))
+    ):
+        return None
+    given = method.parameters[: first + 1]
+    is_filled = len(given) > first and all(p.kind in ("positional", "either") for p in given)
+    return tuple(_listed(method)[first + 1 :]) if is_filled else None
+
+
+def _listed(function: Function) -> list[Parameter]:
+    return [Parameter(p.name, p.kind, p.default is not None) for p in function.parameters]
 
 
 def _is_plain(decorator: object) -> bool:
     """Whether a decorator from another package is known to leave the arguments alone."""
     maker = decorator.made_by or decorator if isinstance(decorator, Unknown) else None
     return maker is not None and maker.name.startswith(_KEEP_ARGUMENTS)
-
-
-def _only_forwards(wrapper: Function) -> bool:
-    """Whether it passes on its `*args` and `**kwargs`, unchanged and with nothing beside them."""
-    names = {each.name for each in wrapper.parameters if each.kind in ("*", "**")}
-    named = [each.name for each in wrapper.parameters if each.kind not in ("*", "**")]
-    source = wrapper.frame.source
-    forwards = False
-    for statement in wrapper.frame.statement.inside():
-        is_changed = any(root_of(use) in names and mutates(use) for use in statement.uses)
-        if is_changed or names.intersection(statement.binds):
-            return False
-        nodes = [*walk(source.node(statement))] if names & statement.roots else []
-        harmless = set()
-        for node in nodes:
-            match node:
-                case n.Call(_, given) if any(
-                    each.keyword in ("*", "**") and dotted(each.value) in names for each in given
-                ):
-                    starred = [each.value for each in given if each.keyword in ("*", "**")]
-                    beside = [dotted(each.value) for each in given if each.value not in starred]
-                    if beside not in ([], named[:1]) or {*map(dotted, starred)} != names:
-                        return False
-                    forwards = True
-                    harmless.update(starred)
-                case n.Field(read) | n.Item(read) | n.Attribute(read, "get"):
-                    harmless.add(read)
-        if any(isinstance(e, n.Name) and e.name in names and e not in harmless for e in nodes):
-            return False
-    return forwards and len(named) <= 1
