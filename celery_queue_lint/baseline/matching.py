@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
 from celery_queue_lint.baseline.file import Entry
+from celery_queue_lint.baseline.moves import function_of, moves
 from celery_queue_lint.baseline.older_names import translated
 from celery_queue_lint.model.findings import Finding
 from celery_queue_lint.model.topology import Topology
@@ -15,13 +16,13 @@ _LEGACY_QUEUE = "CQL101"
 
 @dataclass
 class Match:
-    """`renamed` gives the new subject of each entry whose task has moved. `narrowed` gives, for
-    each entry that would let more in, the entries of just what it accepts today."""
+    """`renamed` gives the new form of each entry whose task or function has moved. `narrowed`
+    gives, for each entry that would let more in, the entries of just what it accepts today."""
 
     new: list[Finding] = field(default_factory=list)
     baselined: list[Finding] = field(default_factory=list)
     stale: list[Entry] = field(default_factory=list)
-    renamed: dict[Entry, str] = field(default_factory=dict)
+    renamed: dict[Entry, Entry] = field(default_factory=dict)
     narrowed: dict[Entry, list[Entry]] = field(default_factory=dict)
 
 
@@ -35,12 +36,13 @@ def match(
 ) -> Match:
     """Unless the baseline `is_exact`, an entry accepts the namesakes of its subject too."""
     numbered = list(_numbered(findings))
-    result = Match(renamed=_moves([each for _, each in numbered], entries, topology))
+    result = Match(renamed=moves([each for _, each in numbered], entries, topology))
+    entries = [result.renamed.get(entry, entry) for entry in entries]
     by_subject: dict[tuple[str, str], list[Entry]] = defaultdict(list)
     successors = {} if is_exact else translated(entries, topology)
     for entry in (*entries, *(each for found in successors.values() for each in found)):
         if entry.code != NEVER_BASELINED:
-            by_subject[entry.code, result.renamed.get(entry, entry.subject)].append(entry)
+            by_subject[entry.code, entry.subject].append(entry)
     alive: set[Entry] = set()
     accepted: dict[Entry, list[Entry]] = defaultdict(list)
     wide: set[Entry] = set()
@@ -73,8 +75,9 @@ def match(
             alive.add(entry)
             wide.add(entry)
             accepted[entry] += [exact for each in found for exact in accepted.pop(each, ())]
-    result.stale = [entry for entry in entries if entry not in alive and could_judge(entry)]
-    result.narrowed = {entry: exact for entry, exact in accepted.items() if entry in wide}
+    written = {new: old for old, new in result.renamed.items()}
+    result.stale = [written.get(e, e) for e in entries if e not in alive and could_judge(e)]
+    result.narrowed = {written.get(e, e): exact for e, exact in accepted.items() if e in wide}
     return result
 
 
@@ -96,35 +99,7 @@ def _numbered(findings: list[Finding]) -> Iterator[tuple[str, Finding]]:
 def _seniority(finding: Finding) -> tuple[object, ...]:
     """The worst first, so that order does not matter; then the likelier owner of a name."""
     task = finding.task
-    is_copy = bool(task and _function(task.name) != task.function)
+    is_copy = bool(task and function_of(task.name) != task.function)
     module = task.location.path.removesuffix(".py").replace("/", ".") if task else ""
     is_away = bool(task and not module.endswith(task.name.rpartition(".")[0]))
     return -(finding.amount or 0), is_copy, is_away, finding.location
-
-
-def _function(name: str) -> str:
-    return name.rpartition(".")[2]
-
-
-def _moves(findings: list[Finding], entries: list[Entry], topology: Topology) -> dict[Entry, str]:
-    """Pair a task that has no entry with the one vanished entry of its function, rule and value."""
-    if topology.project.unreadable:
-        return {}
-    present = {*topology.task_named, *(finding.subject for finding in findings)}
-    present.update(finding.former.subject for finding in findings if finding.former)
-    vanished: dict[tuple[str, ...], list[Entry]] = defaultdict(list)
-    for entry in entries:
-        if entry.subject not in present:
-            vanished[entry.code, _function(entry.subject), entry.value].append(entry)
-    listed = {entry.subject for entry in entries}
-    arrived: dict[tuple[str, ...], set[str]] = defaultdict(set)
-    for finding in findings:
-        if finding.task and finding.subject == finding.task.name and finding.subject not in listed:
-            values = {finding.value, finding.former.value if finding.former else finding.value}
-            for value in values:
-                arrived[finding.code, finding.task.function, value].add(finding.subject)
-    return {
-        old[0]: arrived[key].pop()
-        for key, old in vanished.items()
-        if len(old) == len(arrived[key]) == 1
-    }

@@ -38,7 +38,7 @@ def run(session: Session, arguments: Namespace) -> int:
         each
         for entry in report.entries
         if entry not in gone
-        for each in narrowed.get(entry, [entry._replace(subject=renamed.get(entry, entry.subject))])
+        for each in narrowed.get(entry, [renamed.get(entry, entry)])
     ]
     if action == "prune":
         moved = f", renamed {len(renamed)}" if renamed else ""

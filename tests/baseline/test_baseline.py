@@ -77,6 +77,30 @@ def test_a_moved_task_stays_grandfathered_and_prune_renames_it(adopted):
     assert "shop.tasks" not in text_of(adopted)
 
 
+def test_a_finding_in_a_body_follows_its_function_and_no_other(project):
+    fetch = "import requests\ndef fetch():\n    requests.get('url')\n"
+    pull = "from shop.celery import app\nfrom shop.{} import fetch\n@app.task\ndef pull(): fetch()"
+    project.write({"shop/a.py": fetch, "shop/tasks.py": pull.format("a")}).run("baseline", "create")
+    project.write({"shop/a.py": "", "shop/b.py": fetch, "shop/tasks.py": pull.format("b")})
+    assert project.run("check", "--strict-baseline").status == 0
+    project.write({"shop/tasks.py": "", "shop/jobs.py": pull.format("b")})
+    assert project.run("check", "--strict-baseline").status == 0
+    project.run("baseline", "prune")
+    assert "CQL806 shop.jobs.pull shop.b.fetch:" in text_of(project)
+    assert "shop.a" not in text_of(project)
+    project.write(
+        {"shop/c.py": fetch, "shop/jobs.py": pull.format("b") + "; c.fetch()\nfrom shop import c"}
+    )
+    assert project.findings() == [("shop/c.py", 3, "CQL806")]
+    project.write(
+        {
+            "shop/c.py": fetch.replace("fetch", "get"),
+            "shop/jobs.py": pull.format("c").replace("fetch", "get"),
+        }
+    )
+    assert project.codes() == ["CQL806"]
+
+
 def test_a_task_that_may_be_either_of_two_is_new(adopted):
     module = "from shop.celery import app\n" + EXPORT
     adopted.with_tasks("").write({"shop/a.py": module, "shop/b.py": module})
