@@ -114,6 +114,10 @@ def _run(arguments: Namespace) -> int:
         against=getattr(arguments, "against", None),
     )
     asked = sessions(options, ProgressBar())
+    if options.against is not None:
+        from celery_queue_lint.review.deleted import deleted_projects
+
+        asked += deleted_projects(options, asked)
     name = arguments.command if arguments.command in ("check", "diff", "baseline") else "view"
     takes_several = name in ("check", "diff")
     if not takes_several and len(asked) > 1:
