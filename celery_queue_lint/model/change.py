@@ -52,7 +52,14 @@ class Edits(Protocol):
 
     def mentions(self, text: str) -> list[Location]: ...
 
-    def search(self, pattern: str) -> list[Location]: ...
+
+class Outlines(Protocol):
+    @property
+    def registry_writes(self) -> list[Location]:
+        """Where the later tree puts something into `app.tasks`."""
+
+    def written_entries(self, task: Task) -> list[Dispatch]:
+        """The beat entries for a task that the earlier tree spells out, in force or not."""
 
 
 class Pairing(NamedTuple, Generic[T]):
@@ -78,10 +85,11 @@ class Pairing(NamedTuple, Generic[T]):
 
 
 class Change:
-    def __init__(self, before: Topology, after: Topology, edits: Edits) -> None:
+    def __init__(self, before: Topology, after: Topology, edits: Edits, outlines: Outlines) -> None:
         self.before = before
         self.after = after
         self.edits = edits
+        self.outlines = outlines
 
     @property
     def sides(self) -> tuple[Topology, Topology]:

@@ -9,6 +9,7 @@ from celery_queue_lint.model.findings import Finding
 from celery_queue_lint.model.values import Unresolved
 from celery_queue_lint.review import inheriting, placing
 from celery_queue_lint.review.earlier import Earlier
+from celery_queue_lint.review.outlines import Outlines
 from celery_queue_lint.rules import catalogue, changes
 from celery_queue_lint.rules.coverage import Silence
 from celery_queue_lint.session import Session
@@ -21,8 +22,9 @@ class Comparison:
         # The working tree is read first: the commit borrows what the cache then holds.
         after = session.topology
         self._earlier = Earlier(session, commit)
-        self._edits = Changes(self._earlier.files, session.files)
-        self.change = Change(self._earlier.topology, after, self._edits)
+        files = self._earlier.files, session.files
+        self._edits = Changes(*files)
+        self.change = Change(self._earlier.topology, after, self._edits, Outlines(*files))
 
     @cached_property
     def _verdicts(self) -> list[tuple[str, Finding | Unresolved]]:

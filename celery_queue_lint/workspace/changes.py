@@ -130,10 +130,7 @@ class Changes:
 
     def mentions(self, text: str) -> list[Location]:
         """The lines of the checked Python files that hold a text in quotes."""
-        return self.search(f"['\"]{re.escape(text)}['\"]")
-
-    def search(self, pattern: str) -> list[Location]:
-        found = re.compile(pattern.encode(errors="replace")).search
+        found = re.compile(f"['\"]{re.escape(text)}['\"]".encode(errors="replace")).search
         return [
             Location(path, number)
             for path in self._after.python

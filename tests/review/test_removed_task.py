@@ -61,6 +61,7 @@ def test_many_removed_tasks_are_one_finding(project):
         ALIASES + "app.register_task(type('Alias', (app.Task,), {'name': name, 'run': new.run})())",
         "for name in ('send',):\n    app.task(name=f'shop.tasks.{name}')(deliver.run)",
         "for name in ('send',):\n    app.tasks[f'shop.tasks.{name}'] = deliver",
+        "for name in ('send',):\n    app.tasks[\n        f'shop.tasks.{name}'\n    ] = deliver",
         "app.tasks['shop.tasks.send'] = app.tasks[deliver.name]",
         "from aliases import OLD\nfor name in OLD:\n    app.task(name=name)(lambda: deliver())",
     ],
@@ -82,6 +83,11 @@ def test_a_name_that_is_kept_in_any_way_is_no_finding(project, keeping):
 def test_what_is_unresolved_is_said(project, before, after):
     assert verdict(change(project, before, after)) == ["CQL901 silent"]
     assert "Silent: CQL901, as" in project.run(*AGAINST).out
+
+
+def test_words_about_the_registry_keep_no_name(project):
+    change(project, SENT, f"{RENAMED}# app.tasks[old] = new\nHELP = 'app.tasks.update(old)'\n")
+    assert verdict(project) == ["CQL901 error"]
 
 
 def test_an_old_blind_spot_elsewhere_silences_nothing(project):

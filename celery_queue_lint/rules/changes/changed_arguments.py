@@ -60,6 +60,7 @@ from celery_queue_lint.model.findings import Finding, Related, Severity
 from celery_queue_lint.model.project import Dispatch, Via
 from celery_queue_lint.model.tasks import Task
 from celery_queue_lint.model.values import Unresolved
+from celery_queue_lint.rules.changes.switches import if_switched_on
 from celery_queue_lint.rules.rule import ChangeRule, about_task
 
 Parameters = tuple[Parameter, ...]
@@ -78,6 +79,8 @@ def check(change: Change) -> Iterator[Finding | Unresolved]:
                 yield Unresolved(reason, new.location)
         elif was != now:
             found = _refused(new, was, now, earlier) or _shifted(new, was, now, earlier)
+            if not found and (off := _refused(new, was, now, change.outlines.written_entries(old))):
+                found = if_switched_on(off)
             if found := found or _too_early(new, was, now, later):
                 yield found
             elif not _takes_all(was, now) and any(_may_misfit(was, now, e) for e in earlier):

@@ -10,7 +10,8 @@ stop sending it, and keep a task of that name, which may forward to the new one;
 task, once its messages have run. A task that nothing sent before the change may go.
 
 The finding stands at the task's successor, else at the app. Where the name may live on in code
-that cannot be followed, the summary says so instead.
+that cannot be followed, the summary says so instead. It is a warning where the only sender was a
+beat entry that is off by default.
 
 ## Before
 
@@ -62,10 +63,10 @@ from celery_queue_lint.model.findings import TASKS, Finding, Severity
 from celery_queue_lint.model.project import Dispatch, Via
 from celery_queue_lint.model.tasks import Task
 from celery_queue_lint.model.values import Unresolved
+from celery_queue_lint.rules.changes.switches import if_switched_on
 from celery_queue_lint.rules.rule import HANDFUL, ChangeRule
 
 _DISCARDED = "so messages that are already queued will be discarded"
-_WRITES_REGISTRY = r"\._?tasks(?:\[.*\] *=[^=]|\.update\(|\.setdefault\()"
 
 
 def check(change: Change) -> Iterator[Finding | Unresolved]:
@@ -77,6 +78,8 @@ def check(change: Change) -> Iterator[Finding | Unresolved]:
             continue
         if sent := sends(change.before, old.name):
             yield _doubt(change, old, new) or _finding(change, old, new, sent[0])
+        elif entries := change.outlines.written_entries(old):
+            yield _doubt(change, old, new) or if_switched_on(_finding(change, old, new, entries[0]))
         elif unreadable := change.before.project.unreadable:
             reason = f"`{unreadable[0].location.path}` could not be read, and may have sent"
             yield Unresolved(f"{reason} `{old.name}`", change.at_the_app(old.location))
@@ -95,7 +98,7 @@ def _doubt(change: Change, old: Task, new: Task | None) -> Unresolved | None:
         *(each.location for each in after.unreadable if each.location.path.endswith(".py")),
         *(each.location for each in after.lost),
         *(each.location for each in after.tasks if each.unresolved_name),
-        *edits.search(_WRITES_REGISTRY),
+        *change.outlines.registry_writes,
     ]
     # A table of aliases may be registered in any way. A route or a call registers nothing.
     mentions = edits.mentions(old.name)
