@@ -127,6 +127,8 @@ def _reads(nodes: list[n.Node]) -> Iterator[n.Node]:
         match node:
             case n.Field(read) | n.Item(read) | n.Attribute(read, "get"):
                 yield read
+            case n.Conditional(n.Item(owner), read) if dotted(owner) == dotted(read):
+                yield read
 
 
 def _naming(nodes: list[n.Node], names: set[str]) -> list[n.Node]:
