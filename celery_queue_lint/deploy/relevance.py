@@ -35,7 +35,9 @@ _JSON_START = re.compile(
     | AWSTemplateFormatVersion | family | taskDefinition\w* )" \s*:
     | \A\W*\[ \s*\{ [^{}]* "(?:image|command|essential)" \s*:"""
 )
-_DATA = re.compile(r"[-.]lock\.\w+$|\.schema\.json$|(?:^|/)crds/|(?:^|/)[\w-]+\.in$")
+_DATA = re.compile(
+    r"[-.]lock\.\w+$|\.schema\.json$|(?:^|/)crds/|(?:^|/)[\w-]+\.in$|\.(?:dist|egg)-info/"
+)
 _IN_FOLDERS = (*DATA_ENDINGS, ".service", ".conf", ".ini")
 _PROCESS = re.compile(rb"worker\b|beat\b(?<!heartbeat)|multi\b|celeryd|CELERYD_NODES")
 _OPEN_COMMAND = re.compile(rb"""celery(?:["', ]+(?:-A|--app|"?\$)|["']\])""")

@@ -4,7 +4,7 @@ They share one evaluator, which remembers what it has worked out. A task that a 
 stumbles on changes no earlier result: it is reported as a blind spot.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 
 from celery_queue_lint.deploy import survey
@@ -63,9 +63,9 @@ def read_project(files: Files, config: Config, load: Loader, progress: Progress)
     progress(("Reading calls", 3, 5))
     sends = call_sites.read_sends(machine, definitions)
 
-    def replay(overrides: Mapping[str, str]) -> CeleryMachine:
+    def replay(overrides: Mapping[str, str], paths: Collection[str]) -> CeleryMachine:
         under = config._replace(env={**config.env, **overrides})
-        return discover(CeleryMachine(corpus, under, version, deployed), machine.config_paths)
+        return discover(CeleryMachine(corpus, under, version, deployed), paths)
 
     fleet, builder = read_fleet(machine, surveyed, launchers, config, replay)
 

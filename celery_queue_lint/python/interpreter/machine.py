@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from celery_queue_lint import limits
 from celery_queue_lint.model.values import Location
 from celery_queue_lint.python.syntax import nodes as n
-from celery_queue_lint.python.values.branches import Conditions
+from celery_queue_lint.python.values.branches import NOWHERE, Conditions
 from celery_queue_lint.python.values.objects import Object, Unknown
 
 if TYPE_CHECKING:
@@ -38,9 +38,9 @@ class MissingVariableError(Exception):
 class Machine:
     """`callables` and `constants` model things from other packages, by their dotted names.
 
-    `trail` holds where each callable that is now running was defined or configured, and
-    `decorating` the definitions whose decorators are now being applied. `cut_short` has every
-    call that a bound kept from running.
+    `trail` holds where each callable that is now running was defined or configured, `origin`
+    the statement that called the first, and `decorating` the definitions whose decorators are now
+    being applied. `cut_short` has every call that a bound kept from running.
     """
 
     modules: Modules
@@ -58,6 +58,7 @@ class Machine:
         self.callables: dict[str, Model] = {}
         self.constants: dict[str, object] = {}
         self.stand_ins: dict[Object, Object] = {}
+        self.origin = NOWHERE
         self.trail: list[Frame] = []
         self.decorating: list[object] = []
         self.handlers = 0
@@ -139,8 +140,8 @@ class Machine:
         """Do one piece of work on a budget of its own. Past a limit, the result is unknown."""
         if self._depth >= limits.DEFINITION_DEPTH:
             return self.refuse(f"definitions chain past the limit of {limits.DEFINITION_DEPTH}", at)
-        saved = self._steps, self.trail, self.decorating, self.handlers
-        self.trail, self.decorating, self.handlers = [], [], 0
+        saved = self._steps, self.trail, self.decorating, self.handlers, self.origin
+        self.trail, self.decorating, self.handlers, self.origin = [], [], 0, at
         # A file full of runaway statements must not cost a full budget for each.
         tolerated = len(self.runaways) < _RUNAWAYS_TOLERATED
         self._steps = limits.EVALUATION_STEPS // (1 if tolerated else 100)
@@ -153,7 +154,7 @@ class Machine:
             return self.runaways[-1]
         finally:
             self._depth -= 1
-            self._steps, self.trail, self.decorating, self.handlers = saved
+            self._steps, self.trail, self.decorating, self.handlers, self.origin = saved
 
     def settle(self) -> None:
         """Apply the changes that modules make to a collection after it was handed over."""

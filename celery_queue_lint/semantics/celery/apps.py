@@ -40,7 +40,8 @@ class App(Object):
 
     `wiring` holds what is not a setting: the config source, the namespace, the task class.
     `keywords` are the settings that the constructor took, and `early_spellings` has the first
-    write of each key before the config was read.
+    write of each key before the config was read. `config_paths` are the files that make or
+    configure it, and `origin` is the call of its factory.
     """
 
     mutable = True
@@ -62,6 +63,9 @@ class App(Object):
         self.default_task_class = TaskClass(machine.task_class)
         self.decorator: ReplacedDecorator | None = None
         self.before_first_read: dict[object, list[Write]] | None = None
+        self.origin = machine.origin
+        self.config_paths: set[str] = set()
+        self._note_configured(frame)
 
     @property
     def has_settings(self) -> bool:
@@ -114,9 +118,11 @@ class App(Object):
         self.changes.merge(current.changes, self.frame, self.location)
         self.wiring.merge(current.wiring, self.frame, self.location)
         self.autodiscoveries += current.autodiscoveries
+        self.config_paths |= current.config_paths
 
     def _note_configured(self, frame: Frame) -> None:
-        self.machine.config_paths.update(each.source.path for each in (frame, *self.machine.trail))
+        frames = (frame, *self.machine.trail)
+        self.config_paths.update((self.machine.origin.path, *(e.source.path for e in frames)))
 
     def _wire(self, name: str, value: object, arguments: Arguments, frame: Frame) -> None:
         if name != "namespace" and isinstance(value, str):

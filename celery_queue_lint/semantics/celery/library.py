@@ -84,7 +84,6 @@ class CeleryMachine(Interpreter):
         self.worker_apps: set[App] = set()
         self.definitions: list[Definition] = []
         self.sends: list[sending.Send] = []
-        self.config_paths: set[str] = set()
         self.sites: dict[Statement, Location] = {}
         self.lost: list[tuple[App | None, Unknown]] = []
         self.task_class = TaskClass()
@@ -137,7 +136,6 @@ class CeleryMachine(Interpreter):
         app = App(self, frame, None if _CELERY_CLASS.fullmatch(maker.name) else maker)
         app.certain = True
         self.apps.append(app)
-        self.config_paths.add(frame.source.path)
         return app
 
     def notice_store(self, owner: Unknown, name: str, value: object, frame: Frame) -> None:

@@ -149,15 +149,12 @@ class Discovery:
         """A site that ran into a bound, and made no task, may have been meant to make one."""
         machine = self.machine
         made, refused = len(machine.definitions), len(machine.cut_short)
-        earlier, machine.config_paths = machine.config_paths, set()
         scope = self.explorer.scope_around(site.source.path, site.statement)
         scope.execute(site.statement)
         if site.statement.decorators and (switch := switched_off_by(scope, site.statement)):
             cause = scope.frame_at(switch).unknown("it is defined only if a switch is turned on")
             cause.remedy = "if production turns it on, say so in `env`"
             machine.lost.append((None, cause))
-        # The call of a factory is part of the config, and is run again under a worker's variables.
-        machine.config_paths |= earlier | ({site.source.path} if machine.config_paths else set())
         if machine.cut_short[refused:] and len(machine.definitions) == made:
             cause = Unknown(machine.cut_short[-1].reason, machine.sites[site.statement])
             machine.lost.append((None, cause))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import fields, replace
 from typing import Any
 
@@ -20,18 +20,17 @@ from celery_queue_lint.semantics.workers.commands import Command
 from celery_queue_lint.semantics.workers.flags import Flags
 from celery_queue_lint.semantics.workers.options import WorkerOptions
 
+Reread = Callable[[Mapping[str, str], Collection[str]], CeleryMachine]
+"""Evaluates the config in some files again, under a worker's own environment."""
+
 
 class WorkerBuilder:
-    """`replay` evaluates the config again under a worker's own environment."""
-
-    def __init__(
-        self, machine: CeleryMachine, replay: Callable[[Mapping[str, str]], CeleryMachine]
-    ) -> None:
+    def __init__(self, machine: CeleryMachine, replay: Reread) -> None:
         self.machine = machine
         self.replay = replay
         self.consumed: list[tuple[Worker, App]] = []
         self.started: list[tuple[Worker, Command]] = []
-        self._machines: dict[frozenset[tuple[str, str]], CeleryMachine] = {}
+        self._machines: dict[object, CeleryMachine] = {}
 
     def build(self, commands: Iterable[Command]) -> tuple[Worker, ...]:
         """Ways through one script that end in the same command are one worker."""
@@ -107,12 +106,13 @@ class WorkerBuilder:
         for name in ("queues", "default_queue", "time_limit", "soft_time_limit"):
             settings.layer(f"task_{name}")
         overrides = self._overrides(launch)
-        key = frozenset(overrides.items())
+        key = frozenset(overrides.items()), frozenset(app.config_paths)
         if not overrides:
             return settings
         if key not in self._machines:
-            self._machines[key] = self.replay(overrides)
+            self._machines[key] = self.replay(overrides, {*app.config_paths})
         twins = [each for each in self._machines[key].apps if each.location == app.location]
+        twins.sort(key=lambda each: each.origin != app.origin)
         return Settings(twins[0]) if twins else settings
 
     def _worker(self, name: str, launch: Launch, options: WorkerOptions) -> Worker:

@@ -1,7 +1,7 @@
 """Reads every launcher of a project into the processes that they start."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from celery_queue_lint.deploy import deployments, survey
@@ -12,7 +12,7 @@ from celery_queue_lint.model.values import HOLE
 from celery_queue_lint.model.workers import Fleet, Unread, Unseen
 from celery_queue_lint.semantics.celery.library import CeleryMachine
 from celery_queue_lint.semantics.workers import declared
-from celery_queue_lint.semantics.workers.building import WorkerBuilder
+from celery_queue_lint.semantics.workers.building import Reread, WorkerBuilder
 from celery_queue_lint.semantics.workers.commands import CommandReader
 from celery_queue_lint.semantics.workers.entries import Entries
 from celery_queue_lint.semantics.workers.products import without_other_products
@@ -29,7 +29,7 @@ def read_fleet(
     launchers: survey.Survey,
     files: LauncherFiles,
     config: Config,
-    replay: Callable[[Mapping[str, str]], CeleryMachine],
+    replay: Reread,
 ) -> tuple[Fleet, WorkerBuilder]:
     """The fleet, and the builder, which has each worker's app and command."""
     from_python, in_process = python_launches(machine, files, launchers.launches)
