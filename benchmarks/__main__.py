@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import celery_queue_lint
-from benchmarks.synthetic import generate
+from benchmarks.synthetic import DIMENSIONS, generate
 from benchmarks.timing import Cost, Run, side_by_side
 from celery_queue_lint.workspace.cache import FOLDER
 
@@ -37,6 +37,10 @@ def measure_project(source: Path, copy: Path, options: argparse.Namespace) -> No
     def edit() -> None:
         edited.write_bytes(b"# edited\n" + edited.read_bytes())
 
+    def change_code() -> None:
+        """A new name in the module, so that the model is worked out anew."""
+        edited.write_bytes(edited.read_bytes() + f"\nEDITED_{time.time_ns()} = 1\n".encode())
+
     def forget_commit() -> None:
         """As in the first run after a commit."""
         edit()
@@ -56,16 +60,18 @@ def measure_project(source: Path, copy: Path, options: argparse.Namespace) -> No
             "edited": Run([LINTER], copy, edit),
             "against": Run([LINTER, "--against=HEAD"], copy, edit),
             "new base": Run([LINTER, "--against=HEAD"], copy, forget_commit),
+            "changed": Run([LINTER], copy, change_code),
             "added": Run([LINTER], copy, add_task),
         },
         options.repeats,
     )
     ruff = ours["ruff"].seconds
     show("ruff --no-cache", ours["ruff"])
-    show("no cache", ours["cold"])
     for key, name, goal in (
+        ("cold", "no cache", "3x"),
         ("warm", "nothing changed", "0.5x"),
         ("edited", "one task file edited", "1x"),
+        ("changed", "a name added to it", ""),
         ("added", "one task added", "1.5x"),
         ("against", "--against, one edit", "2x"),
         ("new base", "--against, a new HEAD", ""),
@@ -101,18 +107,15 @@ def measure_flake8(folder: Path, repeats: int) -> None:
 
 
 def measure_scaling(folder: Path, options: argparse.Namespace) -> None:
-    sizes = {f"{tasks:,} tasks": tasks for tasks in (options.tasks // 10, options.tasks)}
-    for name, tasks in sizes.items():
-        generate(folder / name, tasks)
-    runs = {name: Run([LINTER, "--no-cache"], folder / name) for name in sizes}
-    (few, small), (many, large) = side_by_side(runs, options.slow_repeats).items()
-    print("synthetic: one glob route for ten tasks, no cache")
-    show(few, small)
-    ratios = (
-        f"{large.seconds / small.seconds:.1f}x time, {large.megabytes / small.megabytes:.1f}x "
-        "memory"
-    )
-    show(many, large, ratios, "12x")
+    print("synthetic projects, no cache")
+    for name, (_, size, words) in DIMENSIONS.items():
+        runs = {}
+        for count in (size // 10, size):
+            generate(root := folder / name / str(count), count, name)
+            runs[f"{count:,} {name}"] = Run([LINTER, *words, "--no-cache"], root)
+        (few, small), (many, large) = side_by_side(runs, options.slow_repeats).items()
+        show(few, small)
+        show(many, large, f"{large.seconds / small.seconds:.1f}x time", "12x")
 
 
 def main() -> None:
@@ -120,9 +123,7 @@ def main() -> None:
     parser.add_argument("projects", nargs="*", type=Path, help="folders of Celery projects")
     parser.add_argument("--repeats", type=int, default=7, help="runs of each quick command")
     parser.add_argument("--slow-repeats", type=int, default=3, help="runs of each slow command")
-    parser.add_argument(
-        "--tasks", type=int, default=10_000, help="size of the synthetic project; 0 for none"
-    )
+    parser.add_argument("--no-scaling", action="store_true", help="leave out synthetic projects")
     parser.add_argument("--quick", action="store_true", help="leave out celery-audit and flake8")
     options = parser.parse_args()
     # As pip does on install. An editable install may never have its bytecode written.
@@ -130,7 +131,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for number, project in enumerate(options.projects):
             measure_project(project.resolve(), Path(scratch, str(number)), options)
-        if options.tasks:
+        if not options.no_scaling:
             measure_scaling(Path(scratch, "synthetic"), options)
 
 
