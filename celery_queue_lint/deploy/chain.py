@@ -10,6 +10,7 @@ from itertools import pairwise
 from tree_sitter import Node
 
 from celery_queue_lint.deploy import aliases, signals, unread, unseen
+from celery_queue_lint.deploy.formats import makefile
 from celery_queue_lint.deploy.launch import UNSET, Launch, celery_arguments
 from celery_queue_lint.deploy.launcher_files import LauncherFiles
 from celery_queue_lint.deploy.service import MalformedError, Service
@@ -53,7 +54,7 @@ def follow(service: Service, launchers: LauncherFiles, *, is_script: bool = Fals
     if state.budget.passed and not chain.found and chain.has_lost_worker:
         return [Launch((), {}, service, service.location, doubt=state.budget.passed)]
     if any(each.words for each in chain.found):
-        return chain.found + chain.unknown_lines[:1]
+        return _without_restarts(chain.found) + chain.unknown_lines[:1]
     if not service.group or chain.found:
         return chain.found
     is_managed = any(not each.doubt for each in chain.suspects) and any(
@@ -64,6 +65,12 @@ def follow(service: Service, launchers: LauncherFiles, *, is_script: bool = Fals
         doubt = "the command of its image is not in the project"
         return [Launch((), {}, service, service.location, doubt=doubt)]
     return [] if chain.runs_flower else chain.suspects[-1:]
+
+
+def _without_restarts(launches: list[Launch]) -> list[Launch]:
+    """A script that starts `celery multi` often has a branch that restarts the same nodes."""
+    starts = any({"multi", "start"} <= {*each.words} for each in launches)
+    return [each for each in launches if not (starts and {"multi", "restart"} <= {*each.words})]
 
 
 class _Chain:
@@ -241,6 +248,8 @@ class _Chain:
             elif name in _SHELLS and (flag := _command_flag(rest)) is not None:
                 self.process(rest[flag + 1], _child(state, env, rest[flag + 3 :]), at, name)
                 return
+            elif name == "make" and self.service.group and self._make(rest, env, state):
+                return
             elif name in _TAKE_A_COMMAND_LINE and (lines := [w for w in rest if " " in w]):
                 program = "celery " if "celery.__main__.main" in rest else ""
                 for line in lines:
@@ -275,6 +284,16 @@ class _Chain:
                 ]
                 found = Launch((), env, self.service, at, tuple(named), doubt=doubt)
                 self.suspects.append(replace(found, arguments=unseen.arguments_in(words)))
+
+    def _make(self, arguments: list[str], env: dict[str, str], state: State) -> bool:
+        before, near = len(self.found), f"{self.service.home or self.service.location.path}/"
+        for recipe in makefile.run_by(arguments, env, near, self.launchers):
+            if (call := (recipe.location.path, (recipe.name,))) not in self.entered:
+                self.entered.append(call)
+                inner = _child(state, {**env, **recipe.env}, [])
+                self.process(str(recipe.command), inner, recipe.location, "make")
+                self.entered.pop()
+        return len(self.found) > before
 
     def _run_script(
         self, path: str, arguments: list[str], env: dict[str, str], state: State

@@ -19,6 +19,10 @@ if TYPE_CHECKING:
 _DANGLING = "it is a link to nothing"
 
 
+def _is_module(path: str) -> bool:
+    return path.endswith(".py") and path.rpartition("/")[2][:-3].isidentifier()
+
+
 class Files:
     """Files above the root, up to the git root, are listed too (as `../name`), for launchers.
 
@@ -69,7 +73,7 @@ class Files:
             for path, cause in sorted(self.denied.items())
             if self.is_checked(f"{path}/" if path in folders else path)
             # A link to nothing hides no launcher, but may be a module that is imported.
-            and (cause != _DANGLING or path.endswith(".py"))
+            and (cause != _DANGLING or _is_module(path))
         }
 
     @property

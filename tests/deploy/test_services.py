@@ -91,3 +91,10 @@ def test_a_shell_form_runs_the_images_shell_and_an_entrypoint_drops_an_inherited
     first, second = services(project.write({"Dockerfile": text}).root, "Dockerfile")
     assert (first.command, second.command[:3]) == (("/bin/sh", "-c", "one"), ("bash", "-c", "two"))
     assert "one" not in second.command
+
+
+@pytest.mark.parametrize(("name", "codes"), [("run-it.py", []), ("run_it.py", ["CQL001"])])
+def test_a_link_to_nothing_matters_if_it_may_be_imported(project, name, codes):
+    project.with_tasks("@app.task\ndef ping(): ...")
+    (project.root / name).symlink_to("vendor/gone.py")
+    assert project.codes("--select", "CQL001") == codes

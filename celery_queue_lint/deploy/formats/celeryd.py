@@ -21,10 +21,12 @@ def read(path: str, launchers: LauncherFiles) -> list[Service]:
     """For a file that no unit of the project names."""
     text = launchers.text(path)
     at = Location(path, line_at(text, text.find("CELERYD_NODES=")))
-    return [Service(_COMMAND, at, env=launchers.variables_in(path, {}), sealed=True)]
+    return [Service(_COMMAND, at, env=launchers.variables_in(path, {}))]
 
 
-def only_file(_: str, launchers: LauncherFiles) -> str | None:
-    """An installer may give the file another name than it has in the project."""
-    found = [p for p in launchers.relevant if find(p, launchers) and not launchers.is_script(p)]
-    return found[0] if len(found) == 1 else None
+def files(_: str, launchers: LauncherFiles) -> list[str]:
+    return [path for path in sorted(launchers.relevant) if find(path, launchers)]
+
+
+def is_init_script(text: str) -> bool:
+    return "BEGIN INIT INFO" in text and "$CELERYD_NODES" in text

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from celery_queue_lint import limits
 from celery_queue_lint.deploy.launch import UNSET
-from celery_queue_lint.deploy.launcher_files import LauncherFiles
+from celery_queue_lint.deploy.launcher_files import LauncherFiles, shared_start
 from celery_queue_lint.deploy.service import Service
 from celery_queue_lint.model.values import HOLE, Location
 
@@ -21,8 +21,31 @@ def find(path: str, launchers: LauncherFiles) -> list[str]:
 
 
 def read(path: str, launchers: LauncherFiles) -> Iterator[Service]:
+    return _recipes(path, launchers, launchers.env, {}, [])
+
+
+def run_by(
+    arguments: list[str], env: Mapping[str, str], near: str, launchers: LauncherFiles
+) -> list[Service]:
+    """The recipes that `make ARGUMENTS` runs, from the nearest Makefile that has any."""
+    given = dict(word.split("=", 1) for word in arguments if re.match(r"\w+=", word))
+    goals = [word for word in arguments if re.fullmatch(r"\w[\w./-]*", word)]
+    paths = [path for path in sorted(launchers.relevant) if goals and _NAME.search(path)]
+    paths.sort(key=lambda path: -shared_start(path.split("/"), near.split("/")))
+    found = ([*_recipes(path, launchers, env, given, goals)] for path in paths)
+    return next(filter(None, found), [])
+
+
+def _recipes(
+    path: str,
+    launchers: LauncherFiles,
+    outer: Mapping[str, str],
+    given: Mapping[str, str],
+    goals: list[str],
+) -> Iterator[Service]:
+    """Those of the goals and their prerequisites; with no goal, all."""
     text = launchers.text(path)
-    variables = dict(launchers.env)
+    variables = dict(outer)
     exported, recipes, target, number = [], [], "", 1
     specific: dict[str, dict[str, str]] = {}
     needs: dict[str, list[str]] = {}
@@ -45,6 +68,11 @@ def read(path: str, launchers: LauncherFiles) -> Iterator[Service]:
             else:
                 needs[target] = rule[2].partition("#")[0].split()
         number += found[0].count("\n") + 1
+    variables |= given
+    wanted = [*goals]
+    for goal in wanted:
+        wanted += [each for each in needs.get(goal, ()) if each not in wanted]
+    recipes = [each for each in recipes if not goals or each[2] in wanted]
     env = {name: _expand(variables[name], variables) for name in exported}
     hidden = bool(re.search(r"(?m)^-?include ", text))
     for recipe, at, owner in recipes:

@@ -2,6 +2,7 @@
 
 import re
 
+from celery_queue_lint.deploy.formats import celeryd
 from celery_queue_lint.deploy.launcher_files import LauncherFiles
 from celery_queue_lint.deploy.service import Service
 from celery_queue_lint.model.values import HOLE, Location
@@ -22,6 +23,8 @@ def find(path: str, launchers: LauncherFiles) -> list[str]:
 
 def read(path: str, launchers: LauncherFiles) -> list[Service]:
     text = launchers.text(path)
+    if celeryd.is_init_script(text) and launchers.once(celeryd.files, ""):
+        return []  # Its workers are those of its files of variables.
     found = [Service(text, Location(path, 1))]
     for each in _IN_A_WRITTEN_UNIT.finditer(text) if "<<" in text else ():
         # Blank lines keep its line number. The script's variables are not followed into it.

@@ -61,7 +61,9 @@ def _services(paths: list[str], instance: str, launchers: LauncherFiles) -> Iter
     for value, at in given.get("EnvironmentFile", ()):
         source = launchers.by_ending(value.lstrip("-"), at.path)
         if not source and "CELERYD_NODES" in str(given.get("ExecStart")):
-            source = launchers.once(celeryd.only_file, "")
+            # An installer may give the file another name than it has in the project.
+            alike = launchers.once(celeryd.files, "")
+            source = alike[0] if len(alike) == 1 else None
         env |= launchers.variables_in(source) if source else {}
         hidden = hidden or not source
     folder, name = posixpath.split(paths[0])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from functools import cached_property
+from functools import cached_property, partial
 
 from celery_queue_lint import limits
 from celery_queue_lint.python.interpreter import functions, lazy_scope
@@ -185,7 +185,17 @@ class Class(Object):
         if made_by and made_by.name == "enum.auto" and "enum.StrEnum" in bases:
             value = name.lower()
         mixed_in = "builtins.str" in bases or "builtins.int" in bases
-        return EnumMember(name, value, acts_as_value=prints or mixed_in, prints_value=prints)
+        member = EnumMember(name, value, acts_as_value=prints or mixed_in, prints_value=prints)
+        member.method = partial(self._method_of, member)
+        return member
+
+    def _method_of(self, member: EnumMember, name: str, frame: Frame) -> object:
+        found = value_of(self.lookup(name))
+        if not isinstance(found, functions.Function) or found.binds in ("static", "class"):
+            return None
+        if found.binds == "property":
+            return found.call(Arguments(frame.at, member), frame)
+        return functions.Partial(found, [member], None, None)
 
     def elements(self, frame: Frame) -> tuple[list[Write], Unknown | None]:
         if not self._enum_bases:

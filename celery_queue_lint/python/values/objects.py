@@ -211,11 +211,12 @@ class EnumMember(Object):
         self.value = value
         self.acts_as_value = acts_as_value
         self.prints_value = prints_value
+        self.method: Callable[[str, Frame], object] = lambda name, frame: None
 
     def attribute(self, name: str, frame: Frame) -> object:
         if name in ("name", "value"):
             return self.name if name == "name" else self.value
-        return super().attribute(name, frame)
+        return self.method(name, frame) or super().attribute(name, frame)
 
 
 def forced(value: object) -> object:

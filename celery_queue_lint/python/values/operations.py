@@ -58,7 +58,7 @@ _WILD_FORMAT = re.compile(r"\{[^{}]*[.\[{]|[:%][^{}%]{0,4}(\d{4}|\*)")
 def attribute(value: object, name: str, frame: Frame) -> object:
     if isinstance(value, Object) and len(options(value)) == 1:
         if isinstance(value, EnumMember) and name not in ("name", "value") and value.acts_as_value:
-            return attribute(value.value, name, frame)
+            return value.method(name, frame) or attribute(value.value, name, frame)
         return value.attribute(name, frame)
     if isinstance(value, Object):
         # An attribute of None would have raised, so it is no possible value.

@@ -40,7 +40,10 @@ class WorkerBuilder:
             launch = command.launch
             workers = list(self._workers(command))
             # A loop in a script starts several. A service's other ways are only alternatives.
-            is_one = launch.service.name and (not launch.through or 0 < launch.share < 1)
+            is_sure = launch.share >= 1 and not launch.origin.path.endswith(".py")
+            is_one = launch.service.name and (
+                0 < launch.share < 1 or not (launch.through or is_sure)
+            )
             queues = () if is_one else tuple(q for each in workers for q in each.queues.possible)
             for worker in workers:
                 # The arms of a condition may spell one worker in two ways.
