@@ -11,7 +11,7 @@ from tree_sitter import Node
 
 from celery_queue_lint.deploy import aliases, signals, unread, unseen
 from celery_queue_lint.deploy.formats import makefile
-from celery_queue_lint.deploy.launch import UNSET, Launch, celery_arguments
+from celery_queue_lint.deploy.launch import UNSET, Launch, celery_arguments, only_talks
 from celery_queue_lint.deploy.launcher_files import LauncherFiles
 from celery_queue_lint.deploy.service import MalformedError, Service
 from celery_queue_lint.deploy.shell.parsing import line_of_lost_worker, parse
@@ -29,6 +29,9 @@ _ONLY_HANDLES_FILES = re.compile(
 )
 _SETS_UP_TOOLS = re.compile(r"/etc/(profile|bash)|activate|\.bashrc|\.profile| init|hook|-agent")
 _MAY_LEAD_ON = re.compile(r"celery|worker|/|\.(?:sh|py)$|^make$|supervisord")
+_IS_A_COMMAND_LINE = re.compile(
+    r"(?:.*&& )?(?:exec |\w+ run |python3? -m |\S*/)?celery (?:-A |--app[ =])"
+)
 _TAKES_A_LOCK = re.compile(r"single-beat|\w*lock|lockrun")
 _ASSIGNMENT = re.compile(r"(\w+)=(.*)", re.DOTALL)
 
@@ -250,6 +253,11 @@ class _Chain:
                 return
             elif name == "make" and self.service.group and self._make(rest, env, state):
                 return
+            elif index and (lines := _whole_commands(words[index:])) and word == lines[0]:
+                # `parallel`, `tmux` and the like run each of these in a shell.
+                for line in lines if not only_talks(words[0]) else ():
+                    self.process(line, _child(state, env, []), at, "bash")
+                return
             elif name in _TAKE_A_COMMAND_LINE and (lines := [w for w in rest if " " in w]):
                 program = "celery " if "celery.__main__.main" in rest else ""
                 for line in lines:
@@ -283,7 +291,9 @@ class _Chain:
                     if name in words or f"/{path}".endswith(f"/{name}")
                 ]
                 found = Launch((), env, self.service, at, tuple(named), doubt=doubt)
-                self.suspects.append(replace(found, arguments=unseen.arguments_in(words)))
+                # Django Channels has a command of this name.
+                if named or "runworker" not in words:
+                    self.suspects.append(replace(found, arguments=unseen.arguments_in(words)))
 
     def _make(self, arguments: list[str], env: dict[str, str], state: State) -> bool:
         before, near = len(self.found), f"{self.service.home or self.service.location.path}/"
@@ -359,6 +369,10 @@ def _child(state: State, env: Mapping[str, str], arguments: list[str]) -> State:
     child = State({**variables}, set(variables), known, state.budget, state.unset, state.sealed)
     child.share = state.share
     return child
+
+
+def _whole_commands(words: list[str]) -> list[str]:
+    return [word for word in words if _IS_A_COMMAND_LINE.match(word)]
 
 
 def _may_be_script(word: str, index: int) -> bool:

@@ -140,7 +140,7 @@ def built(
 def presumed(launchers: LauncherFiles, reference: str = "") -> Image:
     """For a service that names a built image: what the project's Dockerfiles agree on.
 
-    `acme/backend:1.2` narrows them to those whose path has the word `backend`.
+    `acme/backend:1.2` narrows them to those whose path has the word `backend`, or to that stage.
     """
     return launchers.once(_agreed, name_in(reference))
 
@@ -171,10 +171,11 @@ def _dockerfiles(_: str, launchers: LauncherFiles) -> list[str]:
 def _agreed(name: str, launchers: LauncherFiles) -> Image:
     paths = launchers.once(_dockerfiles, "")
     role = {*[each for each in words_of(name) if each not in ("server", "service", "image")][-1:]}
-    paths = [p for p in paths if not role.isdisjoint(words_of(p))] or paths
+    staged = [p for p in paths if role & launchers.once(_stage_names, p)]
+    paths = [p for p in paths if not role.isdisjoint(words_of(p))] or staged or paths
     paths = [p for p in paths if _HAS_PYTHON.search(launchers.files.read(p))] or paths
     paths = [p for p in paths if not is_for_development(p) and not is_sample(p)] or paths
-    images = [launchers.once(built, path) for path in paths]
+    images = [_for_role(path, role, launchers) for path in paths]
     images = [each for each in images if each.entrypoint or each.command] or images
     images = [each for each in images if _may_run_celery(each, launchers)] or images
     if len(images) == 1:
@@ -189,6 +190,17 @@ def _agreed(name: str, launchers: LauncherFiles) -> Image:
         },
         copies={inside: source for image in images for inside, source in image.copies.items()},
     )
+
+
+def _stage_names(path: str, launchers: LauncherFiles) -> set[str]:
+    """Of those that start something: a stage named `backend` may be only a base of the others."""
+    found = stages(path, launchers, {})
+    return {name for name, image in found.items() if image.command or image.entrypoint}
+
+
+def _for_role(path: str, role: set[str], launchers: LauncherFiles) -> Image:
+    names = role & launchers.once(_stage_names, path)
+    return built(path, launchers, min(names)) if names else launchers.once(built, path)
 
 
 def _scripts(image: Image, launchers: LauncherFiles) -> list[str]:
@@ -271,4 +283,6 @@ def _has_own_dockerfile(name: str, launchers: LauncherFiles) -> bool:
     """`acme/importer` is what `importer/Dockerfile` builds, if that starts Celery."""
     role = {*words_of(name)[-1:]}
     paths = [path for path in launchers.once(_dockerfiles, "") if role & {*words_of(path)}]
-    return bool(paths) and all(_may_run_celery(launchers.once(built, p), launchers) for p in paths)
+    return bool(paths) and all(
+        _may_run_celery(_for_role(p, role, launchers), launchers) for p in paths
+    )

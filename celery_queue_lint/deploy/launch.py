@@ -17,7 +17,8 @@ SHAPES_WORKER = re.compile(
 """The variables of a worker's environment that may change what it does."""
 
 _ONLY_TALKS = re.compile(
-    r"echo|printf|p?kill(all)?|p?grep|ps|which|type|test|\[\[?|:|airflow|pip3?|log\w*"
+    r"""(?x) p?kill(all)?|p?grep|ps|which|type|test|\[\[?|:|airflow|pip3?
+    | _?(?:log|print|echo|info|warn|error|die|say|msg|note|usage|hint)\w*"""
 )
 # What envsubst, a template or a deploy script fills in before the command runs.
 _PLACEHOLDER = re.compile(r"[$#]?\{[^\0]*|\$[A-Za-z_(].*|%\(.*|<[\w-]+>|__[A-Z_]+__|@[A-Z_]+@")
@@ -75,9 +76,13 @@ def count_in(text: object) -> int | None:
     return int(text) if isinstance(text, str) and re.fullmatch(r"[0-9]{1,6}", text) else None
 
 
+def only_talks(program: str) -> bool:
+    return bool(_ONLY_TALKS.fullmatch(posixpath.basename(program)))
+
+
 def celery_arguments(words: Sequence[str], role: str = "worker") -> tuple[str, ...] | None:
     """The words after `celery`, if its subcommand is `role`. Any wrapper may stand before it."""
-    if not words or _ONLY_TALKS.fullmatch(posixpath.basename(words[0])):
+    if not words or only_talks(words[0]):
         return None
     if _MANAGES_SERVICES.search(" ".join(words)):
         return None

@@ -12,6 +12,7 @@ from celery_queue_lint.deploy.formats.compose_files import Services
 from celery_queue_lint.deploy.interpolation import interpolate
 from celery_queue_lint.deploy.launch import UNSET, count_in
 from celery_queue_lint.deploy.launcher_files import LauncherFiles
+from celery_queue_lint.deploy.purpose import is_for_production
 from celery_queue_lint.deploy.service import Service
 from celery_queue_lint.deploy.yaml_data import (
     RESET,
@@ -166,7 +167,7 @@ class _Reader:
             env=env,
             sealed=True,
             hidden_env=hidden,
-            development=self._mounts_source(),
+            development=self._mounts_source() and not is_for_production(self.path),
             replicas=count_in(self._text(scale)),
             copies={
                 word: found

@@ -262,6 +262,11 @@ def _wraps(arguments: Arguments, frame: Frame) -> object:
     return Native(lambda later, frame: _update_wrapper(later.get(0), wrapped, frame))
 
 
+def _made_a_decorator(arguments: Arguments, frame: Frame) -> object:
+    """The function that it is given runs at each call, not when something is decorated."""
+    return Native(lambda _, frame: frame.unknown("a wrapper of another package is not followed"))
+
+
 def _compile(arguments: Arguments, frame: Frame) -> object:
     text, flags = arguments.get(0, "pattern"), arguments.get(1, "flags", 0)
     if isinstance(text, str) and flags in (0, re.IGNORECASE):
@@ -367,6 +372,7 @@ _MODELS: dict[str, Model] = {
     "dataclasses.field": field_default,
     "copy.copy copy.deepcopy": _copy,
     "django.utils.module_loading.import_string importlib.import_module": _by_name,
+    "decorator.decorator wrapt.decorator wrapt.function_wrapper": _made_a_decorator,
     "functools.partial": _partial,
     "functools.update_wrapper": lambda arguments, frame: _update_wrapper(
         arguments.get(0, "wrapper"), arguments.get(1, "wrapped"), frame

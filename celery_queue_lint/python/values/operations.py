@@ -144,7 +144,9 @@ def as_text(value: object, frame: Frame) -> object:
                 return frame.unknown("how an enum member prints depends on the Python version")
             option = option.value
         if isinstance(option, Unknown):
-            return option
+            # The text of a row or of a path is no longer that object.
+            is_object = option.made_by or type(option) not in (Unknown, UnsetVariable)
+            return option.derived() if is_object and option.template == HOLE else option
         if isinstance(option, Object):
             return frame.unknown("an object is used as text")
         return str(option)

@@ -61,7 +61,8 @@ REMOVED = ("--autoreload", "--no-execv", "--maxtasksperchild", "--maxmemperchild
 def spellings_of(command: str, version: CeleryVersion) -> Spellings:
     if version < (5, 0, 0):
         # Celery's own options could stand anywhere.
-        own, shared = spellings_of(command, (5, 3, 1)), NEWEST["celery"]
+        own = spellings_of("worker" if command == "celery" else command, (5, 3, 1))
+        shared = NEWEST["celery"]
         old = _table("--maxtasksperchild --maxmemperchild")
         return Spellings(
             {**own.options, **shared.options, **old}, {**own.switches, **shared.switches}
