@@ -18,7 +18,7 @@ from celery_queue_lint.model.topology import Topology
 from celery_queue_lint.model.values import Location
 from celery_queue_lint.text.secrets import redact
 from celery_queue_lint.text.spelling import nearest
-from celery_queue_lint.workspace import git
+from celery_queue_lint.workspace import forking, git
 from celery_queue_lint.workspace import settings as settings_table
 from celery_queue_lint.workspace.cache import Cache
 from celery_queue_lint.workspace.disk import Disk
@@ -185,24 +185,32 @@ class Session:
     def _read(self, cache: Cache) -> Project:
         # Imported late: a run in which nothing changed never needs the evaluator.
         from celery_queue_lint.deep_stack import run_deep
-        from celery_queue_lint.semantics.reuse import loader, reused
+        from celery_queue_lint.semantics.reuse import reused
+        from celery_queue_lint.semantics.sources import Sources
 
         steps: list[Step] = [("Reading files", 0, 1)]
 
+        sources = Sources(cache)
+
         def read() -> Project:
-            load = loader(cache)
-            if project := reused(cache, load):
+            if project := reused(sources):
                 return project
+            sources.parser.import_libcst_ahead()
             from celery_queue_lint.semantics.project import read_project
 
-            project = read_project(self.files, self.config, load, steps.append)
+            project = read_project(self.files, self.config, sources, steps.append)
             if project.tasks:
                 cache.save(project)
             return project
 
+        def show_progress() -> None:
+            with forking.not_forking:
+                self.on_progress(steps[-1])
+
         try:
-            return run_deep(read, lambda: self.on_progress(steps[-1]))
+            return run_deep(read, show_progress)
         finally:
+            sources.parser.close()
             self.on_progress(None)
 
 

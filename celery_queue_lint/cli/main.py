@@ -23,7 +23,7 @@ def command() -> NoReturn:
     """The entry point of a process that does nothing else."""
     # The process is short, and collecting its garbage costs a tenth of its time.
     gc.disable()
-    forking.is_allowed = True
+    forking.allow()
     with suppress(OSError):  # The command meets the same error, and names it.
         folder = Path.cwd().resolve()
         if top := git.git_root(folder):

@@ -12,16 +12,19 @@ from functools import cached_property
 from celery_queue_lint.model.config import Config
 from celery_queue_lint.python.interpreter.import_roots import ImportRoots
 from celery_queue_lint.python.syntax.outline import Statement
-from celery_queue_lint.python.syntax.source import Loader, SourceFile
+from celery_queue_lint.python.syntax.source import SourceFile
 from celery_queue_lint.semantics import words
+from celery_queue_lint.semantics.sources import Sources
 from celery_queue_lint.workspace import questions
 from celery_queue_lint.workspace.files import Files
 
 
 class Corpus:
-    def __init__(self, files: Files, config: Config, load: Loader, launchers: list[str]) -> None:
+    def __init__(
+        self, files: Files, config: Config, sources: Sources, launchers: list[str]
+    ) -> None:
         self.files = files
-        self._load = load
+        self._load = sources.load
         self.launchers = launchers
         self.read = files.read
         self.loaded: dict[str, SourceFile] = {}
@@ -31,7 +34,8 @@ class Corpus:
         self.seeded = self.matching(*words.SEEDS)
         self.sending = self.matching(*words.SENDS) if self.seeded else []
         starters = [path for path in self._checked if path.endswith(("sgi.py", "manage.py"))]
-        samples = map(self.load, sorted({*self.seeded, *self.sending, *starters}))
+        sources.expect(first := sorted({*self.seeded, *self.sending, *starters}))
+        samples = map(self.load, first)
         self.roots = ImportRoots(files.root.name, files.python, samples, config.source_roots)
 
     def is_checked(self, path: str) -> bool:

@@ -14,7 +14,6 @@ from celery_queue_lint.model.config import Config
 from celery_queue_lint.model.tasks import Task
 from celery_queue_lint.model.topology import Topology
 from celery_queue_lint.model.workers import Fleet
-from celery_queue_lint.python.syntax.source import Loader
 from celery_queue_lint.semantics import omissions
 from celery_queue_lint.semantics.celery.library import CeleryMachine
 from celery_queue_lint.semantics.corpus import Corpus
@@ -30,6 +29,7 @@ from celery_queue_lint.semantics.search import call_sites
 from celery_queue_lint.semantics.search.discovery import discover
 from celery_queue_lint.semantics.settings.places import routes_place
 from celery_queue_lint.semantics.settings.precedence import as_flag
+from celery_queue_lint.semantics.sources import Sources
 from celery_queue_lint.semantics.suppressions import suppressions
 from celery_queue_lint.semantics.tasks.building import Context
 from celery_queue_lint.semantics.tasks.names import TaskNames
@@ -44,10 +44,12 @@ Progress = Callable[[tuple[str, int, int]], None]
 """Told the name of the step that starts, its number, and the number of steps."""
 
 
-def read_project(files: Files, config: Config, load: Loader, progress: Progress) -> model.Project:
+def read_project(
+    files: Files, config: Config, sources: Sources, progress: Progress
+) -> model.Project:
     launchers = LauncherFiles(files, config.env)
     launchers.candidates = survey.candidates(launchers)
-    corpus = Corpus(files, config, load, launchers.candidates)
+    corpus = Corpus(files, config, sources, launchers.candidates)
     given = config.celery_version
     version, version_source = (given, "settings") if given else celery_version.detect(files)
 

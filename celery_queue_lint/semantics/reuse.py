@@ -1,21 +1,13 @@
 """Keeps the last model where edits change nothing that was learnt of the files."""
 
-import functools
-
 from celery_queue_lint.model.project import Project
 from celery_queue_lint.python.syntax.replay import DiffersError, Replay
-from celery_queue_lint.python.syntax.source import Loader, SourceFile
+from celery_queue_lint.semantics.sources import Sources
 from celery_queue_lint.workspace.answers import still_hold
-from celery_queue_lint.workspace.cache import Cache
 
 
-def loader(cache: Cache) -> Loader:
-    return functools.cache(
-        lambda path: SourceFile(path, cache.files.peek(path), *cache.summaries(path))
-    )
-
-
-def reused(cache: Cache, load: Loader) -> Project | None:
+def reused(sources: Sources) -> Project | None:
+    cache, load = sources.cache, sources.load
     edited, peek = cache.edited(), cache.files.peek
     if edited is None or not all(still_hold(cache.answers(), path, peek(path)) for path in edited):
         return None

@@ -5,18 +5,17 @@ import json
 import os
 import stat
 import sys
-from collections.abc import Callable
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
 
-from celery_queue_lint.workspace.forking import forked
+from celery_queue_lint.workspace.forking import Child
 
 CACHE_FOLDER = ".celery-queue-lint-cache"
 _NO_WAITING = getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
 _Ahead = tuple[bytes, tuple[str, str], list[int]]
-_waiting: list[Callable[[], _Ahead | None]] = []
+_waiting: list[Child] = []
 _suspects: dict[tuple[str, str], list[int]] = {}
 
 
@@ -38,9 +37,9 @@ def digest_of(content: bytes) -> str:
 @cache
 def of_linter() -> bytes:
     """Of its own source, since installs from git may share a version number."""
-    if _waiting and (ahead := _waiting.pop()()):
+    if _waiting and (ahead := _waiting.pop().last_answer()):
         _suspects[ahead[1]] = ahead[2]
-        return ahead[0]
+        return bytes(ahead[0])
     digest = sha256(sys.version.encode())
     for folder, folders, names in os.walk(Path(__file__).parents[1]):
         folders[:] = sorted(name for name in folders if name != "__pycache__")
@@ -65,7 +64,7 @@ def check_ahead(root: Path) -> None:
         return of_linter(), (str(root), checksum.decode()), differing
 
     if os.path.isfile(model):
-        _waiting.append(forked(compare))
+        _waiting.append(Child(compare).ask())
 
 
 def suspects(root: Path, checksum: str) -> list[int] | None:

@@ -170,10 +170,10 @@ class _Outliner:
             case ast.Global(names) | ast.Nonlocal(names):
                 row[6] = names
             case ast.Import(names):
-                row[7] = [Import(0, each.name, "", each.asname or "") for each in names]
+                row[7] = [[0, each.name, "", each.asname or ""] for each in names]
             case ast.ImportFrom(module, names, level):
-                row[7] = [Import(level, module or "", n.name, n.asname or "") for n in names]
-        row[5] += [each.binds for each in row[7]]
+                row[7] = [[level, module or "", n.name, n.asname or ""] for n in names]
+        row[5] += [Import(*each).binds for each in row[7]]
         return row
 
 

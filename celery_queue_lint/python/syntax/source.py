@@ -4,10 +4,9 @@ import ast
 import re
 import warnings
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from hashlib import sha256
-from importlib.util import decode_source
 from itertools import accumulate, count
 from operator import add
 from typing import Any
@@ -22,6 +21,7 @@ from celery_queue_lint.python.syntax.outline import (
     mutates,
     steps_of,
 )
+from celery_queue_lint.python.syntax.parsing import Parser, decoded
 from celery_queue_lint.text.offsets import offsets_of
 
 Summary = dict[str, Any]
@@ -38,15 +38,23 @@ class SourceFile:
     an edit, whose unchanged statements are reused.
     """
 
-    def __init__(self, path: str, content: bytes, summary: Summary, earlier: Summary) -> None:
+    def __init__(
+        self,
+        path: str,
+        content: bytes,
+        summary: Summary,
+        earlier: Summary,
+        parser: Parser | None = None,
+    ) -> None:
         self.path = path
+        self._parser = parser or Parser()
         self.summary = summary
         self.raw = ""
         self._later: outlining.Later = {}
         try:
-            self.raw = _decode(content)
+            self.raw = decoded(content)
             if not summary:
-                summary["rows"] = outlining.rows_of_module(self.raw, self._later)
+                summary["rows"] = self._parser.rows(path, self.raw, self._later)
         except UnreadableError as error:
             summary.update(rows=[], error=[str(error), error.line])
         self.error: tuple[str, Location] | None = None
@@ -147,10 +155,7 @@ class SourceFile:
             return nodes.Opaque(f"the statement is past the limit of {limit}")
         key = self.summary["code"][statement.label]
         encoded = self.summary["nodes"].get(key) or self._earlier.get(key)
-        if encoded is None:
-            from celery_queue_lint.python.syntax.lower import lower
-
-            encoded = nodes.encode(lower(statement.kind, code))
+        encoded = encoded or self._parser.lowered(statement.kind, code)
         self.summary["nodes"][key] = encoded
         node: nodes.Node = nodes.decode(encoded, statement.head)
         return node
@@ -175,19 +180,5 @@ class SourceFile:
         return [self.literal(each) for each in found if isinstance(each, nodes.String)]
 
 
-Loader = Callable[[str], SourceFile]
-
-
 def digest_of(text: str) -> str:
     return sha256(text.encode(errors="replace")).hexdigest()[:24]
-
-
-def _decode(content: bytes) -> str:
-    if len(content) > limits.FILE_BYTES:
-        raise UnreadableError(f"it is past the limit of {limits.FILE_BYTES:,} bytes")
-    if b"\0" in content:
-        raise UnreadableError("it holds NUL bytes; Python source is UTF-8, not UTF-16 or binary")
-    try:
-        return decode_source(content)
-    except (SyntaxError, UnicodeError, LookupError) as error:
-        raise UnreadableError(f"its encoding is wrong ({error})") from error

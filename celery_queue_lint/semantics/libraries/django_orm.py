@@ -1,6 +1,7 @@
 """Django's models, querysets and transactions."""
 
 import re
+from functools import cache
 
 from celery_queue_lint.python.interpreter.classes import Class
 from celery_queue_lint.python.interpreter.machine import Machine
@@ -62,6 +63,7 @@ def is_relation(model: Class, name: str) -> bool:
     return any(steps_of(use)[-1] in _TO_ONE for field in fields for use in field.uses)
 
 
+@cache
 def writes(use: str) -> bool:
     *owners, name = steps_of(use)
     if owners and _NOT_A_ROW.search(owners[-1]):

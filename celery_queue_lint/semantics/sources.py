@@ -1,0 +1,24 @@
+"""The Python files of one reading, each parsed once and with what the cache knows of it."""
+
+from collections.abc import Iterable
+
+from celery_queue_lint.python.syntax.parsing import Parser
+from celery_queue_lint.python.syntax.source import SourceFile
+from celery_queue_lint.workspace.cache import Cache
+
+
+class Sources:
+    def __init__(self, cache: Cache) -> None:
+        self.cache = cache
+        self.parser = Parser()
+        self._loaded: dict[str, SourceFile] = {}
+
+    def load(self, path: str) -> SourceFile:
+        if path not in self._loaded:
+            content, summaries = self.cache.files.peek(path), self.cache.summaries(path)
+            self._loaded[path] = SourceFile(path, content, *summaries, self.parser)
+        return self._loaded[path]
+
+    def expect(self, paths: Iterable[str]) -> None:
+        new = (path for path in paths if not self.cache.summaries(path)[0])
+        self.parser.outline_all({path: self.cache.files.peek(path) for path in new}, self.load)
