@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from celery_queue_lint.errors import LintError
-from celery_queue_lint.model.tasks import Task
+from celery_queue_lint.model.tasks import TIME_LIMITS, Task
 from celery_queue_lint.model.values import Location
 from celery_queue_lint.text.durations import parse_duration
 from celery_queue_lint.text.secrets import redact
@@ -16,7 +16,6 @@ from celery_queue_lint.text.spelling import nearest, suggestion
 
 COLUMNS = ("task", "path", "queue", "tolerance", "reason", "time_limit", "idempotent")
 _ANSWERS = COLUMNS[3:]
-_LIMITS = ("time_limit", "soft_time_limit")
 _FORMULA = ("=", "+", "-", "@")
 _CLOCK = re.compile(r"(\d{1,3}):([0-5]\d):([0-5]\d)")
 _YES = re.compile(r"(?i)(?:yes|true|y|x|1|\u2713|\u2714)(?:$|\s*[-:,;.(]\s*)")
@@ -97,12 +96,14 @@ def _header(file: Path, lines: list[str]) -> tuple[int, str, list[str]]:
             if "task" not in header or sum(map(bool, header)) < 2:
                 continue
             for name, cell in zip(header, cells, strict=True):
-                absent = [each for each in _ANSWERS if each not in header and name not in _LIMITS]
+                absent = [
+                    each for each in _ANSWERS if each not in header and name not in TIME_LIMITS
+                ]
                 meant = next((e for e in absent if e in name), "") or nearest(name, absent, 0.8)
                 if meant or (name in COLUMNS and header.count(name) > 1):
                     cause = f"should be headed `{meant}`" if meant else "is there twice"
                     raise LintError(f"{file}: line {number}: the column `{cell}` {cause}")
-            if not {*header}.isdisjoint(_ANSWERS + _LIMITS):
+            if not {*header}.isdisjoint(_ANSWERS + TIME_LIMITS):
                 return number, delimiter, header
     raise LintError(
         f"{file}: no row heads a `task` column and one of {', '.join(_ANSWERS)}; "
@@ -122,7 +123,7 @@ def _cell(text: str) -> str:
 
 def _answer(row: dict[str, str], tasks: Mapping[str, Task]) -> Answer | None:
     name, tolerance, reason, _, idempotent = (row.get(k, "") for k in ("task", *_ANSWERS))
-    if not any(map(row.get, _ANSWERS + _LIMITS)):
+    if not any(map(row.get, _ANSWERS + TIME_LIMITS)):
         return None
     if row[""]:
         raise _CellError("reason", "the row has more cells than the header; is a text unquoted?")
@@ -136,7 +137,7 @@ def _answer(row: dict[str, str], tasks: Mapping[str, Task]) -> Answer | None:
         task,
         _seconds("tolerance", tolerance),
         _comment(reason),
-        {key: seconds for key in _LIMITS if (seconds := _seconds(key, row.get(key, "")))},
+        {key: seconds for key in TIME_LIMITS if (seconds := _seconds(key, row.get(key, "")))},
         _idempotent(idempotent, task),
     )
 
@@ -150,7 +151,7 @@ def _seconds(column: str, cell: str) -> float | None:
     text = re.sub(r"(?<=\d),(?=\d)", ".", cell)
     if clock := _CLOCK.fullmatch(text):
         text = "{}h {}m {}s".format(*clock.groups())
-    is_bare = column in _LIMITS and text[-1].isdigit() and not re.search(r"[^\d.]", text)
+    is_bare = column in TIME_LIMITS and text[-1].isdigit() and not re.search(r"[^\d.]", text)
     if not (seconds := parse_duration(f"{text} s" if is_bare else text.removesuffix("."))):
         raise _CellError(column, f"`{cell}` is not a duration such as `30 min` or `2 hours`")
     return seconds

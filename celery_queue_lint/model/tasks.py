@@ -6,6 +6,8 @@ from typing import NamedTuple
 from celery_queue_lint.model.arguments import Parameter
 from celery_queue_lint.model.values import Known, Location, Seconds, Unresolved, Value
 
+TIME_LIMITS = ("time_limit", "soft_time_limit")
+
 
 class Tolerance(NamedTuple):
     """`seconds` is None when the marker has no readable duration."""

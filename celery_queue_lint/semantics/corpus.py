@@ -3,7 +3,6 @@
 After `read`, any edit of the file costs a new reading of the project. Prefer a question.
 """
 
-import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -15,6 +14,7 @@ from celery_queue_lint.python.syntax.outline import Statement
 from celery_queue_lint.python.syntax.source import SourceFile
 from celery_queue_lint.semantics import words
 from celery_queue_lint.semantics.sources import Sources
+from celery_queue_lint.text.module_paths import leaf_of, stem_of
 from celery_queue_lint.workspace import questions
 from celery_queue_lint.workspace.files import Files
 
@@ -81,14 +81,13 @@ class Corpus:
                     yield source, statement
 
     def may_import(self, path: str, module: str) -> bool:
-        package, name = posixpath.split(module.removesuffix(".py"))
-        if name == "__init__":
-            name = "" if path.startswith(package) else posixpath.basename(package)
-        return path == module or self.holds(path, name)
+        """Within a package, a relative import need not name it."""
+        is_within = module.endswith("__init__.py") and path.startswith(stem_of(module))
+        return path == module or is_within or self.holds(path, leaf_of(module))
 
     def reexporters(self, module: str) -> list[str]:
         """The files that may import all the names of a module."""
-        name = posixpath.basename(module.removesuffix(".py").removesuffix("/__init__"))
+        name = leaf_of(module)
         return [*self._star_importers.get(name, ()), *self._star_importers.get("", ())]
 
     @cached_property

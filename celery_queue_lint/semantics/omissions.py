@@ -1,9 +1,10 @@
 """Says what the reader could not read or follow, so that no task is dropped in silence."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from celery_queue_lint.model.values import Location, Unreadable, Unresolved
+from celery_queue_lint.python.values.objects import Unknown
 from celery_queue_lint.semantics.celery.definitions import Definition
 from celery_queue_lint.semantics.celery.library import CeleryMachine
 
@@ -43,9 +44,13 @@ def lost_tasks(machine: CeleryMachine, discovered: Collection[Definition]) -> li
         for each in machine.definitions[len(discovered) :]
         if each.subject.frame.at not in made_at
     ]
-    found = {
-        cause.at: Unresolved(cause.reason, cause.at, cause.remedy)
-        for app, cause in (*machine.lost, *late)
-        if (app is None or app.certain) and machine.corpus.is_checked(cause.at.path)
-    }
-    return [found[at] for at in sorted(found)]
+    return _checked(machine, (why for app, why in (*machine.lost, *late) if not app or app.certain))
+
+
+def switched_off(machine: CeleryMachine) -> list[Unresolved]:
+    return _checked(machine, machine.switched_off)
+
+
+def _checked(machine: CeleryMachine, causes: Iterable[Unknown]) -> list[Unresolved]:
+    found = {each.at: Unresolved(each.reason, each.at, each.remedy) for each in causes}
+    return [found[at] for at in sorted(found) if machine.corpus.is_checked(at.path)]

@@ -76,8 +76,7 @@ def read_project(
     settings = [each.settings for each in registry.contexts]
     sends += call_sites.read_schedules(machine, settings)
     lost = omissions.lost_tasks(machine, definitions)
-    # A task that is only switched off keeps its name, and hides no other.
-    is_complete = not (any(not each.remedy for each in lost) or omissions.unreadable(machine))
+    is_complete = not (lost or omissions.unreadable(machine))
     names = TaskNames(machine, registry.tasks, is_complete)
     dispatches = build_dispatches(machine, sends, registry, names)
     declared = {queue.name for each in registry.contexts for queue in each.routing.declared}
@@ -96,7 +95,7 @@ def read_project(
         suppressions=(*suppressions(corpus, fleet), *registry.suppressions),
         django_settings=", ".join(sorted({n for n, _ in machine.django.chosen.values() if n})),
         unreadable=tuple(dict.fromkeys([*fleet.unreadable, *omissions.unreadable(machine)])),
-        lost=tuple(lost),
+        lost=(*lost, *omissions.switched_off(machine)),
     )
 
     progress(("Reading the bodies of tasks", 5, 5))

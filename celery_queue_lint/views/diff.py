@@ -5,16 +5,17 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from celery_queue_lint.engine import Report
+from celery_queue_lint.model.tasks import TIME_LIMITS
 from celery_queue_lint.report import json_report, markdown, phrases
 from celery_queue_lint.report.text import Page
 from celery_queue_lint.rules.catalogue import ON_CHANGES
 from celery_queue_lint.text.durations import count, say
 from celery_queue_lint.text.secrets import redact
 from celery_queue_lint.views import diff_order, diff_rows
-from celery_queue_lint.views.diff_rows import LIMITS, SECTIONS, UNRESOLVED, Row
+from celery_queue_lint.views.diff_rows import SECTIONS, UNRESOLVED, Row
 from celery_queue_lint.views.shared import position, yes_no
 
-_DURATIONS = (*LIMITS, "tolerance", "latency", "period")
+_DURATIONS = (*TIME_LIMITS, "tolerance", "latency", "period")
 _TOLD = ("queues", "workers", "period", "time_limit")
 _NOTHING = "This change does nothing to tasks, queues, limits, schedules or workers"
 _ORDER = "Deploy in this order"

@@ -7,13 +7,12 @@ from typing import Any, NamedTuple
 from celery_queue_lint.model.arguments import Parameter
 from celery_queue_lint.model.change import Change
 from celery_queue_lint.model.project import Dispatch, Via
-from celery_queue_lint.model.tasks import Task
+from celery_queue_lint.model.tasks import TIME_LIMITS, Task
 from celery_queue_lint.model.topology import Topology
 from celery_queue_lint.model.values import Location, Value
 from celery_queue_lint.model.workers import Worker
 
 SECTIONS = ("tasks", "queues", "limits", "schedules", "workers")
-LIMITS = ("time_limit", "soft_time_limit")
 UNRESOLVED = "?"
 _OF_WORKER = ("pool", "concurrency", "autoscale", "prefetch_multiplier", "disable_prefetch")
 
@@ -52,7 +51,7 @@ def _compared(
         return
     for key, value in new.items():
         if old[key] != value:
-            is_limit = section == "tasks" and key in LIMITS
+            is_limit = section == "tasks" and key in TIME_LIMITS
             yield Row("limits" if is_limit else section, name, "changed", key, old[key], value, at)
 
 
@@ -60,7 +59,7 @@ def _tasks(change: Change) -> Iterator[Row]:
     def facts(topology: Topology, task: Task) -> Facts:
         values: dict[str, Value[Any]] = {
             key: getattr(task, key)
-            for key in (*LIMITS, "acks_late", "reject_on_worker_lost", "priority")
+            for key in (*TIME_LIMITS, "acks_late", "reject_on_worker_lost", "priority")
         }
         return {
             "name": UNRESOLVED if task.unresolved_name else task.name,
@@ -154,7 +153,7 @@ def _workers(change: Change) -> Iterator[Row]:
     def facts(worker: Worker) -> Facts:
         return {
             "queues": UNRESOLVED if worker.queues.unresolved else sorted(worker.possible_queues),
-            **{key: _plain(getattr(worker, key)) for key in (*_OF_WORKER, *LIMITS)},
+            **{key: _plain(getattr(worker, key)) for key in (*_OF_WORKER, *TIME_LIMITS)},
             "replicas": UNRESOLVED if worker.replicas is None else worker.replicas,
         }
 

@@ -1,14 +1,9 @@
 """On random projects, `tasks` says what Celery does."""
 
-import contextlib
-import tempfile
-
 import pytest
-from hypothesis import given, note, reject
+from hypothesis import given
 
-from tests.project import Project
-from tests.real_celery.examples import examples
-from tests.real_celery.oracle import CeleryRaised
+from tests.real_celery.examples import examples, with_real_tasks
 from tests.real_celery.random_projects.strategy import projects
 
 _COMPARED = ("queue", "time_limit", "soft_time_limit", "acks_late", "unresolved")
@@ -22,16 +17,7 @@ def show_crashes(monkeypatch):
 @examples(150)
 @given(files=projects())
 def test_tasks_have_the_values_that_celery_gives_them(oracle, files):
-    for path, text in files.items():
-        note(f"--- {path}\n{text}")
-    with tempfile.TemporaryDirectory() as root, contextlib.chdir(root):
-        project = Project(root).write(files)
-        try:
-            real = oracle.tasks(root)
-        except CeleryRaised as error:
-            if "Cannot mix new" in str(error):
-                reject()
-            raise
+    with with_real_tasks(oracle, files) as (project, real):
         listed = project.json("tasks", "--no-cache", *oracle.linter_flags)["tasks"]
     assert real
     assert sorted(task["name"] for task in listed) == sorted(real)

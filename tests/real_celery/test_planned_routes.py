@@ -1,15 +1,12 @@
 """The routes that `plan` prints, and its edits, do under real Celery what the plan says."""
 
-import contextlib
 import shutil
-import tempfile
 
 import pytest
-from hypothesis import assume, event, given, note
+from hypothesis import event, given, note
 
-from tests.project import REPOSITORY, Project
-from tests.real_celery.examples import examples
-from tests.real_celery.oracle import CeleryRaised
+from tests.project import REPOSITORY
+from tests.real_celery.examples import examples, with_real_tasks
 from tests.real_celery.random_projects.strategy import projects
 from tests.workspace.repository import commit
 
@@ -128,15 +125,7 @@ def test_the_fixture_is_migrated_and_then_clean(project, oracle):
 @examples(20)
 @given(files=projects())
 def test_on_random_projects_each_task_gets_what_is_planned_or_is_listed(oracle, files):
-    for path, text in files.items():
-        note(f"--- {path}\n{text}")
-    with tempfile.TemporaryDirectory() as root, contextlib.chdir(root):
-        project = Project(root).write(files)
-        try:
-            before = oracle.tasks(root)
-        except CeleryRaised as error:
-            assume("Cannot mix new" not in str(error))
-            raise
+    with with_real_tasks(oracle, files) as (project, before):
         # Every other task is answered for. The rest must stay as they are.
         answered = sorted(before)[::2]
         rows = "".join(f"{name},1 day,9000\n" for name in answered)

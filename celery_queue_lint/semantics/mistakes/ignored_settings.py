@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
+from celery_queue_lint import limits
 from celery_queue_lint.model.project import IgnoredSetting
 from celery_queue_lint.python.syntax import nodes as n
 from celery_queue_lint.python.syntax.nodes import dotted
@@ -142,7 +143,7 @@ def _right_spelling(settings: Settings, key: str, name: str, in_code: bool, is_d
 
 def _may_equal(first: object, second: object, depth: int = 0) -> bool:
     first, second = plain(forced(first)), plain(forced(second))
-    if first is second or depth > 3:
+    if first is second or depth > limits.DEPTH_COMPARED:
         return True
     if isinstance(first, Dict) and isinstance(second, Dict):
         return first.entries.keys() == second.entries.keys() and all(

@@ -1,6 +1,5 @@
 """The statements that may import a module: by `import`, by its name in a string, or by a scan."""
 
-import posixpath
 import re
 from collections.abc import Collection, Iterator
 from functools import cache, cached_property
@@ -10,7 +9,8 @@ from celery_queue_lint.python.syntax.outline import Statement, steps_of
 from celery_queue_lint.python.syntax.source import SourceFile
 from celery_queue_lint.semantics.celery.library import CeleryMachine
 from celery_queue_lint.semantics.registration.computed import ComputedImport, computed_imports
-from celery_queue_lint.semantics.registration.naming import PACKAGE, Naming, is_inside, stem_of
+from celery_queue_lint.semantics.registration.naming import PACKAGE, Naming, is_inside
+from celery_queue_lint.text.module_paths import leaf_of
 from celery_queue_lint.workspace import questions, references
 from celery_queue_lint.workspace.globs import matcher
 
@@ -41,7 +41,7 @@ class Importers:
     def candidates(self, target: str) -> list[str]:
         """The files whose text may refer to a module. None inside a package is the first to."""
         if target not in self._candidates:
-            leaf = _leaf(target)
+            leaf = leaf_of(target)
             found = [*self.corpus.naming(leaf)]
             found += (path for path in self._excluded if self.corpus.holds(path, leaf))
             self._candidates[target] = sorted(
@@ -65,7 +65,7 @@ class Importers:
 
     def _seems_to_name(self, path: str, target: str) -> bool:
         """Parsing a file costs far more than this look at its text."""
-        leaf = _leaf(target)
+        leaf = leaf_of(target)
         if (key := (path, leaf)) not in self._named:
             imports = self.corpus.ask(questions.seeming_imports(leaf), path)
             found = [self._nearest(name, path, level) for name, level in imports]
@@ -79,7 +79,7 @@ class Importers:
         source = self.corpus.load(path)
         if source.error:
             yield Link(source, source.module, "a file that cannot be read may import a module")
-        for statement in source.near(_leaf(target)):
+        for statement in source.near(leaf_of(target)):
             if statement.kind == "import":
                 names = ((f"{i.module}.{i.name}".strip("."), i.level) for i in statement.imports)
                 if any(self._runs(name, path, level, target) for name, level in names):
@@ -104,7 +104,7 @@ class Importers:
         words = {*statement.binds, *(step for use in statement.all_uses for step in steps_of(use))}
         takes_bare = any(map(_TAKES_A_BARE_NAME.search, words))
         code = "\n".join(map(source.code, (*statement.decorators, statement)))
-        texts = references.quoted(code.encode(errors="replace"), _leaf(target))
+        texts = references.quoted(code.encode(errors="replace"), leaf_of(target))
         named = {
             t
             for t in texts
@@ -132,8 +132,3 @@ def _reaches(paths: Collection[str], target: str) -> bool:
     return target in paths or (
         target.endswith(PACKAGE) and any(is_inside(p, target) for p in paths)
     )
-
-
-@cache
-def _leaf(path: str) -> str:
-    return posixpath.basename(stem_of(path))

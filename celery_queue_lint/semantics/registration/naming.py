@@ -5,14 +5,10 @@ import sys
 from collections import defaultdict
 
 from celery_queue_lint.semantics.corpus import Corpus
+from celery_queue_lint.text.module_paths import leaf_of, stem_of
 
 PACKAGE = "__init__.py"
 _NEVER_OURS = frozenset((*sys.stdlib_module_names, "celery", "django", "flask", "kombu"))
-
-
-def stem_of(path: str) -> str:
-    """A module's path without its ending, which for a package is its folder."""
-    return path.removesuffix(".py").removesuffix("__init__").rstrip("/")
 
 
 def is_inside(path: str, package: str) -> bool:
@@ -25,7 +21,7 @@ class Naming:
         self._paths = frozenset(corpus.files.python)
         self._by_leaf: dict[str, list[str]] = defaultdict(list)
         for path in corpus.files.python:
-            self._by_leaf[posixpath.basename(stem_of(path))].append(path)
+            self._by_leaf[leaf_of(path)].append(path)
 
     def exactly(self, name: str, importer: str, level: int = 0) -> list[str]:
         """A name that no import root has is looked for under any folder: `sys.path` may hold it."""

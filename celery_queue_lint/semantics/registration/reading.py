@@ -15,7 +15,7 @@ from celery_queue_lint.semantics.celery.apps import App
 from celery_queue_lint.semantics.celery.library import CeleryMachine
 from celery_queue_lint.semantics.registration.computed import entry_points
 from celery_queue_lint.semantics.registration.importers import Importers
-from celery_queue_lint.semantics.registration.naming import is_inside, stem_of
+from celery_queue_lint.semantics.registration.naming import is_inside
 from celery_queue_lint.semantics.registration.roots import Roots
 from celery_queue_lint.semantics.registration.search import Search
 from celery_queue_lint.semantics.registration.starts import Start, likely_entries, starts_of
@@ -23,6 +23,7 @@ from celery_queue_lint.semantics.settings.effective import Settings
 from celery_queue_lint.semantics.settings.precedence import as_flag
 from celery_queue_lint.semantics.tasks.registry import Registry
 from celery_queue_lint.semantics.workers.building import WorkerBuilder
+from celery_queue_lint.text.module_paths import stem_of
 
 _Starts = Sequence[tuple[Start, Launch | None]]
 

@@ -21,8 +21,9 @@ from celery_queue_lint.python.values.objects import (
     truth,
 )
 from celery_queue_lint.semantics.libraries import django_settings as django
-from celery_queue_lint.semantics.registration.naming import Naming, stem_of
+from celery_queue_lint.semantics.registration.naming import Naming
 from celery_queue_lint.semantics.settings.effective import Settings
+from celery_queue_lint.text.module_paths import stem_of
 
 _LISTS_MODULES = re.compile(r"_APPS\b|CELERY_I(?:MPORTS|NCLUDE)\b|autodiscover_tasks")
 

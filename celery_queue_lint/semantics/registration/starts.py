@@ -1,6 +1,5 @@
 """How each worker is started, as far as that decides what it imports."""
 
-import posixpath
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -10,9 +9,10 @@ from celery_queue_lint.model.workers import Worker
 from celery_queue_lint.python.stdlib.environment import sets_a_variable
 from celery_queue_lint.semantics.celery.apps import App
 from celery_queue_lint.semantics.celery.library import CeleryMachine
-from celery_queue_lint.semantics.registration.naming import Naming, stem_of
+from celery_queue_lint.semantics.registration.naming import Naming
 from celery_queue_lint.semantics.workers.building import WorkerBuilder
 from celery_queue_lint.semantics.workers.commands import Command
+from celery_queue_lint.text.module_paths import leaf_of
 
 _SKIP_CHECKS = "CELERY_SKIP_CHECKS"
 _TELL_WORKERS_APART = ("location", "deployment", "name", "origin")
@@ -89,5 +89,5 @@ def likely_entries(machine: CeleryMachine) -> tuple[str, ...]:
     return tuple(
         path
         for path in machine.corpus.files.checked_python
-        if _LIKE_AN_ENTRY.search(posixpath.basename(stem_of(path))) and path not in with_tasks
+        if _LIKE_AN_ENTRY.search(leaf_of(path)) and path not in with_tasks
     )

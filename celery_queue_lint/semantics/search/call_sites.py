@@ -26,10 +26,8 @@ _METHODS = frozenset((*sending.SENDERS, *sending.SIGNS, *sending.SPLITS, "send_t
 _FUNCTIONS = frozenset(("signature", "subtask", "chain", "chord", "group"))
 _SETS_OPTIONS = ("set", "clone")
 _ALTERS = frozenset((*canvas.LINKS, "set_immutable"))
-_IN_A_FILE = re.compile(
-    rf"\b(?:{'|'.join(sorted({*_METHODS, *_FUNCTIONS, *_SETS_OPTIONS, *_ALTERS}))})\s*[(,)]"
-    r"|options\s*\["
-)
+_CALLED = "|".join(sorted({*_METHODS, *_FUNCTIONS, *_SETS_OPTIONS, *_ALTERS}))
+_IN_A_FILE = re.compile(rf"\b(?:{_CALLED})\s*[(,)]|options\s*\[")
 _SCHEDULES = re.compile(r"(?i)(?:celery_?)?beat_schedule")
 
 

@@ -154,7 +154,7 @@ class Discovery:
         if site.statement.decorators and (switch := switched_off_by(scope, site.statement)):
             cause = scope.frame_at(switch).unknown("it is defined only if a switch is turned on")
             cause.remedy = "if production turns it on, say so in `env`"
-            machine.lost.append((None, cause))
+            machine.switched_off.append(cause)
         if machine.cut_short[refused:] and len(machine.definitions) == made:
             cause = Unknown(machine.cut_short[-1].reason, machine.sites[site.statement])
             machine.lost.append((None, cause))

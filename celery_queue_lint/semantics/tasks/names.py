@@ -6,11 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
+from celery_queue_lint import limits
 from celery_queue_lint.model.tasks import Task
 from celery_queue_lint.semantics.celery.library import CeleryMachine
 from celery_queue_lint.text.spelling import nearest, one_edit_apart
-
-_FEW_ENOUGH_TO_COMPARE = 500
 
 
 class TaskNames:
@@ -55,18 +54,18 @@ class TaskNames:
 
     def _neighbours(self, name: str) -> list[str]:
         module, _, function = name.rpartition(".")
-        if len(self.names) <= _FEW_ENOUGH_TO_COMPARE:
+        if len(self.names) <= limits.NAMES_COMPARED:
             return sorted(self.names)
         near = self._near.get(f".{function}", []) + self._near.get(module, [])
-        return near[:_FEW_ENOUGH_TO_COMPARE]
+        return near[: limits.NAMES_COMPARED]
 
     def nearest(self, name: str) -> str:
         """A task of the same function name wins: tasks move more often than they are renamed."""
         module, _, function = name.rpartition(".")
-        moved = nearest(name, self._near.get(f".{function}", [])[:_FEW_ENOUGH_TO_COMPARE], 0)
+        moved = nearest(name, self._near.get(f".{function}", [])[: limits.NAMES_COMPARED], 0)
         siblings = {
             each.rpartition(".")[2]: each
-            for each in self._near.get(module, [])[:_FEW_ENOUGH_TO_COMPARE]
+            for each in self._near.get(module, [])[: limits.NAMES_COMPARED]
         }
         return (
             moved or siblings.get(nearest(function, siblings, 0.7), "") or self.nearly_named(name)

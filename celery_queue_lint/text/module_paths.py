@@ -1,0 +1,12 @@
+"""A module's name, as its path spells it."""
+
+import posixpath
+
+
+def stem_of(path: str) -> str:
+    """A module's path without its ending, which for a package is its folder."""
+    return path.removesuffix(".py").removesuffix("__init__").rstrip("/")
+
+
+def leaf_of(path: str) -> str:
+    return posixpath.basename(stem_of(path))
