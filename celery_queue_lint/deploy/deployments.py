@@ -103,7 +103,10 @@ def _without_repeats(launches: Sequence[Launch]) -> list[Launch]:
         service = launch.service
         if service.group:
             return service.partial and (service.location, service.name) in whole
-        is_reached = (service.location.path, launch.origin) in reached
+        # A script that is too long to follow alone may be followed with its caller's variables.
+        is_reached = (service.location.path, launch.origin) in reached or (
+            bool(launch.doubt) and not launch.words and service.location.path in dict(reached)
+        )
         return is_reached or is_deployed(launch)
 
     return [each for each in launches if not is_repeat(each)]
