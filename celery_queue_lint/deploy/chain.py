@@ -2,14 +2,13 @@
 
 import posixpath
 import re
-from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
 from tree_sitter import Node
 
-from celery_queue_lint.deploy import aliases, signals, unread, unseen
+from celery_queue_lint.deploy import aliases, signals, unread, unseen, wrappers
 from celery_queue_lint.deploy.formats import makefile
 from celery_queue_lint.deploy.launch import UNSET, Launch, celery_arguments, only_talks
 from celery_queue_lint.deploy.launcher_files import LauncherFiles
@@ -18,7 +17,6 @@ from celery_queue_lint.deploy.shell.parsing import line_of_lost_worker, parse
 from celery_queue_lint.deploy.shell.script import Shell
 from celery_queue_lint.deploy.shell.slices import bearing
 from celery_queue_lint.deploy.shell.state import Budget, PastLimitError, State
-from celery_queue_lint.deploy.shell.words import source_of
 from celery_queue_lint.model.values import HOLE, Location
 from celery_queue_lint.model.workers import DeafShell
 
@@ -26,11 +24,6 @@ _SHELLS = ("ash", "bash", "dash", "sh", "zsh", "su", "runuser")
 _TAKE_A_COMMAND_LINE = ("watchfiles", "watchgod", "nodemon")
 _ONLY_HANDLES_FILES = re.compile(
     r"echo|printf|chmod|chown|cp|mv|ln|rm|cat|sed|ls|test|grep|shellcheck|p?kill|pgrep"
-)
-_SETS_UP_TOOLS = re.compile(r"/etc/(profile|bash)|activate|\.bashrc|\.profile| init|hook|-agent")
-_MAY_LEAD_ON = re.compile(r"celery|worker|/|\.(?:sh|py)$|^make$|supervisord")
-_IS_A_COMMAND_LINE = re.compile(
-    r"(?:.*&& )?(?:exec |\w+ run |python3? -m |\S*/)?celery (?:-A |--app[ =])"
 )
 _TAKES_A_LOCK = re.compile(r"single-beat|\w*lock|lockrun")
 _ASSIGNMENT = re.compile(r"(\w+)=(.*)", re.DOTALL)
@@ -173,11 +166,11 @@ class _Chain:
                 if "celery" in line:
                     doubt = "it evaluates a line that is not known"
                     self.unknown_lines.append(Launch((), {}, self.service, at, doubt=doubt))
-                _after_unknown_code(state, node)
+                wrappers.after_unknown_code(state, node)
             return self._script(line, state, at, "eval")
         path, outer = self._find(words[1], at), state.arguments
         if path is None:
-            _after_unknown_code(state, node)
+            wrappers.after_unknown_code(state, node)
             state.write(HOLE)
             return [state]
         state.arguments = tuple(words[2:]) or outer
@@ -248,23 +241,23 @@ class _Chain:
                 env.clear()
             elif word == "-u" and "env" in words[:index]:
                 env.pop("".join(rest[:1]), None)
-            elif name in _SHELLS and (flag := _command_flag(rest)) is not None:
-                self.process(rest[flag + 1], _child(state, env, rest[flag + 3 :]), at, name)
+            elif name in _SHELLS and (flag := wrappers.command_flag(rest)) is not None:
+                self.process(rest[flag + 1], wrappers.child(state, env, rest[flag + 3 :]), at, name)
                 return
             elif name == "make" and self.service.group and self._make(rest, env, state):
                 return
-            elif index and (lines := _whole_commands(words[index:])) and word == lines[0]:
+            elif index and (lines := wrappers.whole_commands(words[index:])) and word == lines[0]:
                 # `parallel`, `tmux` and the like run each of these in a shell.
                 for line in lines if not only_talks(words[0]) else ():
-                    self.process(line, _child(state, env, []), at, "bash")
+                    self.process(line, wrappers.child(state, env, []), at, "bash")
                 return
             elif name in _TAKE_A_COMMAND_LINE and (lines := [w for w in rest if " " in w]):
                 program = "celery " if "celery.__main__.main" in rest else ""
                 for line in lines:
-                    self.process(program + line, _child(state, env, []), at, name)
+                    self.process(program + line, wrappers.child(state, env, []), at, name)
                 return
             elif (
-                _may_be_script(word, index)
+                wrappers.may_be_script(word, index)
                 and (path := self._find(word, at))
                 and self.launchers.is_script(path)
             ):
@@ -300,7 +293,7 @@ class _Chain:
         for recipe in makefile.run_by(arguments, env, near, self.launchers):
             if (call := (recipe.location.path, (recipe.name,))) not in self.entered:
                 self.entered.append(call)
-                inner = _child(state, {**env, **recipe.env}, [])
+                inner = wrappers.child(state, {**env, **recipe.env}, [])
                 self.process(str(recipe.command), inner, recipe.location, "make")
                 self.entered.pop()
         return len(self.found) > before
@@ -312,7 +305,7 @@ class _Chain:
         used = [(k, v) for k, v in env.items() if k.encode(errors="replace") in content]
         call, before = (path, tuple(arguments), *used), len(self.found)
         if call not in self.fruitless and self._is_worth_entering(path, arguments):
-            self._enter(path, _child(state, env, arguments))
+            self._enter(path, wrappers.child(state, env, arguments))
         if len(self.found) == before:
             self.fruitless.add(call)
 
@@ -321,7 +314,7 @@ class _Chain:
         launchers = self.launchers
         return (
             script in launchers.relevant
-            or (launchers.hands_over(script) and any(map(_MAY_LEAD_ON.search, arguments)))
+            or (launchers.hands_over(script) and any(map(wrappers.MAY_LEAD_ON.search, arguments)))
             or (bool(self.service.group) and launchers.may_hide_worker(script))
             or script not in launchers.candidates
         )
@@ -348,42 +341,3 @@ def _behind(launch: Launch, at: Location, state: State) -> Launch:
 def _in_turn(launch: Launch, at: Location) -> Launch:
     """A script's foreground commands do not run at the same time."""
     return replace(launch, service=replace(launch.service, profiles=frozenset([str(at.line)])))
-
-
-def _after_unknown_code(state: State, node: Node) -> None:
-    """It may set any variable, and is there to overrule the script's defaults."""
-    if not _SETS_UP_TOOLS.search(source_of(node)):
-        state.unset, state.sealed = HOLE, False
-        own = [(k, v) for k, v in state.variables.items() if k not in state.exported and k != "IFS"]
-        state.forget(
-            name
-            for name, value in own
-            if not _MAY_LEAD_ON.search(str(value)) and state.may_be_overruled(name)
-        )
-    state.status = None
-
-
-def _child(state: State, env: Mapping[str, str], arguments: list[str]) -> State:
-    known = None if arguments == [HOLE] else tuple(arguments)
-    variables = {name: value for name, value in env.items() if name != "IFS"}
-    child = State({**variables}, set(variables), known, state.budget, state.unset, state.sealed)
-    child.share = state.share
-    return child
-
-
-def _whole_commands(words: list[str]) -> list[str]:
-    return [word for word in words if _IS_A_COMMAND_LINE.match(word)]
-
-
-def _may_be_script(word: str, index: int) -> bool:
-    return not word.startswith("-") and (
-        not index or "/" in word or word.endswith((".sh", ".bash"))
-    )
-
-
-def _command_flag(words: list[str]) -> int | None:
-    """Where `-c` stands among a shell's options, if a command line follows it."""
-    flags = (n for n, word in enumerate(words[:-1]) if re.fullmatch(r"-[a-z]*c[a-z]*", word))
-    flag = next(flags, None)
-    runs_a_file = any("/" in word or "." in word for word in words[: flag or 0])
-    return None if runs_a_file else flag

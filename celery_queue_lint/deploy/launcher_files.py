@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections import ChainMap, defaultdict
 from collections.abc import Callable, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from io import StringIO
 from typing import Any, TypeVar
 
@@ -21,6 +21,7 @@ DATA_ENDINGS = (".yml", ".yaml", ".json")
 _JINJA = re.compile(
     r"""(?mx)
     (?P<in_command> (?<=\\\n) [ \t]* \{%-?\s*(?:if|for)\b (?s:.*?) \{%-?\s*end\w+\s*-?%\} $ )
+    | (?P<header> ^\[program:.*\] )
     | (?P<silent> \{\#.*?\#\} | ^[ \t]* (?: \{%[^{}\n]*%\} | <%[^=\n].*%> ) [ \t]*$ )
     | \{\{ (?P<expression>[^{}\n]*) \}\} | \{%.*%\} | <%=[^%\n]*%> | <%.*%>
     """
@@ -76,11 +77,16 @@ class LauncherFiles:
             raise MalformedError(f"it is past the limit of {limits.FILE_BYTES:,} bytes", 1, path)
         has_tags = _MAY_BE_TEMPLATE.search(path) and _HAS_TAGS.search(self.files.read(path))
         if has_tags or TEMPLATE_ENDING.search(path):
-            return _JINJA.sub(self._without_jinja, self.files.text(path))
+            return _JINJA.sub(partial(self._without_jinja, path), self.files.text(path))
         return self.files.text(path)
 
-    def _without_jinja(self, found: re.Match[str]) -> str:
+    def _without_jinja(self, path: str, found: re.Match[str]) -> str:
         """What a block adds to a continued line is unknown. Lines keep their numbers."""
+        if header := found["header"]:
+            # A baseline knows the worker by this name, so no value is filled in.
+            return (
+                re.sub(r"\{[{%].*[%}]\}", HOLE, header) if TEMPLATE_ENDING.search(path) else header
+            )
         if found["expression"]:
             return self.evaluate(found["expression"], self)
         goes_on = " \\" * bool(re.search(r"\\\n.*\Z", found[0]))

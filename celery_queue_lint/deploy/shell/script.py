@@ -8,20 +8,18 @@ from tree_sitter import Node
 
 from celery_queue_lint import limits
 from celery_queue_lint.deploy.launch import count_in, is_known
-from celery_queue_lint.deploy.shell import builtins
+from celery_queue_lint.deploy.shell import builtins, idioms
 from celery_queue_lint.deploy.shell.conditions import decide, matches, negated, operand, pattern
 from celery_queue_lint.deploy.shell.parsing import redirects_of
 from celery_queue_lint.deploy.shell.state import State, joined, merged
-from celery_queue_lint.deploy.shell.words import GLOB, number, source_of, text, words
+from celery_queue_lint.deploy.shell.words import number, source_of, text, words
 from celery_queue_lint.model.values import HOLE
 
 OnCommand = Callable[[list[str], State, Node], list[State] | None]
 """Told of each other command. For `source` and `eval`, it returns the states after them."""
 
 _CLAUSES = ("elif_clause", "else_clause")
-_DEFAULTING = re.compile(r"""\[+ -z "?\$\{?(\w+)\}?"? \]""")
 _ONLY_PRINTS = re.compile(rb"echo [^=+]*")
-_IS_A_MESSAGE = re.compile(rb"""\s*(?:local \w+="?\$\d"?|echo (?:-e )?"[^"=+`]*"(?: >&2)?)""")
 _IS_A_QUESTION = re.compile(r"(?:^|[|&] *)(?:[\[!(]|test |p?grep |command |which |type )")
 
 
@@ -72,9 +70,9 @@ class Shell:
             case "function_definition" if body := node.child_by_field_name("body"):
                 state.functions = {**state.functions, source_of(node.named_children[0]): body}
             case "compound_statement" | "test_command" if source_of(node).startswith("(("):
-                state.status = _is_true(source_of(node)[2:-2], state)
+                state.status = idioms.is_true(source_of(node)[2:-2], state)
             case "test_command":
-                state.status = _gives_default(node, state) or decide(node, state)
+                state.status = idioms.gives_default(node, state) or decide(node, state)
             case "negated_command":
                 ends = self.block(node.children, [state])
                 for end in ends:
@@ -163,7 +161,11 @@ class Shell:
 
     def _dispatch(self, given: list[str], line: str, state: State, node: Node) -> list[State]:
         name, *rest = given
-        if name in state.functions and state.output is None and _only_prints(state.functions[name]):
+        if (
+            name in state.functions
+            and state.output is None
+            and idioms.only_prints(state.functions[name])
+        ):
             state.status = True
             return [state]
         if name in state.functions:
@@ -265,7 +267,7 @@ class Shell:
     def _loop(self, node: Node, state: State) -> list[State]:
         """Round by round while the rounds can be counted, then until nothing more is learnt."""
         body = node.children_by_field_name("body")
-        values = _values(node, state)
+        values = idioms.values(node, state)
         self._calculate(node, "initializer", [state])
         ends: list[State] = []
         heads, seen = [state], list[State]()
@@ -310,7 +312,7 @@ class Shell:
                 if state.status is not False:
                     state.assign(source_of(variable), values[done] if values else HOLE)
             elif loop.type != "while_statement":
-                state.status = _is_true("".join(map(source_of, conditions)) or "1", state)
+                state.status = idioms.is_true("".join(map(source_of, conditions)) or "1", state)
             elif loop.children[0].type == "until":
                 state.status = negated(state.status)
         return states
@@ -321,37 +323,7 @@ class Shell:
                 number(source_of(node), state)
 
 
-def _only_prints(body: Node) -> bool:
-    """A function of messages is not worth following."""
-    lines = (body.text or b"").splitlines()[1:-1]
-    return bool(lines) and all(map(_IS_A_MESSAGE.fullmatch, lines))
-
-
-def _values(loop: Node, state: State) -> list[str] | None:
-    """What a `for` goes through, if that can be counted."""
-    if loop.type != "for_statement":
-        return None
-    given = words(loop.children_by_field_name("value"), state)
-    if all(child.type != "in" for child in loop.children):
-        given = [HOLE] if state.arguments is None else [*state.arguments]
-    is_open = any(each == HOLE or "{" in each or GLOB.search(each) for each in given)
-    return None if is_open else given
-
-
-def _is_true(expression: str, state: State) -> bool | None:
-    result = number(expression, state)
-    return None if result is None else bool(result)
-
-
 def _leaving(state: State, how: str) -> State:
     inner = state.fork()
     inner.apart = "background" if state.apart == "background" else how
     return inner
-
-
-def _gives_default(test: Node, state: State) -> bool:
-    """`[ -z "$X" ] && X=5` gives a default, just as `${X:-5}` does."""
-    unset = _DEFAULTING.match(source_of(test))
-    if not unset or not test.parent or state.lookup(unset[1]) is not None:
-        return False
-    return bool(re.search(rf"\b{unset[1]}=", source_of(test.parent)))
