@@ -23,6 +23,9 @@ def command() -> NoReturn:
     """The entry point of a process that does nothing else."""
     # The process is short, and collecting its garbage costs a tenth of its time.
     gc.disable()
+    # Python makes None of a stream that the caller has closed.
+    sys.stdout = sys.stdout or open(os.devnull, "w")  # noqa: SIM115
+    sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115
     forking.allow()
     with suppress(OSError):  # The command meets the same error, and names it.
         folder = Path.cwd().resolve()
@@ -30,7 +33,9 @@ def command() -> NoReturn:
             git.list_ahead(top)
         if "--no-cache" not in sys.argv:
             digests.check_ahead(folder)
-    status = main(sys.argv[1:])
+    status = _INTERRUPTED
+    with suppress(KeyboardInterrupt):  # While the linter is still loading.
+        status = main(sys.argv[1:])
     with suppress(OSError):  # A report that was written in full has been flushed already.
         sys.stdout.flush()
         sys.stderr.flush()

@@ -17,7 +17,7 @@ from celery_queue_lint.model.config import Config
 from celery_queue_lint.model.project import Project
 from celery_queue_lint.workspace import digests
 from celery_queue_lint.workspace.disk import Disk
-from celery_queue_lint.workspace.files import Files
+from celery_queue_lint.workspace.files import DENIED, Files
 
 FOLDER = digests.CACHE_FOLDER
 Document = dict[str, Any]
@@ -135,7 +135,7 @@ class Cache:
             reads = stored["reads"]
             ahead = digests.suspects(files.root, checksum) if type(files.source) is Disk else None
             reads = reads if ahead is None else [reads[index] for index in ahead]
-            self._changed[name] = [read for read in reads if files.digest(*read[:2]) != read[2]]
+            self._changed[name] = [read for read in reads if files.glance(*read[:2]) != read[2]]
         return self._changed[name]
 
     def project(self) -> Project | None:
@@ -149,7 +149,7 @@ class Cache:
         if changes is None or stored["summaries"] != self._load("summaries").checksum:
             return None
         paths = [path for path, *_ in changes]
-        counts = any(is_whole or path in self.files.denied for path, _, _, is_whole in changes)
+        counts = any(whole or DENIED in self.files.glance(path, n) for path, n, _, whole in changes)
         return None if counts else paths
 
     def moved(self, relocate: codec.Relocate) -> Project:

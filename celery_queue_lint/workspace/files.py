@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from celery_queue_lint.workspace.answers import Answers
     from celery_queue_lint.workspace.production import Production
 
+DENIED = "denied: "
 _DANGLING = "it is a link to nothing"
 
 
@@ -125,8 +126,17 @@ class Files:
     def digest(self, path: str, size: int = WHOLE) -> str:
         if (path, size) not in self._digests:
             digest = digest_of(self.peek(path, size))
-            self._digests[path, size] = self.denied.get(path, digest)
+            is_denied = path in self.denied
+            self._digests[path, size] = f"{DENIED}{self.denied[path]}" if is_denied else digest
         return self._digests[path, size]
+
+    def glance(self, path: str, size: int) -> str:
+        """The digest of a file that this run may not need, so its denial is not held against it."""
+        was_denied = path in self.denied
+        digest = self.digest(path, size)
+        if not was_denied and self.denied.pop(path, None):
+            del self._contents[path, size], self._digests[path, size]
+        return digest
 
     def reads(self) -> list[tuple[str, int, str, bool]]:
         """Each path so far, how much was asked for, its digest, and whether every byte counts."""

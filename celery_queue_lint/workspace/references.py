@@ -22,7 +22,7 @@ _LIKE_IMPORT = re.compile(
 )
 # The first line of an import, or one that holds only names, as its further lines do.
 _MAY_BE_IMPORT = re.compile(
-    rb"(?:.*[:;])?[\s\xef\xbb\xbf]*(?:from|import)\b|[\w\s,.()\\\x80-\xff]*(?:#|$)"
+    rb"(?:.*[:;])?[\s\xef\xbb\xbf]*(?:from|import)\b|[\w\s,.()\\\x80-\xff]*(?:[#;]|$)"
 )
 _LIKE_NAME = re.compile(rb"""["']([\w.\x80-\xff]+)(?=["':])""")
 _QUOTED = re.compile(rb"""["']([\w.:\x80-\xff]+)(?=["'])""")

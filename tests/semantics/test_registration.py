@@ -199,6 +199,11 @@ def test_a_workers_own_variables_decide_what_it_imports(shop):
     )
 
 
+def test_an_import_may_end_in_a_semicolon_on_a_later_line(shop):
+    shop.write(app("app.conf.imports = ['shop.x']"))
+    assert verdict(shop.write({"shop/x.py": "from shop.jobs import (\n old); x = 1"})) == "imported"
+
+
 def test_code_that_nothing_runs_sends_nothing(shop):
     sender = "from shop.jobs.old import purge\ndef order():\n    purge.delay()"
     shop.write({"shop/celery.py": APP.partition("app.conf")[0], "shop/orders.py": sender})

@@ -62,3 +62,10 @@ def test_a_child_that_dies_gives_no_answer(monkeypatch):
 
 def test_a_host_is_not_forked():
     assert forking.Child(os.getpid).ask().last_answer() is None
+
+
+@pytest.mark.parametrize("closing", [">&-", "2>&-"])
+def test_a_closed_stream_leaves_the_exit_status_true(project, closing):
+    generate(Path(), 10)
+    command = f"'{sys.executable}' -m celery_queue_lint --select CQL001 {closing}"
+    assert subprocess.run(command, shell=True, capture_output=True).returncode == 0

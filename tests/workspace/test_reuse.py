@@ -168,3 +168,22 @@ def test_after_any_edit_of_a_line_the_model_is_that_of_a_fresh_run(seed, reading
             if after.unreadable:
                 path.write_text(text)
     assert kept
+
+
+def test_a_file_that_only_the_last_run_needed_may_become_unreadable(project):
+    project.write({**FILES, "Procfile": "w: sh go.txt\n", "go.txt": "celery -A shop worker\n"})
+    model()
+    project.write(FILES)
+    Path("go.txt").unlink()
+    Path("go.txt").symlink_to("shop/tasks.py/nothing")
+    assert model() == model(no_cache=True)
+
+
+def test_a_body_beside_newer_syntax_is_the_same_when_a_later_run_opens_it(project):
+    helper = 'type X = int\ndef helper():\n    "idempotent: yes" ""\nN = "a"\n'
+    tasks = "from shop.celery import app\nfrom shop.util import N, helper\n"
+    tasks += "@app.task(queue=N)\ndef ping(): ...\n"
+    project.write({**FILES, "shop/util.py": helper, "shop/tasks.py": tasks})
+    model()
+    project.write({"shop/tasks.py": f"{tasks}app.task(helper)\n"})
+    assert model() == model(no_cache=True)

@@ -30,8 +30,9 @@ def parse(text: str) -> ast.Module:
 
 
 def rows_of_module(text: str, later: Later) -> list[Row]:
-    tree, text = _parse_any_version(text)
-    return _Outliner(text, 0, later).block(tree.body)
+    tree, parsed = _parse_any_version(text)
+    # Rewriting changes some uses, and a body must be the same however it is come by.
+    return _Outliner(parsed, 0, later if parsed is text else {}).block(tree.body)
 
 
 def rows_of_function(text: str, head: int, end: int, later: Later) -> list[Row]:
@@ -40,10 +41,10 @@ def rows_of_function(text: str, head: int, end: int, later: Later) -> list[Row]:
         return later.pop(head)()
     start = text.rfind("\n", 0, head) + 1
     before = _IN_A_BLOCK if text[start:head].rpartition("\f")[2] else ""
-    tree, piece = _parse_any_version(before + text[start:end])
+    tree, parsed = _parse_any_version(piece := before + text[start:end])
     function: Any = tree.body[0]
     body = function.body[0].body if before else function.body
-    return _Outliner(piece, start - len(before), later).block(body)
+    return _Outliner(parsed, start - len(before), later if parsed is piece else {}).block(body)
 
 
 def _parse_any_version(text: str) -> tuple[ast.Module, str]:

@@ -43,7 +43,9 @@ class Replay:
             self._twins.values(), key=lambda pair: (pair[0].head, pair[0].head_end)
         )
         for (old, new), (next_old, next_new) in pairwise(self._in_order):
-            _require(new.head < next_new.head or old.head == next_old.head)
+            _require(
+                new.head < next_new.head if old.head < next_old.head else new.head == next_new.head
+            )
         source.summary["nodes"].update(earlier["nodes"])
 
     def _pair(self, old: Statement, new: Statement) -> None:

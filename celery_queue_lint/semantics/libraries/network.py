@@ -22,10 +22,11 @@ _OF_SOCKETS = {
 }
 PACKAGES = frozenset(("requests", "httpx", *(name.partition(".")[0] for name in _OF_SOCKETS)))
 MAY_CALL = (
-    *(rf"{start}\s+(?:[\w.]+, ?)*(?:requests|httpx)\b" for start in ("import", "from")),
+    *(rf"import(?:[\w., \t]|\\\s)*\b{name}\b" for name in ("requests", "httpx")),
+    r"from[\s\\]+(?:requests|httpx)\b",
     *(name.rpartition(".")[2] + r"\b" for name in _OF_SOCKETS),
 )
-PATCHES = (r"HTTPAdapter\s*\.\s*send\s*=[^=]", r"Session\s*\.\s*\w+\s*=[^=]")
+PATCHES = [rf"{name}[\s\\)]*\.[\s\\]*\w+[\s\\)]*=[^=]" for name in ("HTTPAdapter", "Session")]
 NAMES = frozenset((*_VERBS, *(name.rpartition(".")[2] for name in _OF_SOCKETS)))
 
 

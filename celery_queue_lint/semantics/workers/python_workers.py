@@ -13,7 +13,7 @@ from typing import cast
 from celery_queue_lint import limits
 from celery_queue_lint.deploy.launch import Launch, celery_arguments
 from celery_queue_lint.deploy.launcher_files import LauncherFiles
-from celery_queue_lint.deploy.service import Service
+from celery_queue_lint.deploy.service import MalformedError, Service
 from celery_queue_lint.model.values import HOLE, Location
 from celery_queue_lint.python.interpreter import expressions
 from celery_queue_lint.python.interpreter.exploring import Explorer
@@ -157,9 +157,7 @@ def _read(
         if arguments is not None:
             launches.append(Launch(arguments, {}, Service(each, frame.at), frame.at))
         elif "-c" in each and any("celery " in word for word in each):
-            from celery_queue_lint.deploy.chain import follow
-
-            launches += follow(Service(each, frame.at), launchers)
+            launches += _followed(Service(each, frame.at), launchers)
 
 
 def _is_given_app(owner: n.Node, frame: Frame) -> bool:
@@ -220,10 +218,18 @@ def _launches_of_line(line: n.Node, frame: Frame, launchers: LauncherFiles) -> I
             lines = [*map(_word, options(frame.evaluate(inner)))]
     for each in lines:
         if "celery" in each:
-            from celery_queue_lint.deploy.chain import follow
-
             # A lookup that may give None is not meant to.
-            yield from follow(Service(_NOTHING_GIVEN.sub(HOLE, each), frame.at), launchers)
+            yield from _followed(Service(_NOTHING_GIVEN.sub(HOLE, each), frame.at), launchers)
+
+
+def _followed(service: Service, launchers: LauncherFiles) -> list[Launch]:
+    from celery_queue_lint.deploy.chain import follow
+
+    try:
+        return follow(service, launchers)
+    except MalformedError as error:
+        at = service.location
+        return [Launch((), {}, Service("", at, unread=str(error)), at)]
 
 
 def _as_flags(arguments: Arguments, frame: Frame) -> Iterator[str]:
