@@ -195,7 +195,9 @@ class Session:
         def read() -> Project:
             if project := reused(sources):
                 return project
-            sources.parser.import_libcst_ahead()
+            # A first run parses so much that talking to another process would cost more.
+            if cache.answers():
+                sources.parser.import_libcst_ahead()
             from celery_queue_lint.semantics.project import read_project
 
             project = read_project(self.files, self.config, sources, steps.append)

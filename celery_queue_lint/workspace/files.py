@@ -134,8 +134,8 @@ class Files:
         """The digest of a file that this run may not need, so its denial is not held against it."""
         was_denied = path in self.denied
         digest = self.digest(path, size)
-        if not was_denied and self.denied.pop(path, None):
-            del self._contents[path, size], self._digests[path, size]
+        if not was_denied and path in self.denied:
+            del self.denied[path], self._contents[path, size], self._digests[path, size]
         return digest
 
     def reads(self) -> list[tuple[str, int, str, bool]]:

@@ -53,6 +53,9 @@ class Parser:
             children = [forking.Child(partial(_outlines, share)).ask() for share in others]
             for path in own:
                 load(path)
+            # The others outline every body too, which leaves time for this.
+            if not self._with_libcst:
+                import_module("libcst")
             for child in children:
                 self._outlined |= child.last_answer() or {}
 
