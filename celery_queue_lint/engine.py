@@ -1,9 +1,7 @@
 """Checks a project. The command, the flake8 plugin and the Python API all come through here."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from celery_queue_lint.baseline import file as baseline_file
 from celery_queue_lint.baseline.file import Entry
@@ -22,8 +20,7 @@ if TYPE_CHECKING:
     from celery_queue_lint.review.comparison import Comparison
 
 
-@dataclass(frozen=True)
-class Report:
+class Report(NamedTuple):
     """`match` holds the findings with their causes folded.
 
     With a `comparison`, those that were there before the change are `existing`, and not new.
@@ -34,19 +31,13 @@ class Report:
     entries: list[Entry]
     selected: frozenset[str]
     is_exact: bool
+    coverage: Coverage
     comparison: "Comparison | None" = None
     existing: Sequence[Finding] = ()
 
     @property
     def topology(self) -> Topology:
         return self.session.topology
-
-    @cached_property
-    def coverage(self) -> Coverage:
-        found = coverage(self.topology, self.selected)
-        if self.comparison:
-            found.silences[:0] = self.comparison.silences(self.selected)
-        return found
 
     @property
     def for_review(self) -> list[Finding]:
@@ -85,7 +76,7 @@ def check(session: Session, *, repair: bool = False) -> Report:
 
     def reported(shares: list[Finding]) -> list[Finding]:
         wanted = [
-            replace(share, severity=severities.get(share.code) or _severity(share))
+            share._replace(severity=severities.get(share.code) or _severity(share))
             for share in shares
             if any(session.is_wanted(each.location.path) for each in share.with_cause)
         ]
@@ -104,7 +95,11 @@ def check(session: Session, *, repair: bool = False) -> Report:
         earlier = _findings(before, judged, lambda code, path: code in judged)
         result.new, existing = comparison.split(result.new, shares, earlier)
     result.new, result.baselined = reported(result.new + breaks), reported(result.baselined)
-    return Report(session, result, entries, selected, is_exact, comparison, reported(existing))
+    covered = coverage(topology, selected)
+    covered.silences[:0] = comparison.silences(selected) if comparison else ()
+    return Report(
+        session, result, entries, selected, is_exact, covered, comparison, reported(existing)
+    )
 
 
 def compare(session: Session) -> "Comparison | None":
@@ -192,7 +187,7 @@ def _findings(
                 related = tuple(
                     r for r in dict.fromkeys(found.related) if r.location[:2] != found.location[:2]
                 )
-                finding = replace(found, code=code, related=related)
+                finding = found._replace(code=code, related=related)
                 distinct.setdefault((finding.location, finding.key, id(finding.task)), finding)
     if not (distinct or breaks or topology.tasks or topology.workers):
         return []

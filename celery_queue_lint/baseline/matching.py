@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
 
 from celery_queue_lint.baseline.file import Entry
 from celery_queue_lint.baseline.moves import function_of, moves
@@ -14,16 +13,16 @@ NEVER_BASELINED = "CQL001"
 _LEGACY_QUEUE = "CQL101"
 
 
-@dataclass
 class Match:
     """`renamed` gives the new form of each entry whose task or function has moved. `narrowed`
     gives, for each entry that would let more in, the entries of just what it accepts today."""
 
-    new: list[Finding] = field(default_factory=list)
-    baselined: list[Finding] = field(default_factory=list)
-    stale: list[Entry] = field(default_factory=list)
-    renamed: dict[Entry, Entry] = field(default_factory=dict)
-    narrowed: dict[Entry, list[Entry]] = field(default_factory=dict)
+    def __init__(self) -> None:
+        self.new: list[Finding] = []
+        self.baselined: list[Finding] = []
+        self.stale: list[Entry] = []
+        self.renamed: dict[Entry, Entry] = {}
+        self.narrowed: dict[Entry, list[Entry]] = {}
 
 
 def match(
@@ -36,7 +35,8 @@ def match(
 ) -> Match:
     """Unless the baseline `is_exact`, an entry accepts the namesakes of its subject too."""
     numbered = list(_numbered(findings))
-    result = Match(renamed=moves([each for _, each in numbered], entries, topology))
+    result = Match()
+    result.renamed = moves([each for _, each in numbered], entries, topology)
     entries = [result.renamed.get(entry, entry) for entry in entries]
     by_subject: dict[tuple[str, str], list[Entry]] = defaultdict(list)
     successors = {} if is_exact else translated(entries, topology)
@@ -92,7 +92,7 @@ def _numbered(findings: list[Finding]) -> Iterator[tuple[str, Finding]]:
         if holder not in known:
             known.append(holder)
         number = known.index(holder) + 1
-        twin = replace(each, subject=f"{each.subject}#{number}") if number > 1 else each
+        twin = each._replace(subject=f"{each.subject}#{number}") if number > 1 else each
         yield each.subject, twin
 
 

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import fields
 from functools import cached_property
 from typing import NamedTuple
 
@@ -70,9 +69,9 @@ class Reading:
         found: dict[Fact, object] = {}
         subjects: dict[str, Task | Worker] = {**self.topology.task_named, **self.workers}
         for name, subject in subjects.items():
-            for each in fields(subject):
-                if isinstance(value := getattr(subject, each.name), Value):
-                    found[Fact(name, each.name)] = set(value.possible)
+            for key, value in subject._asdict().items():
+                if isinstance(value, Value):
+                    found[Fact(name, key)] = set(value.possible)
         for task in self.topology.tasks:
             found[Fact(task.name, "queue")] = set(self.topology.queues_of(task))
             found[Fact(task.name, "tolerance")] = task.tolerance and task.tolerance.seconds

@@ -45,10 +45,8 @@ def encode(root: Project) -> list[Any]:
             return value
         elif id(value) in seen:
             return seen[id(value)]
-        elif isinstance(value, tuple | frozenset):
-            parts = list(value)
         else:
-            parts = [getattr(value, name) for name in value.__match_args__]
+            parts = list(value)
         row = (type(value).__name__, *map(part, parts))
         # True equals 1, and must not come back as it.
         index = rows.setdefault((*row, *map(type, row)), len(table))

@@ -1,4 +1,3 @@
-from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -36,8 +35,7 @@ class Former(NamedTuple):
     amount: float | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Finding:
+class Finding(NamedTuple):
     """`code`, `subject` and `value` are its baseline key. A higher `amount` is worse.
 
     A rule sets `severity` only where its evidence is weaker than usual.

@@ -1,6 +1,5 @@
 """The facts about a project that rules and views work from."""
 
-from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -65,8 +64,7 @@ class Via(StrEnum):
     SIGNATURE = "signature"
 
 
-@dataclass(frozen=True, slots=True)
-class Dispatch:
+class Dispatch(NamedTuple):
     """A place that sends a task. A SIGNATURE is one that was not seen being sent.
 
     `task_name` is empty if the task cannot be told. `arguments` is None where they are not known.
@@ -81,7 +79,7 @@ class Dispatch:
     location: Location
     queue: Value[str]
     broker: Broker
-    delay: Seconds = field(default_factory=Value)
+    delay: Seconds = Value()
     priority: Location | None = None
     nearest_task: str = ""
     names_no_task: bool = False
@@ -91,7 +89,7 @@ class Dispatch:
     args_are_bare: bool = False
     gets_a_result: bool = False
     is_later_turn: bool = False
-    priority_given: Value[float | None] = field(default_factory=Value)
+    priority_given: Value[float | None] = Value()
     unserializable: tuple[Unserializable, ...] = ()
 
 
@@ -115,8 +113,7 @@ class IgnoredSetting(NamedTuple):
     cause: str
 
 
-@dataclass(frozen=True, slots=True)
-class Project:
+class Project(NamedTuple):
     """`lost` are the places that make a task which could not be followed."""
 
     celery_version: CeleryVersion
@@ -136,4 +133,4 @@ class Project:
     lost: tuple[Unresolved, ...]
     effects: tuple[Effect, ...] = ()
     refused_settings: tuple[RefusedSetting, ...] = ()
-    registration: Registration = field(default_factory=Registration)
+    registration: Registration = Registration()

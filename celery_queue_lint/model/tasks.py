@@ -1,6 +1,5 @@
 """A task, as Celery would run it."""
 
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from celery_queue_lint.model.arguments import Parameter
@@ -32,8 +31,7 @@ class Broker(NamedTuple):
     ack_timeout: Seconds
 
 
-@dataclass(frozen=True, slots=True)
-class Task:
+class Task(NamedTuple):
     """Values are those of a plain `.delay()`, before worker flags.
 
     `note_lines` are the places of the suppressions that belong to the task.
@@ -59,8 +57,8 @@ class Task:
     unread_options: tuple[Known[str], ...] = ()
     parameters: tuple[Parameter, ...] | None = None
     codebase: str = ""
-    max_retries: Value[int | None] = field(default_factory=Value)
-    retries_itself: Value[bool] = field(default_factory=Value)
+    max_retries: Value[int | None] = Value()
+    retries_itself: Value[bool] = Value()
     counts_deliveries: bool = False
 
     def may_belong_to(self, codebase: str) -> bool:

@@ -1,7 +1,6 @@
 """A value is known, absent or unresolved, and remembers where it came from."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Generic, NamedTuple, TypeVar
 
@@ -32,13 +31,22 @@ class Source(StrEnum):
     DEFAULT = "default"
 
 
-@dataclass(frozen=True, slots=True)
-class Unresolved:
+class Unresolved(NamedTuple):
     reason: str
     location: Location
     remedy: str = ""
     in_config: bool = False
-    setting: str = field(default="", compare=False)
+    setting: str = ""
+
+    def __eq__(self, other: object) -> bool:
+        """One cause may hide many settings."""
+        return isinstance(other, Unresolved) and self[:-1] == other[:-1]
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash(self[:-1])
 
 
 class Unreadable(NamedTuple):
@@ -46,8 +54,7 @@ class Unreadable(NamedTuple):
     location: Location
 
 
-@dataclass(frozen=True, slots=True)
-class Known(Generic[T]):
+class Known(NamedTuple, Generic[T]):
     """One possible value. `label` is the setting, flag or route as the project spells it."""
 
     value: T
@@ -74,8 +81,7 @@ class Known(Generic[T]):
         return "its own route" if is_exact else self.origin
 
 
-@dataclass(frozen=True, slots=True)
-class Value(Generic[T]):
+class Value(NamedTuple, Generic[T]):
     """Every value that an option may have. An unresolved value has none."""
 
     options: tuple[Known[T], ...] = ()

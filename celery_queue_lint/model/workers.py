@@ -1,6 +1,5 @@
 """The processes that a project's launchers start."""
 
-from dataclasses import dataclass, field, fields
 from typing import NamedTuple
 
 from celery_queue_lint.model.tasks import Task
@@ -14,8 +13,7 @@ class DeafShell(NamedTuple):
     in_background: bool
 
 
-@dataclass(frozen=True, slots=True)
-class Worker:
+class Worker(NamedTuple):
     """`concurrency` of None is the CPU count. `time_limit` is the flag, else the app's setting.
 
     `location` is its launcher's, and `origin` is where its command is written. `app` is where its
@@ -40,7 +38,7 @@ class Worker:
     codebase: str = ""
     origin: Location | None = None
     app: Location | None = None
-    includes: Value[tuple[str, ...]] = field(default_factory=Value)
+    includes: Value[tuple[str, ...]] = Value()
     deaf_shells: tuple[DeafShell, ...] = ()
     is_declared: bool = False
 
@@ -87,7 +85,7 @@ class Worker:
         return {key: cause for key, cause in causes.items() if cause}
 
 
-WORKER_VALUES = tuple(each.name for each in fields(Worker))
+WORKER_VALUES = Worker._fields
 
 
 class Unseen(NamedTuple):
@@ -144,8 +142,7 @@ class Scheduler(NamedTuple):
     profiles: frozenset[str]
 
 
-@dataclass(frozen=True, slots=True)
-class Fleet:
+class Fleet(NamedTuple):
     workers: tuple[Worker, ...]
     unseen: tuple[Unseen, ...]
     unreadable: tuple[Unreadable, ...]

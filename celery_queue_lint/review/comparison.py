@@ -1,7 +1,6 @@
 """The working tree beside a commit: what it breaks, and what it adds."""
 
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import replace
 from functools import cached_property
 
 from celery_queue_lint.model.change import Change
@@ -33,7 +32,7 @@ class Comparison:
     def breaks(self, runs: Callable[[str, str], bool]) -> list[Finding]:
         """The findings of the rules on changes. `runs` tells whether one holds for a path."""
         return [
-            replace(each, code=code)
+            each._replace(code=code)
             for code, each in self._verdicts
             if isinstance(each, Finding) and runs(code, each.location.path)
         ]

@@ -17,7 +17,7 @@ class _Emptied(Disk):
     """A folder that is gone is no fault here."""
 
     def listing(self, folder: Path) -> Listing:
-        return super().listing(folder) if self.exists(folder) else Listing()
+        return super().listing(folder) if self.exists(folder) else Listing.empty()
 
 
 def deleted_projects(options: Options, present: list[Session]) -> list[Session]:

@@ -3,7 +3,6 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 
 from celery_queue_lint.baseline.file import Entry
 from celery_queue_lint.baseline.matching import NEVER_BASELINED, Match, match
@@ -26,7 +25,7 @@ def inherited(shares: list[Finding], earlier: list[Finding], change: Change) -> 
             for part in text.split(":")
         )
 
-    moved = [replace(e, subject=today(e.subject), value=today(e.value)) for e in earlier]
+    moved = [e._replace(subject=today(e.subject), value=today(e.value)) for e in earlier]
     numbered = match(moved, [], change.before, lambda entry: False, is_exact=True).new
     entries = list(map(Entry.of, numbered))
     found = match(shares, entries, change.after, lambda entry: False, is_exact=True)

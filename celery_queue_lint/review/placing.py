@@ -1,7 +1,6 @@
 """Moves a finding to the changed line that caused it: a code host shows no other in a review."""
 
 from collections.abc import Iterator
-from dataclasses import fields, replace
 from typing import TypeVar
 
 from celery_queue_lint.model.change import Change
@@ -22,7 +21,7 @@ def placed(finding: Finding, change: Change, edits: Changes) -> Finding:
         return finding
     others = (each for each in finding.related if each.location[:2] != at[:2])
     usual = Related("it takes effect at", finding.location)
-    return replace(finding, location=at, related=(usual, *others))
+    return finding._replace(location=at, related=(usual, *others))
 
 
 def _causes(finding: Finding, change: Change, edits: Changes) -> Iterator[Location | None]:
@@ -49,8 +48,8 @@ def _origins(finding: Finding, change: Change) -> tuple[list[Location], list[Loc
     before = [old.location for old in change.tasks.removed if old.name == finding.subject]
 
     def compare(old: T, new: T) -> None:
-        for each in sorted(fields(old), key=lambda each: each.name not in needs):
-            was, is_now = getattr(old, each.name), getattr(new, each.name)
+        for name in sorted(old._fields, key=lambda each: each not in needs):
+            was, is_now = getattr(old, name), getattr(new, name)
             if isinstance(was, Value) and was.possible != is_now.possible:
                 now.extend(known.location for known in is_now.options if known.location)
                 before.extend(known.location for known in was.options if known.location)

@@ -1,6 +1,7 @@
 """Every rule, and which of them a run selects."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from celery_queue_lint.errors import LintError
 from celery_queue_lint.rules import (
@@ -15,11 +16,13 @@ from celery_queue_lint.rules import (
     time_limits,
     workers,
 )
-from celery_queue_lint.rules.rule import Rule
+from celery_queue_lint.rules.rule import RuleOn
 from celery_queue_lint.text.spelling import suggestion
 
 _FAMILIES = (reading, queues, latency, time_limits, acks, workers, options, calls, bodies, changes)
-RULES: dict[str, Rule] = {rule.code: rule for family in _FAMILIES for rule in family.RULES}
+RULES: dict[str, RuleOn[Any, Any]] = {
+    rule.code: rule for family in _FAMILIES for rule in family.RULES
+}
 DEFAULT = frozenset(code for code, rule in RULES.items() if not rule.is_opt_in)
 ON_CHANGES = frozenset(rule.code for rule in changes.RULES)
 _BY_NAME = {rule.name: rule.code for rule in RULES.values()}

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import replace
 
 from celery_queue_lint.model.effects import Deed, Effect
 from celery_queue_lint.model.findings import Finding, Related, Severity
@@ -42,4 +41,4 @@ def about_effects(
             severity=Severity.WARNING if first.is_doubtful else None,
         )
         shares = shared_by(cause, [topology.task_named[each.task_name] for each in group])
-        yield from (replace(share, former=None) for share in shares)
+        yield from (share._replace(former=None) for share in shares)

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from dataclasses import replace
 
 from celery_queue_lint.model.findings import AT_FIRST_SHARE, TASKS, Finding, Related
 from celery_queue_lint.rules import catalogue
@@ -27,7 +26,7 @@ def fold(findings: Iterable[Finding], selected: Collection[str]) -> list[Finding
 def _folded(cause: Finding, shares: list[Finding], selected: Collection[str]) -> Finding:
     first = shares[0]
     location = first.location if cause.location == AT_FIRST_SHARE else cause.location
-    whole = replace(cause, location=location, code=first.code, shares=tuple(shares))
+    whole = cause._replace(location=location, code=first.code, shares=tuple(shares))
     related = [each for each in cause.related if each.location[:2] != location[:2]]
     problem = cause.problem.replace(TASKS, _counted(whole))
     if hidden := {need for share in shares for need in share.hides}:
@@ -38,8 +37,7 @@ def _folded(cause: Finding, shares: list[Finding], selected: Collection[str]) ->
         related.append(
             Related("the first is at" if len(shares) > 1 else "it is at", first.location)
         )
-    return replace(
-        whole,
+    return whole._replace(
         problem=problem,
         related=tuple(dict.fromkeys(related)),
         severity=max(shares, key=lambda share: share.weight).severity,

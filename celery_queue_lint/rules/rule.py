@@ -2,8 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from celery_queue_lint.model.change import Change
 from celery_queue_lint.model.findings import Finding, Former, Related, Severity
@@ -12,12 +11,14 @@ from celery_queue_lint.model.topology import Placement, Topology
 from celery_queue_lint.model.values import Known, Source, Unresolved
 from celery_queue_lint.model.workers import Worker
 
+Subject = TypeVar("Subject")
+Verdict = TypeVar("Verdict")
+
 HANDFUL = 5
 """From how many tasks a cause is reported in their place, where each could be mended alone."""
 
 
-@dataclass(frozen=True)
-class Rule:
+class RuleOn(NamedTuple, Generic[Subject, Verdict]):
     """`needs` names the values without which its silence proves nothing: a task's or a worker's
     keys, "calls" (their queues), "delays", "broker", "workers" (their queues), "imports" (what a
     worker imports) or "deployments" (that no worker is unseen). `spans_tasks` is set if one finding
@@ -26,7 +27,7 @@ class Rule:
     code: str
     name: str
     severity: Severity
-    check: Callable[[Topology], Iterable[Finding]]
+    check: Callable[[Subject], Iterable[Verdict]]
     needs: tuple[str, ...] = ()
     spans_tasks: bool = False
     is_opt_in: bool = False
@@ -45,11 +46,9 @@ class Rule:
         return self.page.partition("\n")[0]
 
 
-@dataclass(frozen=True)
-class ChangeRule(Rule):
-    """A rule on two trees. It yields an `Unresolved` for what it cannot judge."""
-
-    check: Callable[[Change], Iterable[Finding | Unresolved]]  # type: ignore[assignment]
+ChangeRule = RuleOn[Change, Finding | Unresolved]
+"""A rule on two trees. It yields an `Unresolved` for what it cannot judge."""
+Rule = RuleOn[Topology, Finding]
 
 
 def about_task(task: Task, problem: str, advice: str, **rest: Any) -> Finding:
@@ -86,13 +85,13 @@ def shared_by(cause: Finding, tasks: Iterable[Task | None], value: str = "") -> 
 
     So a baseline that accepts it lets no further task in.
     """
-    cause = replace(cause, folds_from=1)
+    cause = cause._replace(folds_from=1)
     value = value or ":".join(filter(None, (cause.subject, cause.value)))
     former = Former(cause.subject, cause.value, cause.amount)
-    share = replace(cause, cause=cause, value=value, former=former)
+    share = cause._replace(cause=cause, value=value, former=former)
     distinct = {id(task): task for task in tasks} or {0: None}
     return [
-        replace(share, subject=task.name if task else "*", task=task) for task in distinct.values()
+        share._replace(subject=task.name if task else "*", task=task) for task in distinct.values()
     ]
 
 

@@ -5,7 +5,6 @@ stumbles on changes no earlier result: it is reported as a blind spot.
 """
 
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import replace
 
 from celery_queue_lint.deploy import survey
 from celery_queue_lint.deploy.launcher_files import LauncherFiles
@@ -100,8 +99,7 @@ def read_project(
 
     progress(("Reading the bodies of tasks", 5, 5))
     topology = Topology(project, config)
-    return replace(
-        project,
+    return project._replace(
         effects=read_effects(machine, registry, sends, topology),
         refused_settings=refused_settings(registry, topology),
         registration=read_registration(machine, registry, builder, topology),
@@ -129,5 +127,5 @@ def _with_only_queues(
     """Of the defaults that a worker's environment replaces, others may be secrets."""
     values = [task.queue for task in tasks] + [dispatch.queue for dispatch in dispatches]
     queues = {name for value in values for name in value.possible}
-    kept = (replace(each, renamed_queues=each.renamed_queues & queues) for each in fleet.workers)
-    return replace(fleet, workers=tuple(kept))
+    kept = (each._replace(renamed_queues=each.renamed_queues & queues) for each in fleet.workers)
+    return fleet._replace(workers=tuple(kept))

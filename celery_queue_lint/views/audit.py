@@ -10,7 +10,6 @@ from celery_queue_lint.report import phrases
 from celery_queue_lint.report.text import Page
 from celery_queue_lint.rules import catalogue
 from celery_queue_lint.rules.doubts import doubts
-from celery_queue_lint.rules.rule import Rule
 from celery_queue_lint.rules.time_limits import missing_time_limit, pool_ignores_time_limit
 from celery_queue_lint.session import Session
 from celery_queue_lint.text.durations import count, say
@@ -82,7 +81,7 @@ def _with_faults(answer: Answer, key: str, topology: Topology) -> Answer:
     """What the bodies of tasks, the schedules and the workers' imports add to a question."""
     for code, words in _FAULTS.get(key, {}).items():
         rule = catalogue.RULES[code]
-        found = [*rule.check(topology)] if isinstance(rule, Rule) else []
+        found = [*rule.check(topology)]
         if names := {each.task.name for each in found if each.task}:
             said = f"{answer.text} {count(len(names), 'task')} {words} ({code})."
             places = dict.fromkeys((rule.name, each.location) for each in found)

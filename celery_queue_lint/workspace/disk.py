@@ -51,7 +51,7 @@ class Disk:
         return os.path.isdir(path)
 
     def _walk(self, top: Path) -> Listing:
-        found = Listing()
+        found = Listing.empty()
         pending: list[tuple[str, list[tuple[str, GitIgnoreSpec]]]] = [("", [])]
         while pending:
             folder, ignores = pending.pop()
@@ -102,7 +102,7 @@ def _ask_git(top: Path) -> Listing:
             kinds[mode].append(path)
     submodules = kinds.pop(git.SUBMODULE, [])
     paths = [path for kind in kinds.values() for path in kind]
-    found = Listing(paths, kinds[git.LINK], submodules)
+    found = Listing(paths, kinds[git.LINK], submodules, {}, [])
     # Git only warns of a folder that it cannot open, and calls the files in it deleted.
     for warning in warnings:
         for path in _QUOTED.findall(warning):

@@ -47,12 +47,12 @@ class GitTree:
         try:
             holder, inside = self._holder(folder)
         except FileNotFoundError:
-            return Listing()
+            return Listing.empty()
         except OSError as error:
-            return Listing(denied={".": str(error.strerror)})
+            return Listing.empty()._replace(denied={".": str(error.strerror)})
         if holder is not self:
             return holder.listing(folder)
-        found, prefix = Listing(), inside and f"{inside}/"
+        found, prefix = Listing.empty(), inside and f"{inside}/"
         for path, (mode, _) in self._entries.items():
             if mode != _FOLDER and path.startswith(prefix):
                 name = path[len(prefix) :]

@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from celery_queue_lint.workspace.git import git_root
@@ -20,18 +19,18 @@ INSTALLED = re.compile(
 )
 
 
-@dataclass
 class Inventory:
     """Paths are relative to the root; those above it, up to the git root, start with `../`.
 
     `borrowed` are the submodules and links. `twins` gives the real path of a file behind a link.
     """
 
-    paths: list[str] = field(default_factory=list)
-    borrowed: set[str] = field(default_factory=set)
-    twins: dict[str, str] = field(default_factory=dict)
-    denied: dict[str, str] = field(default_factory=dict)
-    notices: list[str] = field(default_factory=list)
+    def __init__(self) -> None:
+        self.paths: list[str] = []
+        self.borrowed: set[str] = set()
+        self.twins: dict[str, str] = {}
+        self.denied: dict[str, str] = {}
+        self.notices: list[str] = []
 
 
 def without_installed(paths: list[str]) -> list[str]:

@@ -2,9 +2,8 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from celery_queue_lint import limits
 
@@ -12,18 +11,21 @@ WHOLE = limits.FILE_BYTES + 1
 """Enough of a file to see that it is past the limit."""
 
 
-@dataclass(frozen=True)
-class Listing:
+class Listing(NamedTuple):
     """What lies below a folder. `links` are among `paths`; a submodule's files are not.
 
     `denied` has the cause for each folder that could not be listed.
     """
 
-    paths: list[str] = field(default_factory=list)
-    links: list[str] = field(default_factory=list)
-    submodules: list[str] = field(default_factory=list)
-    denied: dict[str, str] = field(default_factory=dict)
-    notices: list[str] = field(default_factory=list)
+    paths: list[str]
+    links: list[str]
+    submodules: list[str]
+    denied: dict[str, str]
+    notices: list[str]
+
+    @classmethod
+    def empty(cls) -> "Listing":
+        return cls([], [], [], {}, [])
 
 
 class Source(Protocol):
@@ -59,7 +61,7 @@ class Unsaved:
     def listing(self, folder: Path) -> Listing:
         saved = self._saved.listing(folder)
         added = [p.relative_to(folder).as_posix() for p in self._texts if p.is_relative_to(folder)]
-        return replace(saved, paths=sorted({*saved.paths, *added}))
+        return saved._replace(paths=sorted({*saved.paths, *added}))
 
     def read(self, path: str | Path, size: int = WHOLE) -> bytes:
         may_be_ours = os.path.basename(path) in self._names

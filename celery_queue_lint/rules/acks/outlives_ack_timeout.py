@@ -39,7 +39,6 @@ app.conf.broker_transport_options = {"visibility_timeout": 5 * 3600}
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 from celery_queue_lint.model.findings import AT_FIRST_SHARE, TASKS, Finding, Former, Severity
@@ -72,7 +71,7 @@ def check(topology: Topology) -> Iterator[Finding]:
         # Limits that have nothing else in common are all mended by the broker's timeout.
         cause = each.cause
         is_shared = cause and places[cause.location] >= cause.folds_from
-        yield each if is_shared else replace(each, cause=of_broker)
+        yield each if is_shared else each._replace(cause=of_broker)
     for dispatch in topology.project.dispatches:
         if dispatch.is_ours and any(dispatch.delay.possible) and (t := _timeout(dispatch.broker)):
             yield from _while_waiting(topology, dispatch, t)

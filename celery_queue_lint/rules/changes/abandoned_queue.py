@@ -49,7 +49,6 @@ worker: celery -A shop worker -Q mail,within_1_hour
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 from celery_queue_lint.model.change import Change
 from celery_queue_lint.model.findings import TASKS, Finding, Severity
@@ -115,7 +114,7 @@ def _dropped(
     )
     # The tasks' lines are those of another tree, and must match no suppression of this one.
     distinct = {task.name if task else "": task for task in tasks}.values()
-    landed = [task and replace(task, location=at, note_lines=frozenset()) for task in distinct]
+    landed = [task and task._replace(location=at, note_lines=frozenset()) for task in distinct]
     yield from shared_by(cause, landed)
 
 

@@ -56,7 +56,6 @@ def sign_up():
 import json
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 
 from celery_queue_lint.model.change import Change, sends
 from celery_queue_lint.model.findings import TASKS, Finding, Severity
@@ -139,7 +138,7 @@ def _finding(change: Change, old: Task, new: Task | None, sent: Dispatch) -> Fin
         folds_from=HANDFUL,
     )
     # The task's lines are those of another tree, and must match no suppression of this one.
-    gone = replace(old, location=at, note_lines=frozenset())
+    gone = old._replace(location=at, note_lines=frozenset())
     return Finding(f"{was} is gone, {_DISCARDED}", advice, at, old.name, task=gone, cause=cause)
 
 

@@ -27,7 +27,6 @@ app.conf.task_routes = {"shop.tasks.send_invoices": {"queue": "within_10_minutes
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from celery_queue_lint.model.findings import Finding, Severity
 from celery_queue_lint.model.topology import Topology
@@ -49,7 +48,7 @@ def check(topology: Topology) -> Iterator[Finding]:
                 f": it may wait {say(queue.latency or 0)} there, and tolerates "
                 f"{say(tolerance.seconds)}",
             )
-            yield replace(finding, amount=(queue.latency or 0) - tolerance.seconds)
+            yield finding._replace(amount=(queue.latency or 0) - tolerance.seconds)
 
 
 RULE = Rule("CQL203", "queue-too-slow", Severity.WARNING, check, needs=("queue", "calls"))

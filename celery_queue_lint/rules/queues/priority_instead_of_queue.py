@@ -28,7 +28,6 @@ def notify(): ...
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from celery_queue_lint.model.findings import Finding, Severity
 from celery_queue_lint.model.tasks import Task
@@ -54,7 +53,7 @@ def check(topology: Topology) -> Iterator[Finding]:
             task=task if task and task.location == location else None,
         )
         for at, user in found:
-            yield replace(shared_by(cause, [user])[0], location=at)
+            yield shared_by(cause, [user])[0]._replace(location=at)
 
 
 def _uses(topology: Topology) -> Iterator[tuple[str, Location, Task | None]]:

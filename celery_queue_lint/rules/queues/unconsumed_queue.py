@@ -34,7 +34,6 @@ worker: celery -A shop worker -Q within_1_day
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from celery_queue_lint.model.findings import TASKS, Finding, Related, Severity
 from celery_queue_lint.model.topology import Placement, Topology
@@ -55,10 +54,10 @@ def check(topology: Topology) -> Iterator[Finding]:
                 deployment,
             )
             if topology.dispatches_of and all(_is_never_seen_sent(e, topology) for e in placements):
-                cause = replace(cause, severity=Severity.WARNING)
+                cause = cause._replace(severity=Severity.WARNING)
             for each in placements:
                 sent = Related("sent there at", each.queue.location or each.location)
-                yield from shared_by(replace(cause, related=(sent,)), [each.task])
+                yield from shared_by(cause._replace(related=(sent,)), [each.task])
 
 
 def _is_never_seen_sent(placement: Placement, topology: Topology) -> bool:

@@ -28,7 +28,6 @@ def notify(): ...
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from celery_queue_lint.model.findings import TASKS, Finding, Severity
 from celery_queue_lint.model.topology import Topology
@@ -41,8 +40,7 @@ def check(topology: Topology) -> Iterator[Finding]:
         if fault := _fault(topology, placement.queue.value):
             known = placement.queue
             problem = f"{TASKS} land on {fault[0]}, by {known.origin}"
-            yield replace(
-                about_placement(placement, fault[0], how_to_move(placement, fault[1])),
+            yield about_placement(placement, fault[0], how_to_move(placement, fault[1]))._replace(
                 cause=cause_at(known, problem, f"Point it at {fault[1]}", value=known.value),
             )
     for route in topology.project.routes:

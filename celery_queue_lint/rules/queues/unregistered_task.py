@@ -51,7 +51,6 @@ app.conf.beat_schedule = {"purge": {"task": "shop.retention.purge", "schedule": 
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from celery_queue_lint.model.findings import AT_FIRST_SHARE, TASKS, Finding, Related, Severity
 from celery_queue_lint.model.registration import Unregistered
@@ -77,8 +76,7 @@ def check(topology: Topology) -> Iterator[Finding]:
             severity=Severity.WARNING if each.doubt else None,
         )
         problem = cause.problem.replace(TASKS, f"`{task.name}`")
-        yield replace(
-            cause,
+        yield cause._replace(
             problem=problem,
             location=task.location,
             subject=task.name,

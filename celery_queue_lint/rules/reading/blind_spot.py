@@ -34,7 +34,6 @@ TASK_LIMIT = "300"
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 
 from celery_queue_lint.model.findings import AT_FIRST_SHARE, TASKS, Finding, Former, Severity
 from celery_queue_lint.model.topology import Gap, Topology
@@ -92,13 +91,12 @@ def _is_one_name(group: list[Doubt]) -> bool:
 def _names(group: list[Doubt]) -> Iterator[Finding]:
     """Many names that are each unresolved come from one habit."""
     shares = list(_shares(group))
-    cause = replace(
-        shares[0].cause or shares[0],
+    cause = (shares[0].cause or shares[0])._replace(
         advice="Give the tasks constant names, or list CQL004 for their files in "
         "`per-file-ignores`",
         location=AT_FIRST_SHARE,
     )
-    yield from (replace(share, cause=cause) for share in shares)
+    yield from (share._replace(cause=cause) for share in shares)
 
 
 def _shares(group: list[Doubt]) -> Iterator[Finding]:
@@ -119,8 +117,7 @@ def _shares(group: list[Doubt]) -> Iterator[Finding]:
     formers = _former_keys([each.gap for each in group])
     for gap, need in of_tasks or group:
         (share,) = shared_by(cause, [gap.task], f"{gap.cause.location.path}:{need}")
-        yield replace(
-            share,
+        yield share._replace(
             location=gap.cause.location,
             subject=gap.subject,
             former=formers.get(gap.cause),

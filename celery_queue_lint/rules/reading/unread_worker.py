@@ -38,7 +38,6 @@ replaces = "Procfile:worker"
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from celery_queue_lint.model.findings import Finding, Related, Severity
 from celery_queue_lint.model.topology import Topology
@@ -59,7 +58,7 @@ def check(topology: Topology) -> Iterator[Finding]:
         found = _finding(problem, each.location, each.name, each.origin)
         if not each.location.path.endswith((".py", ".json")):
             denial = "if it is no Celery worker, write `# cql: ignore[unread-worker]` above it"
-            found = replace(found, advice=f"{found.advice}; or, {denial}")
+            found = found._replace(advice=f"{found.advice}; or, {denial}")
         is_denied = topology.is_said_to_be_no_worker(each.location)
         yield found if is_denied else _silencing(found, ("deployments", "workers"))
     unread_files = {each.location.path for each in fleet.unread if not each.name}
@@ -79,9 +78,9 @@ def check(topology: Topology) -> Iterator[Finding]:
         problem = f"{what} cannot be checked: {cause.reason}"
         found = _finding(problem, at, name, (worker and worker.origin) or at)
         if worker and worker.is_declared:
-            found = replace(found, advice="Write its options out, or give their variables in `env`")
+            found = found._replace(advice="Write its options out, or give their variables in `env`")
         elif cause.remedy:
-            found = replace(found, advice=f"{found.advice}; or {cause.remedy}")
+            found = found._replace(advice=f"{found.advice}; or {cause.remedy}")
         yield _silencing(found, tuple(each.need for each in hidden))
 
 
@@ -100,7 +99,7 @@ def _finding(problem: str, at: Location, name: str, origin: Location) -> Finding
 
 def _silencing(finding: Finding, needs: tuple[str, ...]) -> Finding:
     """As its own cause, it is told the rules that have these needs."""
-    return replace(finding, cause=finding, hides=needs)
+    return finding._replace(cause=finding, hides=needs)
 
 
 RULE = Rule("CQL005", "unread-worker", Severity.WARNING, check)

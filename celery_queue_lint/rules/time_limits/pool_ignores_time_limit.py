@@ -28,7 +28,6 @@ worker: celery -A shop worker
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from celery_queue_lint.model.findings import TASKS, Finding, Severity
 from celery_queue_lint.model.tasks import Task
@@ -50,7 +49,7 @@ def check(topology: Topology) -> Iterator[Finding]:
         problem = f"{count(len(group), 'worker')} use {_ignoring(first)} of {TASKS}"
         cause = cause_at(first.pool.options[0], problem, share.advice, folds_from=1)
         for _, shares in group:
-            yield from (replace(s, cause=cause) if cause and group[1:] else s for s in shares)
+            yield from (s._replace(cause=cause) if cause and group[1:] else s for s in shares)
 
 
 def _shares(topology: Topology, worker: Worker) -> list[Finding]:

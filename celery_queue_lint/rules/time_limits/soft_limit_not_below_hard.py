@@ -28,7 +28,6 @@ def export(): ...
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from celery_queue_lint.model.findings import TASKS, Finding, Severity
 from celery_queue_lint.model.topology import Topology
@@ -70,7 +69,7 @@ def check(topology: Topology) -> Iterator[Finding]:
             if cause:
                 subject = where.label or str(where.source)
                 yield from shared_by(
-                    replace(cause, subject=subject, value=cause.location.path), [task]
+                    cause._replace(subject=subject, value=cause.location.path), [task]
                 )
 
 

@@ -27,7 +27,6 @@ app.conf.task_routes = {"shop.tasks.export": {"queue": "within_1_hour"}}
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from celery_queue_lint.model.findings import TASKS, Finding, Former, Severity
 from celery_queue_lint.model.tasks import Task
@@ -53,7 +52,7 @@ def check(topology: Topology) -> Iterator[Finding]:
             for each in _findings(task, limit, name, latency):
                 if first and not limit.is_own:
                     former = Former(name, first.label or str(first.source), first.value)
-                    each = replace(each, former=former)
+                    each = each._replace(former=former)
                 yield each
 
 

@@ -34,7 +34,6 @@ beat: celery -A shop beat
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import combinations
 
 from celery_queue_lint.model.findings import Finding, Related, Severity
@@ -57,7 +56,7 @@ def check(topology: Topology) -> Iterator[Finding]:
     for name, schedulers in deployments.items():
         if found := sorted(_duplicates(schedulers), key=lambda each: each.severity is not None):
             count = sum(each.replicas or 1 for each in schedulers)
-            yield replace(found[0], subject=name, amount=count)
+            yield found[0]._replace(subject=name, amount=count)
 
 
 def _duplicates(schedulers: list[Scheduler]) -> Iterator[Finding]:
@@ -75,7 +74,7 @@ def _duplicates(schedulers: list[Scheduler]) -> Iterator[Finding]:
                 first, f"and so does {other}", Related("the other at", second.location)
             )
             is_sure = in_one_file or first.is_embedded != second.is_embedded
-            yield found if is_sure else replace(found, severity=Severity.WARNING)
+            yield found if is_sure else found._replace(severity=Severity.WARNING)
 
 
 def _finding(scheduler: Scheduler, fault: str, *related: Related) -> Finding:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from celery_queue_lint.model.config import Config
 from celery_queue_lint.model.project import Suppression
@@ -74,7 +74,7 @@ def build_registry(
         task = build_task(bound, marks)
         if len(contexts) > 1:
             homes = [each.app for each in bound]
-            task = replace(task, codebase=codebases.codebase_of_task(homes, runners))
+            task = task._replace(codebase=codebases.codebase_of_task(homes, runners))
         tasks.append(task)
         for key in (name, *(each.attributes.definition for each in bound)):
             bindings[key] = task.name, bound

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from dataclasses import fields, replace
 from typing import Any
 
 from celery_queue_lint.deploy.launch import Launch, is_known
@@ -79,11 +78,11 @@ class WorkerBuilder:
             worker = self._worker(command.name, command.launch, options)
             if command.apps and len(command.apps) == 1:
                 app = command.apps[0]
-                worker = replace(worker, codebase=codebase_of(app), app=app.location)
+                worker = worker._replace(codebase=codebase_of(app), app=app.location)
                 if options.settings and options.settings.app is not app:
                     # Under this worker's environment, the code gives the queues other names.
                     gone = _named_queues(Settings(app)) - _named_queues(options.settings)
-                    worker = replace(worker, renamed_queues=worker.renamed_queues | gone)
+                    worker = worker._replace(renamed_queues=worker.renamed_queues | gone)
                 self.consumed.append((worker, app))
             self.started.append((worker, command))
             yield worker
@@ -151,8 +150,8 @@ def _named_queues(settings: Settings) -> set[str]:
 
 def _merged(workers: list[Worker]) -> Worker:
     values: dict[str, Any] = {
-        each.name: Value.union(getattr(worker, each.name) for worker in workers)
-        for each in fields(Worker)
-        if isinstance(getattr(workers[0], each.name), Value)
+        name: Value.union(getattr(worker, name) for worker in workers)
+        for name, value in workers[0]._asdict().items()
+        if isinstance(value, Value)
     }
-    return replace(workers[0], **values)
+    return workers[0]._replace(**values)

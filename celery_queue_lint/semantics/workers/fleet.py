@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from celery_queue_lint.deploy import deployments, survey
 from celery_queue_lint.deploy.launch import Launch, is_known
@@ -59,7 +58,7 @@ def read_fleet(
         unread += [Unread("", at, reason, at) for at in handlers]
     places = {each.location for each in config.workers}
     fleet = Fleet(
-        workers=tuple(replace(each, is_declared=each.location in places) for each in workers),
+        workers=tuple(each._replace(is_declared=each.location in places) for each in workers),
         unseen=(*unseen, *(Unseen(name, at) for at in handlers for name in groups)),
         unreadable=tuple(each for each in launchers.unreadable if is_kept(each.location.path)),
         exporters=tuple(launchers.exporters()),
