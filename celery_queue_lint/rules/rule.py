@@ -6,8 +6,9 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from celery_queue_lint.model.change import Change
 from celery_queue_lint.model.findings import Finding, Former, Related, Severity
+from celery_queue_lint.model.layout import Placement
 from celery_queue_lint.model.tasks import Task
-from celery_queue_lint.model.topology import Placement, Topology
+from celery_queue_lint.model.topology import Topology
 from celery_queue_lint.model.values import Known, Source, Unresolved
 from celery_queue_lint.model.workers import Worker
 

@@ -3,7 +3,8 @@
 import re
 from collections import defaultdict
 
-from celery_queue_lint.model.topology import Placement, Topology
+from celery_queue_lint.model.layout import Placement
+from celery_queue_lint.model.topology import Topology
 from celery_queue_lint.model.values import Source
 from celery_queue_lint.report.text import inert
 from celery_queue_lint.text.durations import count

@@ -8,9 +8,10 @@ from enum import StrEnum
 from functools import cached_property
 from itertools import pairwise
 
+from celery_queue_lint.model.layout import Placement
 from celery_queue_lint.model.project import Via
 from celery_queue_lint.model.tasks import Task
-from celery_queue_lint.model.topology import Placement, Topology
+from celery_queue_lint.model.topology import Topology
 from celery_queue_lint.model.values import Source
 from celery_queue_lint.model.workers import Worker
 from celery_queue_lint.text.queue_names import is_singleton, name_for, words_of

@@ -3,7 +3,8 @@
 from argparse import Namespace
 from typing import Any
 
-from celery_queue_lint.model.topology import Queue, Topology
+from celery_queue_lint.model.layout import Queue
+from celery_queue_lint.model.topology import Topology
 from celery_queue_lint.model.workers import Worker
 from celery_queue_lint.report import phrases
 from celery_queue_lint.report.text import Page

@@ -37,7 +37,8 @@ app.conf.task_routes = {"shop.tasks.refresh_stats": {"queue": "within_1_hour"}}
 from collections.abc import Iterator
 
 from celery_queue_lint.model.findings import Finding, Severity
-from celery_queue_lint.model.topology import Queue, Topology
+from celery_queue_lint.model.layout import Queue
+from celery_queue_lint.model.topology import Topology
 from celery_queue_lint.rules.rule import Rule, about_placement, how_to_move
 from celery_queue_lint.text.durations import say
 

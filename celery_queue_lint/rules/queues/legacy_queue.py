@@ -36,8 +36,9 @@ def notify(): ...
 from collections.abc import Iterator
 
 from celery_queue_lint.model.findings import Finding, Severity
+from celery_queue_lint.model.layout import Queue
 from celery_queue_lint.model.tasks import Task
-from celery_queue_lint.model.topology import Queue, Topology
+from celery_queue_lint.model.topology import Topology
 from celery_queue_lint.rules.rule import Rule, about_placement, how_to_move
 from celery_queue_lint.text.queue_names import name_for, sounds_hurried
 

@@ -36,7 +36,8 @@ worker: celery -A shop worker -Q within_1_day
 from collections.abc import Iterator
 
 from celery_queue_lint.model.findings import TASKS, Finding, Related, Severity
-from celery_queue_lint.model.topology import Placement, Topology
+from celery_queue_lint.model.layout import Placement
+from celery_queue_lint.model.topology import Topology
 from celery_queue_lint.model.values import Source
 from celery_queue_lint.model.workers import Worker
 from celery_queue_lint.rules.rule import Rule, shared_by

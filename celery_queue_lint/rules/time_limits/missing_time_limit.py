@@ -34,10 +34,11 @@ from celery_queue_lint.rules.rule import Rule, about_task
 
 
 def check(topology: Topology) -> Iterator[Finding]:
+    some_limit = any(worker.time_limit.always(bool) for worker in topology.workers)
     for task in topology.tasks:
         if (exposed := topology.unlimited_on(task)) is not None:
             is_soft = task.soft_time_limit.always(bool)
-            others_limit = exposed and any(w.time_limit.always(bool) for w in topology.workers)
+            others_limit = exposed and some_limit
             yield about_task(
                 task,
                 "has only a soft time limit, which it can catch and ignore"

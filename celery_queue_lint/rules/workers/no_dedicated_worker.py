@@ -30,7 +30,8 @@ slow: celery -A shop worker -Q within_1_minute,within_1_day
 from collections.abc import Iterator
 
 from celery_queue_lint.model.findings import Finding, Severity
-from celery_queue_lint.model.topology import Queue, Topology
+from celery_queue_lint.model.layout import Queue
+from celery_queue_lint.model.topology import Topology
 from celery_queue_lint.rules.rule import Rule
 
 
