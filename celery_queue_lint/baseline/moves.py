@@ -1,6 +1,6 @@
 """Follows a baseline's entries to the tasks and functions that have moved to another module."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from itertools import takewhile
 
 from celery_queue_lint.baseline.file import Entry
@@ -36,10 +36,24 @@ def _of_tasks(
             for value in values:
                 arrived[finding.code, finding.task.function, value].add(finding.subject)
     return {
-        old[0]: old[0]._replace(subject=arrived[key].pop())
+        entry: entry._replace(subject=name)
         for key, old in vanished.items()
-        if len(old) == len(arrived[key]) == 1
+        for entry, name in _pairs(old, arrived[key])
     }
+
+
+def _pairs(old: list[Entry], names: set[str]) -> list[tuple[Entry, str]]:
+    """Of several, those whose names differ only in the import root are still told apart."""
+    pairs = [
+        (entry, name)
+        for entry in old
+        for name in names
+        if len(old) == len(names) == 1
+        or entry.subject.endswith(f".{name}")
+        or name.endswith(f".{entry.subject}")
+    ]
+    seen = Counter(each for pair in pairs for each in pair)
+    return [(entry, name) for entry, name in pairs if seen[entry] == seen[name] == 1]
 
 
 def _of_bodies(

@@ -77,6 +77,16 @@ def test_a_moved_task_stays_grandfathered_and_prune_renames_it(adopted):
     assert "shop.tasks" not in text_of(adopted)
 
 
+def test_namesakes_stay_accepted_when_the_import_root_changes(project):
+    task = "from celery import shared_task\n@shared_task\ndef ping(): ...\n"
+    project.with_tasks("").write({f"shop/{name}/jobs.py": task for name in "ab"})
+    project.run("baseline", "create")
+    project.configure("source-roots = ['shop', '.']")
+    assert sorted(project.tasks()) == ["a.jobs.ping", "b.jobs.ping"]
+    assert project.codes() == []
+    assert "CQL301" in project.write({"shop/c/jobs.py": task}).codes()
+
+
 def test_a_finding_in_a_body_follows_its_function_and_no_other(project):
     fetch = "import requests\ndef fetch():\n    requests.get('url')\n"
     pull = "from shop.celery import app\nfrom shop.{} import fetch\n@app.task\ndef pull(): fetch()"
