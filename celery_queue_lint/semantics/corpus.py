@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from celery_queue_lint.model.config import Config
+from celery_queue_lint.model.project import CeleryVersion
 from celery_queue_lint.python.interpreter.import_roots import ImportRoots
 from celery_queue_lint.python.syntax.outline import Statement
 from celery_queue_lint.python.syntax.source import SourceFile
@@ -21,10 +22,16 @@ from celery_queue_lint.workspace.files import Files
 
 class Corpus:
     def __init__(
-        self, files: Files, config: Config, sources: Sources, launchers: list[str]
+        self,
+        files: Files,
+        config: Config,
+        sources: Sources,
+        launchers: list[str],
+        version: CeleryVersion,
     ) -> None:
         self.files = files
-        self._load = sources.load
+        # Celery 5 was the first to need Python 3.
+        self._load = sources.load if version >= (5,) else sources.load_python2_too
         self.launchers = launchers
         self.read = files.read
         self.loaded: dict[str, SourceFile] = {}

@@ -48,9 +48,9 @@ def read_project(
 ) -> model.Project:
     launchers = LauncherFiles(files, config.env)
     launchers.candidates = survey.candidates(launchers)
-    corpus = Corpus(files, config, sources, launchers.candidates)
     given = config.celery_version
     version, version_source = (given, "settings") if given else celery_version.detect(files)
+    corpus = Corpus(files, config, sources, launchers.candidates, version)
 
     progress(("Reading deployments", 1, 5))
     surveyed = survey.Survey(launchers)

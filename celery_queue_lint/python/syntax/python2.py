@@ -1,0 +1,39 @@
+"""Rewrites the common forms of Python 2, on which Celery 4 runs, as Python 3.
+
+Every statement stays at its offset, and every literal keeps its value.
+"""
+
+import re
+
+_FORM = re.compile(
+    rb"""(?msx)
+      (?P<kept> \#[^\n]* | "{3} (?:\\.|[^\\])*? "{3} | '{3} (?:\\.|[^\\])*? '{3}
+        | " (?:\\.|[^\\"\n])* " | ' (?:\\.|[^\\'\n])* ' )
+    | (?<![\w.]) (?:
+        (?P<unicode> [uU] (?=[rR]["']) )
+      | (?P<print> print[ ] (?=[ ]*[\w"'\[{]) (?![ ]*(?:as|for|i[fns]|and|or|else|import)\b) )
+      | (?P<raise> raise [ ]+ [\w.]+ [ ]* , )
+      | (?P<octal> 0[0-7]{1,30} ) [lL]? (?![\w.])
+      | (?P<long> (?: \d+ | 0[xX][\da-fA-F]+ ) [lL] \b ) )
+    | <>
+    """
+)
+
+
+def as_python3(content: bytes) -> bytes:
+    return _FORM.sub(_rewritten, content)
+
+
+def _rewritten(found: re.Match[bytes]) -> bytes:
+    match found.lastgroup:
+        case "kept":
+            return found[0]
+        case "octal":
+            return str(int(found["octal"], 8)).encode().ljust(len(found[0]))
+        case "unicode" | "long":
+            return found[0][:-1] + b" "
+        case "print":
+            return b"print,"
+        case "raise":
+            return found[0][:-1] + b"|"
+    return b"!="

@@ -1,0 +1,31 @@
+"""Python 2, which is valid only beside a Celery older than 5."""
+
+TASKS = r"""
+    from celery import shared_task
+    print "loading"
+    @shared_task(queue="print 010 <>", name=ur"odd\w", time_limit=010, soft_time_limit=5L)
+    def export(size):
+        try:
+            if size <> 10: print 'odd', size
+        except ValueError, error:
+            raise KeyError, "lost"
+"""
+
+
+def test_it_is_read_with_its_values(project):
+    project.write({"requirements.txt": "celery==4.4.2", "shop/tasks.py": TASKS})
+    assert project.codes("--select", "CQL001") == []
+    task = project.tasks()[r"odd\w"]
+    assert (task["queue"], task["time_limit"], task["soft_time_limit"]) == ("print 010 <>", 8, 5)
+
+
+def test_an_edit_is_seen(project):
+    project.write({"requirements.txt": "celery==4.4.2", "shop/tasks.py": TASKS}).tasks()
+    project.write({"shop/tasks.py": TASKS.replace("=010", "=020")})
+    assert project.tasks()[r"odd\w"]["time_limit"] == 16
+
+
+def test_it_is_an_error_after_an_upgrade_to_celery_5(project):
+    project.write({"requirements.txt": "celery==4.4.2", "shop/tasks.py": TASKS}).tasks()
+    project.write({"requirements.txt": "celery==5.4.0"})
+    assert project.codes("--select", "CQL001") == ["CQL001"]
