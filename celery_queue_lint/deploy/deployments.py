@@ -87,9 +87,18 @@ def _without_repeats(launches: Sequence[Launch]) -> list[Launch]:
         service, command = launch.service, launch.service.command
         if isinstance(command, str) or service.location.path.endswith(".py"):
             return not service.unread and any(launch.origin == each.origin for each in deployed)
-        is_its_own = not (has_production or command[-1:] == (HOLE,) or _is_for_development(service))
+        is_whole = command[-1:] != (HOLE,) or any(
+            (each.service.command, each.origin) == (command[:-1], launch.origin)
+            for each in deployed
+        )
+        is_its_own = is_whole and not (has_production or _is_for_development(service))
         others = in_production if is_its_own else deployed
-        commands = {each.service.command for each in others}
+        # Two images may each have a script of one name.
+        commands = {
+            each.service.command
+            for each in others
+            if not (each.through and launch.through) or each.through[0] == launch.through[0]
+        }
         # A service gives the arguments that an image's entrypoint leaves open.
         is_open = command[-1:] == (HOLE,) and not launch.through
         return (

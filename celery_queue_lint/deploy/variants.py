@@ -19,15 +19,16 @@ def distinct(launches: Sequence[Launch]) -> list[Launch]:
     earlier: dict[tuple[str, ...], list[str]] = defaultdict(list)
     for name, members in groups.items():
         service = next((e.service for e in members if e.service.bases), None)
-        if not name or not service or all(each.service.development for each in members):
+        if not name or not service:
             continue
+        in_production = not all(each.service.development for each in members)
         known = (*service.bases, *earlier[service.bases])
         if twin := next((other for other in known if shapes.get(other) == shapes[name]), None):
             dropped.add(name)
-            standing.add(twin)
+            standing.update([twin] * in_production)
         else:
             earlier[service.bases].append(name)
-        replaced.update(service.bases if service.replaces_bases else ())
+        replaced.update(service.bases if service.replaces_bases and in_production else ())
     dropped |= replaced - standing
     return [each for each in launches if each.service.group not in dropped]
 

@@ -13,7 +13,9 @@ _IN_A_WRITTEN_UNIT = re.compile(
     (?: (?![ \t]*\[) .*\n )*?  # the section's other keys
     [ \t]* (?:ExecStart|command) [ \t]*=[ \t]* ( .*(?i:celery) (?:.*\\\n)* .* )"""
 )
-_HERE_DOCUMENT = re.compile(r"""(?ms)<<-? *["']?(\w+)[^\n]*\n(?P<body>.*?)^\t*\1$""")
+_HERE_DOCUMENT = re.compile(r"""(?ms)<<-? *(?P<quote>["']?)(\w+)[^\n]*\n(?P<body>.*?)^\t*\2$""")
+_SHELL_SCRIPT = re.compile(r"\t*#![^\n]*sh\b")
+_EXPANDED = re.compile(r"\\(?P<escaped>[$`\\])|\$(?:\w+|\{[^{}\n]*\}|\([^()\n]*\))|`[^`\n]*`")
 _VARIABLE = re.compile(r"(?m)^(CELERY\w+)=(.*)")
 
 
@@ -32,6 +34,12 @@ def read(path: str, launchers: LauncherFiles) -> list[Service]:
         found.append(
             Service(line, Location(path, 1), env=_written_variables(text), hidden_env=True)
         )
+    for each in _HERE_DOCUMENT.finditer(text):
+        if _SHELL_SCRIPT.match(body := each["body"]):
+            # What the installer fills in as it writes the script is not known.
+            body = body if each["quote"] else _EXPANDED.sub(lambda e: e["escaped"] or HOLE, body)
+            lines = "\n" * text.count("\n", 0, each.start("body")) + body
+            found.append(Service(lines, Location(path, 1), hidden_env=True))
     return found
 
 
