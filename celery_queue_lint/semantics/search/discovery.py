@@ -14,6 +14,7 @@ from celery_queue_lint.python.interpreter import statements
 from celery_queue_lint.python.interpreter.classes import Class, Instance
 from celery_queue_lint.python.interpreter.exploring import Explorer
 from celery_queue_lint.python.interpreter.functions import Function, Partial
+from celery_queue_lint.python.interpreter.lazy_scope import LazyScope
 from celery_queue_lint.python.syntax.outline import Statement, mutates, root_of, steps_of
 from celery_queue_lint.python.syntax.source import SourceFile
 from celery_queue_lint.python.values.branches import Write
@@ -26,7 +27,7 @@ from celery_queue_lint.semantics.search import seeds
 from celery_queue_lint.semantics.search.flow import passed_on
 from celery_queue_lint.semantics.search.leads import Leads
 from celery_queue_lint.semantics.search.seeds import Role
-from celery_queue_lint.semantics.search.switches import switched_off_by
+from celery_queue_lint.semantics.search.switches import is_given_a_switch_off, switched_off_by
 from celery_queue_lint.semantics.search.templates import without_templates
 
 _RUN_BY_THE_CLASS = ("__init__", "__new__", "__call__", "__init_subclass__", "__post_init__")
@@ -151,13 +152,20 @@ class Discovery:
         made, refused = len(machine.definitions), len(machine.cut_short)
         scope = self.explorer.scope_around(site.source.path, site.statement)
         scope.execute(site.statement)
-        if site.statement.decorators and (switch := switched_off_by(scope, site.statement)):
+        if site.statement.decorators and (switch := self._switch(scope, site.statement)):
             cause = scope.frame_at(switch).unknown("it is defined only if a switch is turned on")
             cause.remedy = "if production turns it on, say so in `env`"
             machine.switched_off.append(cause)
         if machine.cut_short[refused:] and len(machine.definitions) == made:
             cause = Unknown(machine.cut_short[-1].reason, machine.sites[site.statement])
             machine.lost.append((None, cause))
+
+    def _switch(self, scope: LazyScope, definition: Statement) -> Statement | None:
+        made = reversed(self.machine.definitions)
+        is_made = any(each.subject.frame.statement is definition for each in made)
+        if not is_made and is_given_a_switch_off(scope, definition):
+            return definition
+        return switched_off_by(scope, definition)
 
     def _follow_function(self, source: SourceFile, function: Statement, role: Role) -> None:
         owner = function.enclosing("class")

@@ -1,9 +1,11 @@
 """Tells a task that a setting switches off from one that no deployment could have."""
 
 import re
+from functools import partial
 from itertools import takewhile
 
 from celery_queue_lint.python.interpreter.lazy_scope import LazyScope
+from celery_queue_lint.python.syntax import nodes
 from celery_queue_lint.python.syntax.outline import Statement
 
 _NO_SWITCH = re.compile(r"(?i)TYPE_CHECKING|__name__|^sys\.|version|debug|test")
@@ -20,3 +22,16 @@ def switched_off_by(scope: LazyScope, definition: Statement) -> Statement | None
     if test and test.kind == "if" and test.uses and not any(map(_NO_SWITCH.search, test.uses)):
         return test
     return None
+
+
+def is_given_a_switch_off(scope: LazyScope, definition: Statement) -> bool:
+    """`@job(enabled=settings.NIGHTLY)`, where that is false by the defaults."""
+    frame = scope.frame_at(definition)
+    calls = map(frame.source.node, definition.decorators)
+    return scope.guard(definition) is not None and any(
+        frame.attempt(partial(frame.evaluate, each.value)) is False
+        for call in calls
+        for each in (call.arguments if isinstance(call, nodes.Call) else ())
+        if not isinstance(each.value, nodes.Constant)
+        and not _NO_SWITCH.search(frame.source.spelling(each.value))
+    )
