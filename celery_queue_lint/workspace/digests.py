@@ -34,6 +34,10 @@ def digest_of(content: bytes) -> str:
     return sha256(content).hexdigest()[:32]
 
 
+def digest_of_text(text: str) -> str:
+    return digest_of(text.encode(errors="replace"))
+
+
 @cache
 def of_linter() -> bytes:
     """Of its own source, since installs from git may share a version number."""

@@ -7,12 +7,12 @@ answer is JSON, and holds no literal of the file.
 import re
 from collections.abc import Callable
 from functools import cache
-from hashlib import sha256
 from typing import Any, NewType
 
 from celery_queue_lint import limits
 from celery_queue_lint.text.offsets import offsets_of
 from celery_queue_lint.workspace import references
+from celery_queue_lint.workspace.digests import digest_of_text
 
 Question = NewType("Question", str)
 Reader = Callable[[bytes], Any]
@@ -103,7 +103,7 @@ def quoted_names(word: str) -> Reader:
 
     def read(content: bytes) -> str:
         names = " ".join(sorted(references.quoted_names(content, word)))
-        return names and sha256(names.encode()).hexdigest()[:24]
+        return names and digest_of_text(names)
 
     return read
 

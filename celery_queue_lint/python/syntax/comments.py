@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from celery_queue_lint.model.values import Location
 from celery_queue_lint.python.syntax.outline import Statement
-from celery_queue_lint.python.syntax.source import SourceFile, digest_of
+from celery_queue_lint.python.syntax.source import SourceFile
 from celery_queue_lint.python.syntax.tokens import tokens_of
+from celery_queue_lint.workspace.digests import digest_of_text
 
 
 class Note(NamedTuple):
@@ -29,7 +30,8 @@ def comments_in(source: SourceFile, pattern: str) -> list[tuple[Note, list[str]]
         if re.search(pattern, note.text)
     ]
     source.summary["asked"][f"{source.module.label} comments {pattern}"] = [
-        [digest_of("\n".join((text, *below))), at.line, at.column] for (text, at), below in found
+        [digest_of_text("\n".join((text, *below))), at.line, at.column]
+        for (text, at), below in found
     ]
     return found
 
@@ -50,7 +52,7 @@ def notes_of(source: SourceFile, statement: Statement, pattern: str) -> list[Not
     is_file = statement is source.module
     notes = _opening_notes(source, statement, 0, 0) if is_file else _notes_of(source, statement)
     found = [note for note in notes if re.search(pattern, note.text)]
-    asked[key] = [[digest_of(text), at.line, at.column] for text, at in found]
+    asked[key] = [[digest_of_text(text), at.line, at.column] for text, at in found]
     return found
 
 

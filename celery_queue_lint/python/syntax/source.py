@@ -6,7 +6,6 @@ import warnings
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
-from hashlib import sha256
 from itertools import accumulate, count
 from operator import add
 from typing import Any
@@ -23,6 +22,7 @@ from celery_queue_lint.python.syntax.outline import (
 )
 from celery_queue_lint.python.syntax.parsing import Parser, decoded
 from celery_queue_lint.text.offsets import offsets_of
+from celery_queue_lint.workspace.digests import digest_of_text
 
 Summary = dict[str, Any]
 """What is worth keeping about a file's content between runs, as JSON."""
@@ -138,7 +138,7 @@ class SourceFile:
         """A statement's own, without its decorators or its body."""
         code = self.raw[statement.head : statement.head_end]
         if statement.label not in self.summary["code"]:
-            self.summary["code"][statement.label] = digest_of(f"{statement.kind} {code}")
+            self.summary["code"][statement.label] = digest_of_text(f"{statement.kind} {code}")
         return code
 
     def node(self, statement: Statement) -> nodes.Node:
@@ -178,7 +178,3 @@ class SourceFile:
         """The string literals of a statement's own code."""
         found = nodes.walk(self.node(statement))
         return [self.literal(each) for each in found if isinstance(each, nodes.String)]
-
-
-def digest_of(text: str) -> str:
-    return sha256(text.encode(errors="replace")).hexdigest()[:24]

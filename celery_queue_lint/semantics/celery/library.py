@@ -205,6 +205,9 @@ class CeleryMachine(Interpreter):
                     unknown = [parameter(each.name, frame) for each in given.parameters]
                     given.call(Arguments(arguments.at, *unknown), frame)
 
+    def mentions_celery(self, frame: Frame) -> bool:
+        return self.corpus.holds(frame.source.path, "elery")
+
     def _adopt(self, owner: Unknown, attribute: str, frame: Frame) -> App | None:
         """Take an object that cannot be followed for an app, until evidence decides."""
         maker = owner.made_by or owner
@@ -213,8 +216,8 @@ class CeleryMachine(Interpreter):
         ):
             return None
         if owner.is_parameter:
-            mentions_celery = self.corpus.holds(frame.source.path, "elery")
-            return self.current(frame) if mentions_celery or attribute == "send_task" else None
+            is_app = self.mentions_celery(frame) or attribute == "send_task"
+            return self.current(frame) if is_app else None
         if owner not in self._adopted:
             home = self.modules.scope_of(frame.source.path)
             app = self._adopted[owner] = App(self, Frame(home, frame.statement, 0), owner)

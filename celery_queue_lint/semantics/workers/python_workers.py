@@ -166,7 +166,7 @@ def _is_given_app(owner: n.Node, frame: Frame) -> bool:
     return (
         is_parameter
         and bool(re.search("app|celery", dotted(owner)))
-        and "elery" in frame.source.text
+        and cast("CeleryMachine", frame.machine).mentions_celery(frame)
     )
 
 
