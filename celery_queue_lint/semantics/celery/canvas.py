@@ -8,83 +8,29 @@ from typing import Literal, NamedTuple, Self
 
 from celery_queue_lint.model.project import Via
 from celery_queue_lint.model.values import Location
-from celery_queue_lint.python.syntax import nodes as n
 from celery_queue_lint.python.values.arguments import Arguments
-from celery_queue_lint.python.values.branches import Write, perhaps
+from celery_queue_lint.python.values.branches import Write
 from celery_queue_lint.python.values.containers import Dict, Sequence
 from celery_queue_lint.python.values.frame import Frame
 from celery_queue_lint.python.values.objects import (
     Native,
     Object,
-    Unknown,
-    forced,
     options,
     truth,
     value_of,
 )
 from celery_queue_lint.semantics.celery import payload
+from celery_queue_lint.semantics.celery.orders import (
+    ADDRESS,
+    APPLIES,
+    DELAYS,
+    LATER_TURN,
+    LINKS,
+    NO_RESULT,
+    Order,
+    options_in,
+)
 from celery_queue_lint.semantics.celery.payload import Payload
-from celery_queue_lint.semantics.celery.turns import opening
-
-DELAYS = ("delay", "delay_on_commit")
-APPLIES = ("apply_async", "apply_async_on_commit")
-LINKS = ("link", "link_error", "on_error")
-ADDRESS = ("queue", "exchange", "routing_key")
-OPTIONS = (*ADDRESS, "countdown", "eta", "priority", "expires", "serializer")
-NO_RESULT = "a task's result is not known"
-LATER_TURN = Payload((Unknown(NO_RESULT),))
-"""What a step that a loop makes is handed by that of the turn before."""
-
-
-def options_in(given: Dict, at: Location, frame: Frame) -> Dict:
-    """The options that matter here, placed at the call. The others are never evaluated."""
-    found = Dict(frame.path)
-    found.rest = [write._replace(at=at) for write in given.rest]
-    for key in OPTIONS:
-        if key in given.entries:
-            found.entries[key] = [Write(forced(w.value), at, w.path) for w in given.entries[key]]
-    return found.copy(frame)
-
-
-class Timing(NamedTuple):
-    """When beat sends an entry, and what the entry is called."""
-
-    when: object
-    name: object
-
-
-class Order(NamedTuple):
-    """What a sender hands a canvas. In one that `is_altered`, the arguments cannot be told."""
-
-    options: Dict
-    payload: Payload
-    via: Via
-    at: Location
-    timing: Timing | None = None
-    is_nested: bool = False
-    is_altered: bool = False
-
-    def over(self, own: Dict, frame: Frame) -> Order:
-        merged = own.copy(frame)
-        merged.merge(self.options, frame, self.at)
-        return self._replace(options=merged)
-
-    def perhaps(self, frame: Frame) -> Order:
-        merged = Dict(frame.path)
-        merged.merge(self.options, frame.under(perhaps(frame.path)), self.at)
-        return self._replace(options=merged)
-
-    def in_doubt(self, frame: Frame, what: str) -> Order:
-        merged = self.options.copy(frame)
-        cause = frame.unknown(f"where Celery sends {what} is not modelled")
-        merged.put("queue", Write(cause, self.at))
-        return self._replace(options=merged)
-
-    def for_body(self, frame: Frame) -> Order:
-        """A chord's body has the chord's options. The delay is counted once, on the header."""
-        kept = self.options.copy(frame)
-        kept.entries = {k: v for k, v in kept.entries.items() if k not in ("countdown", "eta")}
-        return self._replace(options=kept, payload=payload.RESULT)
 
 
 class Slot(NamedTuple):
@@ -144,7 +90,7 @@ class Canvas(Object):
             )
         if name in LINKS:
             handed = payload.RESULT if name == "link" else payload.UNKNOWN
-            self.links += [(slot, handed) for slot in _slots([arguments.get(0)], frame)]
+            self.links += [(slot, handed) for slot in slots_of([arguments.get(0)], frame)]
             return self if name == "on_error" else arguments.get(0)
         changed = self.copy(frame) if name in ("clone", "partial", "replace") else self
         if name in ("set", "clone", "partial"):
@@ -180,7 +126,7 @@ class Canvas(Object):
         return self._send(arguments.keywords, carried, arguments.at, frame)
 
     def combine(self, operator: str, other: object, frame: Frame) -> object:
-        return Chain.of([Slot([self]), _slot(other)], frame)
+        return Chain.of([Slot([self]), slot_of(other)], frame)
 
     def publish(self, order: Order, frame: Frame) -> None:
         # Whether keywords get past a chain or a chord depends on Celery's version.
@@ -206,7 +152,7 @@ class Group(Canvas):
         super().deliver(_unless_nested(self, order, frame), frame)
 
     def combine(self, operator: str, other: object, frame: Frame) -> object:
-        return Chord(Dict(frame.path), [_header(self, frame), _slot(other)])
+        return Chord(Dict(frame.path), [header_of(self, frame), slot_of(other)])
 
 
 class Chord(Canvas):
@@ -221,7 +167,7 @@ class Chord(Canvas):
     def call(self, arguments: Arguments, frame: Frame) -> object:
         whole = self.copy(frame)
         if arguments.has(0, "body"):
-            whole.slots = [self.slots[0], _slot(arguments.get(0, "body"))]
+            whole.slots = [self.slots[0], slot_of(arguments.get(0, "body"))]
         return whole._send(arguments.keywords, Payload(), arguments.at, frame)
 
 
@@ -284,21 +230,21 @@ def _unless_nested(canvas: Canvas, order: Order, frame: Frame) -> Order:
     return order.in_doubt(frame, "a canvas with a queue, inside another,") if is_unsure else order
 
 
-def _slot(value: object, is_sure: bool = True) -> Slot:
+def slot_of(value: object, is_sure: bool = True) -> Slot:
     found = [each for each in options(value) if isinstance(each, Canvas)]
     is_empty = any(isinstance(each, Chain | Group) and not each.slots for each in found)
     return Slot(found, is_sure and len(found) == len(options(value)) and not is_empty)
 
 
-def _slots(values: list[object], frame: Frame) -> list[Slot]:
+def slots_of(values: list[object], frame: Frame) -> list[Slot]:
     slots = []
     for value in values:
         if any(isinstance(each, Sequence) for each in options(value)) and isinstance(value, Object):
             found, rest = value.elements(frame)
-            slots += [_slot(write.value, not write.path) for write in found]
+            slots += [slot_of(write.value, not write.path) for write in found]
             slots += [Slot([], is_sure=False)] if rest else []
         else:
-            slots.append(_slot(value))
+            slots.append(slot_of(value))
     return slots
 
 
@@ -307,7 +253,7 @@ def links_in(given: Dict, frame: Frame) -> list[tuple[Slot, Payload]]:
         (slot, handed)
         for key, handed in (("link", payload.RESULT), ("link_error", payload.UNKNOWN))
         if key in given.entries
-        for slot in _slots([value_of(given.lookup(key))], frame)
+        for slot in slots_of([value_of(given.lookup(key))], frame)
     ]
 
 
@@ -317,52 +263,9 @@ def send_links(links: list[tuple[Slot, Payload]], at: Location, frame: Frame) ->
         slot.publish(Order(Dict(), handed, Via.CALL, at), frame)
 
 
-def _members(arguments: Arguments, frame: Frame) -> list[Slot]:
-    """What a `*steps` of unknown length holds may stand anywhere."""
-    unknown = [Slot([], is_sure=False)] if arguments.rest else []
-    return [*unknown, *_slots(arguments.values(), frame)]
-
-
-def _header(given: object, frame: Frame) -> Slot:
+def header_of(given: object, frame: Frame) -> Slot:
     """A chord takes the members of a group, or even of a chain, and drops its options."""
-    slots = given.slots if isinstance(given, Group | Chain) else _slots([given], frame)
+    slots = given.slots if isinstance(given, Group | Chain) else slots_of([given], frame)
     header = Group(Dict(frame.path), slots)
     header.is_altered = isinstance(given, Chain) or (isinstance(given, Group) and given.is_altered)
     return Slot([header])
-
-
-def group(arguments: Arguments, frame: Frame) -> Canvas:
-    return _with_options(Group(Dict(frame.path), _members(arguments, frame)), arguments, frame)
-
-
-def chain(arguments: Arguments, frame: Frame) -> Canvas:
-    return _with_options(Chain.of(_steps(arguments, frame), frame), arguments, frame)
-
-
-def _steps(arguments: Arguments, frame: Frame) -> list[Slot]:
-    slots = _members(arguments, frame)
-    match arguments.written:
-        case [n.Argument("*", n.Name() | n.Comprehension() as given), *_]:
-            found, others = opening(given, frame.evaluate(given), frame), slots
-        case [n.Argument("", given), *_] if len(arguments.positional) == 1 and not arguments.rest:
-            found, others = opening(given, arguments.get(0), frame), slots[1:]
-        case _:
-            return slots
-    if not found or not isinstance(step := found.step, Canvas) or step.slots:
-        return slots
-    if found.turns:
-        later = (each._replace(turn="later") for each in slots[1 : found.turns])
-        return slots if arguments.rest else [slots[0], *later, *slots[found.turns :]]
-    first = Slot([step], is_sure=False, turn="first")
-    return [first, *[first._replace(turn="later")] * found.repeats, *others]
-
-
-def chord(arguments: Arguments, frame: Frame) -> Canvas:
-    parts = [_header(arguments.get(0, "header"), frame), _slot(arguments.get(1, "body"))]
-    return _with_options(Chord(Dict(frame.path), parts), arguments, frame)
-
-
-def _with_options(canvas: Canvas, arguments: Arguments, frame: Frame) -> Canvas:
-    canvas.take(arguments.keywords, arguments.at, frame)
-    canvas.is_altered |= any(arguments.has(None, key) for key in ("args", "kwargs"))
-    return canvas

@@ -19,7 +19,7 @@ from celery_queue_lint.python.values.branches import Write
 from celery_queue_lint.python.values.containers import Dict
 from celery_queue_lint.python.values.frame import Frame, parameter
 from celery_queue_lint.python.values.objects import Object, Unknown, UnsetVariable, options, plain
-from celery_queue_lint.semantics.celery import canvas, sending
+from celery_queue_lint.semantics.celery import composing, orders, sending
 from celery_queue_lint.semantics.celery.apps import App
 from celery_queue_lint.semantics.celery.definitions import Definition, TaskMaker, makes_a_task
 from celery_queue_lint.semantics.celery.patches import TaskClass
@@ -106,9 +106,9 @@ class CeleryMachine(Interpreter):
         self.constants["django.conf.settings"] = self.django
         models: dict[str, Callable[[Arguments, Frame], object]] = {
             "signature": lambda arguments, frame: sending.signature(self, arguments, frame),
-            "group": canvas.group,
-            "chain": canvas.chain,
-            "chord": canvas.chord,
+            "group": composing.group,
+            "chain": composing.chain,
+            "chord": composing.chord,
         }
         models["subtask"] = models["Signature"] = models["signature"]
         for name, model in models.items():
@@ -173,7 +173,7 @@ class CeleryMachine(Interpreter):
             return value
         if name in _USED_AS_APP and (app := self._adopt(owner, name, frame)):
             return app.attribute(name, frame)
-        if name in (*canvas.APPLIES, "retry", "s", "si", "signature") and owner.name != "inspect":
+        if name in (*orders.APPLIES, "retry", "s", "si", "signature") and owner.name != "inspect":
             return sending.ByName(self, owner).attribute(name, frame)
         return value
 

@@ -19,18 +19,14 @@ from celery_queue_lint.python.values.objects import (
     plain,
 )
 from celery_queue_lint.semantics.celery import payload
-from celery_queue_lint.semantics.celery.canvas import (
+from celery_queue_lint.semantics.celery.canvas import Canvas, Group, Slot, links_in, send_links
+from celery_queue_lint.semantics.celery.orders import (
     APPLIES,
     DELAYS,
     NO_RESULT,
-    Canvas,
-    Group,
     Order,
-    Slot,
     Timing,
-    links_in,
     options_in,
-    send_links,
 )
 from celery_queue_lint.semantics.celery.payload import Payload
 

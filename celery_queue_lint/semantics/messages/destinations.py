@@ -2,8 +2,8 @@
 
 from celery_queue_lint.model.project import Via
 from celery_queue_lint.model.values import Source, Unresolved, Value
-from celery_queue_lint.semantics.celery.canvas import ADDRESS
 from celery_queue_lint.semantics.celery.definitions import Definition
+from celery_queue_lint.semantics.celery.orders import ADDRESS
 from celery_queue_lint.semantics.celery.sending import BY_ITS_NAME, Send
 from celery_queue_lint.semantics.settings.precedence import candidates, first_of
 from celery_queue_lint.semantics.tasks.building import BoundTask

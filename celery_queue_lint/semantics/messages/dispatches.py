@@ -12,9 +12,9 @@ from celery_queue_lint.model.values import Location, Seconds, Source, Value
 from celery_queue_lint.python.syntax.outline import Statement
 from celery_queue_lint.python.values.branches import MISSING
 from celery_queue_lint.python.values.objects import Unknown
-from celery_queue_lint.semantics.celery.canvas import LATER_TURN
 from celery_queue_lint.semantics.celery.definitions import Definition
 from celery_queue_lint.semantics.celery.library import CeleryMachine
+from celery_queue_lint.semantics.celery.orders import LATER_TURN
 from celery_queue_lint.semantics.celery.payload import RESULT
 from celery_queue_lint.semantics.celery.sending import Send
 from celery_queue_lint.semantics.messages.delays import delay_of, written_delay

@@ -16,8 +16,8 @@ from celery_queue_lint.python.values.branches import MISSING, Write
 from celery_queue_lint.python.values.containers import Dict, Sequence
 from celery_queue_lint.python.values.frame import Frame, parameter
 from celery_queue_lint.python.values.objects import Unknown, elements, options, plain
-from celery_queue_lint.semantics.celery.canvas import ADDRESS
 from celery_queue_lint.semantics.celery.library import Declared
+from celery_queue_lint.semantics.celery.orders import ADDRESS
 from celery_queue_lint.semantics.routing.patterns import Globs, regex_matches
 from celery_queue_lint.semantics.settings.effective import Settings
 from celery_queue_lint.semantics.settings.precedence import (

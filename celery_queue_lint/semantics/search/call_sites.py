@@ -15,7 +15,7 @@ from celery_queue_lint.python.values.arguments import Arguments
 from celery_queue_lint.python.values.branches import Write
 from celery_queue_lint.python.values.frame import Frame, parameter
 from celery_queue_lint.python.values.objects import Unknown
-from celery_queue_lint.semantics.celery import canvas, sending
+from celery_queue_lint.semantics.celery import orders, sending
 from celery_queue_lint.semantics.celery.definitions import Definition
 from celery_queue_lint.semantics.celery.library import CeleryMachine
 from celery_queue_lint.semantics.celery.sending import Send
@@ -25,7 +25,7 @@ from celery_queue_lint.semantics.settings.effective import Settings
 _METHODS = frozenset((*sending.SENDERS, *sending.SIGNS, *sending.SPLITS, "send_task", "retry"))
 _FUNCTIONS = frozenset(("signature", "subtask", "chain", "chord", "group"))
 _SETS_OPTIONS = ("set", "clone")
-_ALTERS = frozenset((*canvas.LINKS, "set_immutable"))
+_ALTERS = frozenset((*orders.LINKS, "set_immutable"))
 _CALLED = "|".join(sorted({*_METHODS, *_FUNCTIONS, *_SETS_OPTIONS, *_ALTERS}))
 _IN_A_FILE = re.compile(rf"\b(?:{_CALLED})\s*[(,)]|options\s*\[")
 _SCHEDULES = re.compile(r"(?i)(?:celery_?)?beat_schedule")
@@ -49,7 +49,7 @@ def run_sends(frame: Frame) -> None:
 
 
 def _may_send(statement: Statement) -> bool:
-    has_options = any(f"={name}" in statement.uses for name in (*canvas.OPTIONS, "immutable", "**"))
+    has_options = any(f"={name}" in statement.uses for name in (*orders.OPTIONS, "immutable", "**"))
     for use in statement.uses:
         first, *attributes = steps_of(use)
         if (

@@ -13,8 +13,8 @@ from celery_queue_lint.model.values import Known, Source, Unresolved, Value
 from celery_queue_lint.python.syntax.outline import steps_of
 from celery_queue_lint.python.values.frame import Frame
 from celery_queue_lint.python.values.objects import Unknown, options, truth
-from celery_queue_lint.semantics.celery.canvas import ADDRESS
 from celery_queue_lint.semantics.celery.definitions import Definition
+from celery_queue_lint.semantics.celery.orders import ADDRESS
 from celery_queue_lint.semantics.routing.router import Address, Routing
 from celery_queue_lint.semantics.settings.effective import Settings
 from celery_queue_lint.semantics.settings.precedence import (
