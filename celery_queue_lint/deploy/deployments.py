@@ -1,11 +1,19 @@
 """Groups launches into deployments, and tells which are for development."""
 
+import posixpath
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from celery_queue_lint.deploy import variants
 from celery_queue_lint.deploy.launch import Launch
-from celery_queue_lint.deploy.purpose import is_for_development, is_sample
+from celery_queue_lint.deploy.purpose import (
+    DEFAULT_COMPOSE,
+    is_for_development,
+    is_for_production,
+    is_sample,
+    may_be_template,
+)
 from celery_queue_lint.deploy.service import Service
 from celery_queue_lint.model.values import HOLE
 from celery_queue_lint.model.workers import Unseen
@@ -17,7 +25,8 @@ LOOSE = "scripts"
 def group(launches: Sequence[Launch], configured: Mapping[str, Sequence[str]]) -> list[Launch]:
     """Set each service's final `group`: empty if it is no whole deployment's.
 
-    Samples are left out unless the settings name them, and so is what is scaled to nothing.
+    Samples are left out unless the settings name them or production has no other worker, and so
+    is what is scaled to nothing.
     """
     matchers = {name: matcher(globs) for name, globs in configured.items()}
 
@@ -29,22 +38,30 @@ def group(launches: Sequence[Launch], configured: Mapping[str, Sequence[str]]) -
         is_real = not is_sample(service.location.path) and not is_sample(service.group)
         return is_real or bool(names_of(service))
 
+    wanted = _without_repeats([each for each in launches if is_wanted(each.service)])
+    if not any(not each.beat and not _is_for_development(each.service) for each in wanted):
+        wanted = _without_repeats(
+            [each for each in launches if is_wanted(each.service) or _is_to_be_copied(each)]
+        )
     placed = []
-    for launch in _without_repeats([each for each in launches if is_wanted(each.service)]):
+    for launch in wanted:
         service = launch.service
         if not service.group and service.command[-1:] == (HOLE,):
             # An entrypoint without a command says nothing of the worker; its script does.
             service = replace(service, location=launch.origin)
         names = names_of(service)
         for name in names:
-            named = replace(service, group=name, partial=False, bases=())
+            named = replace(service, group=name, partial=False, bases=(), makeshift=False)
             placed.append(replace(launch, service=named))
         if not names:
             development = _is_for_development(service)
             placed.append(replace(launch, service=replace(service, development=development)))
     placed = [each for each in variants.distinct(placed) if each.service.replicas != 0]
-    services = [each.service for each in placed]
-    has_production = any(e.words and e.service.group and not e.service.development for e in placed)
+    services = _yielding_to_production(placed)
+    has_production = any(
+        each.words and s.group and not s.development
+        for each, s in zip(placed, services, strict=True)
+    )
     loose = "" if has_production else LOOSE
     return [
         replace(each, service=replace(s, group="" if s.partial else s.group or loose))
@@ -54,6 +71,45 @@ def group(launches: Sequence[Launch], configured: Mapping[str, Sequence[str]]) -
 
 def _is_for_development(service: Service) -> bool:
     return service.development or is_for_development(f"{service.location.path} {service.group}")
+
+
+def _is_named_for_production(service: Service) -> bool:
+    return is_for_production(f"{service.location.path} {service.group} {service.name}")
+
+
+def _is_to_be_copied(launch: Launch) -> bool:
+    service = launch.service
+    is_whole = (launch.words or launch.beat) and not service.partial
+    return bool(is_whole and may_be_template(service.location.path)) and not (
+        service.makeshift or _is_for_development(service)
+    )
+
+
+def _yielding_to_production(launches: Sequence[Launch]) -> list[Service]:
+    """Beside production's workers, a makeshift is for development.
+
+    So is the Compose file of the default name, where one near it is named for production.
+    """
+    running = (each.service for each in launches if each.words or each.service.unread)
+    real = [
+        each
+        for each in running
+        if not each.development and (not each.makeshift or _is_named_for_production(each))
+    ]
+    composed = [e.group for e in real if "compose" in e.group and is_for_production(e.group)]
+
+    def yields(service: Service) -> bool:
+        folder = posixpath.dirname(service.group)
+        is_replaced = DEFAULT_COMPOSE.search(service.group) and any(
+            each.startswith(folder) for each in composed
+        )
+        # A deployment does not yield to a loose command.
+        is_whole = service.group and not service.partial
+        is_spare = service.makeshift and any(e.group or e.unread or not is_whole for e in real)
+        return bool(is_replaced or is_spare) and not _is_named_for_production(service)
+
+    services = (each.service for each in launches)
+    return [replace(each, development=True) if yields(each) else each for each in services]
 
 
 def unseen(launches: Sequence[Launch]) -> tuple[Unseen, ...]:
@@ -104,6 +160,7 @@ def _without_repeats(launches: Sequence[Launch]) -> list[Launch]:
         return (
             any(launch.origin == each.origin for each in others)
             or (launch.words or launch.beat) in (each.words or each.beat for each in others)
+            or _gist(launch) in map(_gist, in_production)
             or command in commands
             or (is_open and command[:-1] in (each[: len(command) - 1] for each in commands))
         )
@@ -118,4 +175,21 @@ def _without_repeats(launches: Sequence[Launch]) -> list[Launch]:
         )
         return is_reached or is_deployed(launch)
 
-    return [each for each in launches if not is_repeat(each)]
+    kept = [each for each in launches if not is_repeat(each)]
+    # Of the loose scripts that start a worker through one script, the likeliest stands for all.
+    callers: dict[object, Service] = {}
+    loose = [each for each in kept if each.through and each.words and not each.service.group]
+    for each in sorted(loose, key=lambda e: (_is_for_development(e.service), e.service.makeshift)):
+        callers.setdefault((each.origin, each.words), each.service)
+    return [
+        each
+        for each in kept
+        if each not in loose or callers[each.origin, each.words].location == each.service.location
+    ]
+
+
+def _gist(launch: Launch) -> tuple[object, ...]:
+    """A service may tune its image's command, and still be that worker."""
+    line = " ".join(launch.words or launch.beat)
+    chosen = re.findall(r"(?:^| )(?:-[AQX] ?|--(?:app|queues|exclude-queues)[ =])(\S+)", line)
+    return bool(launch.words), *(chosen or [line])

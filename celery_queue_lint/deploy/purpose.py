@@ -1,18 +1,40 @@
-"""What a launcher's path says it is for."""
+"""What a launcher says it is for, by its path or by what else it holds."""
 
 import re
+from collections.abc import Mapping
 
 from celery_queue_lint.text.queue_names import words_of
 
+DEFAULT_COMPOSE = re.compile(r"(?:^|/)(?:docker-)?compose\.ya?ml$")
 _DEVELOPMENT = re.compile(
-    r"""(?x) (?:local)?dev(?:el(?:op(?:ment|er)?)?|container)? | local(?:host|ly)? | debug
-    | codespaces | (?:unit)?test(?:s|ing)? | cypress | (?:circle)?ci | vagrant | gitpod"""
+    r"""(?x) (?:local)?dev(?:el(?:op(?:ment|er)?)?|container|env|server|stack|tools)?
+    | local(?:host|ly)? | debug
+    | codespaces | (?:unit|py)?test(?:s|ing)? | cypress | playwright | (?:circle)?ci | travis
+    | vagrant | gitpod"""
 )
 _END_TO_END = re.compile(r"(?<![a-z])e2e(?![a-z])")
+_NAMES_A_STAGE = re.compile(r"(?:APP_|DJANGO_|FLASK_)?(?:ENV|ENVIRONMENT|SETTINGS_MODULE)")
 _PRODUCTION = {"prod", "production", "prd", "live"}
-_SAMPLE = re.compile(
-    r"""(?ix) (?:^|/) (?: docs? | documentation | examples? | samples? ) /
-    | (?:^|[/._-]) (?:example|sample) (?![._-](?:com|org|net)\b) (?:[._-][^/]*)? $"""
+_NOT_IN_USE = re.compile(
+    r"""(?ix) (?:^|/) (?: docs? | documentation | examples? | samples? | deprecated | obsolete ) /
+    | [._-] (?: bak | backup | orig | old | disabled ) [._-] \d{6}  # with a date
+    | \. (?: bak | backup | orig | old | disabled ) \d* (?:\.ya?ml)? $ | ~$"""
+)
+_EXAMPLE = re.compile(
+    r"(?i)(?:^|[/._-])(?:example|sample)(?![._-](?:com|org|net)\b)(?:[._-][^/]*)?$"
+)
+_DISCLAIMER = re.compile(
+    r"""(?ix) \A (?: [ \t]* (?:\#.*|---|version:.*)? \n )*? [ \t]*\# .*  # in the opening comment
+    (?: \b(?:not|never) (?:[ ](?:be|use|used|this|it|file|suitable|meant|intended))*
+        [ ](?:for|in)[ ](?:a[ ])? production
+      | \b development[ ](?:purposes[ ]|use[ ])? only | only[ ]for[ ](?:local[ ])? development )"""
+)
+_DEVELOPMENT_SERVER = re.compile(
+    r"(?m)^[^#\n]*(?:--reload\b|\brunserver|\b(?:npm|pnpm|yarn|bun) (?:run )?dev\b)"
+)
+_REAL_SERVER = re.compile(
+    r"""(?mx) ^[^\#\n]* \b(?: gunicorn | uvicorn | hypercorn | daphne | uwsgi | granian )\b
+    (?! (?:.*\\\n)* .* --reload )"""
 )
 _TOOLING = re.compile(
     r"""(?ix) (?:^|/) (?:
@@ -32,12 +54,28 @@ def is_for_development(path: str) -> bool:
     return any(map(_DEVELOPMENT.fullmatch, words_of(path))) or bool(_END_TO_END.search(path))
 
 
+def is_set_for_development(env: Mapping[str, str]) -> bool:
+    return any(is_for_development(env[name]) for name in env if _NAMES_A_STAGE.fullmatch(name))
+
+
 def is_for_production(path: str) -> bool:
     return not _PRODUCTION.isdisjoint(words_of(path))
 
 
 def is_sample(path: str) -> bool:
-    return bool(_SAMPLE.search(path))
+    return bool(_NOT_IN_USE.search(path) or _EXAMPLE.search(path))
+
+
+def may_be_template(path: str) -> bool:
+    """`supervisor.example.conf` is often production's, once it is copied."""
+    return bool(_EXAMPLE.search(path)) and not _NOT_IN_USE.search(path)
+
+
+def seems_for_a_laptop(path: str, text: str) -> bool:
+    """It says so, or runs only a server for development and is not named for anything else."""
+    is_plain = not path.endswith((".yml", ".yaml")) or DEFAULT_COMPOSE.search(path)
+    is_reloading = is_plain and _DEVELOPMENT_SERVER.search(text) and not _REAL_SERVER.search(text)
+    return bool(is_reloading or _DISCLAIMER.match(text))
 
 
 def is_tooling(path: str) -> bool:

@@ -26,7 +26,8 @@ class Service:
     nothing in common do not run together. `unread` says why a service that seems to start a worker
     could not be read. `is_first_process` is set where the command gets the platform's SIGTERM.
     `bases` are the deployments that its own is a variant of; with `replaces_bases`, they do not run
-    as they stand. `image` is the last name of an image that it only names.
+    as they stand. `image` is the last name of an image that it only names. A `makeshift` is for
+    development where production has another worker.
     """
 
     command: str | tuple[str, ...]
@@ -49,3 +50,4 @@ class Service:
     bases: tuple[str, ...] = ()
     replaces_bases: bool = False
     image: str = ""
+    makeshift: bool = False

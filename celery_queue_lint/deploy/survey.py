@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from celery_queue_lint.deploy import aliases, relevance, unread
 from celery_queue_lint.deploy.launch import Launch
 from celery_queue_lint.deploy.launcher_files import TEMPLATE_ENDING, LauncherFiles, line_at
-from celery_queue_lint.deploy.purpose import is_sample
+from celery_queue_lint.deploy.purpose import is_sample, seems_for_a_laptop
 from celery_queue_lint.deploy.service import MalformedError, Service
 from celery_queue_lint.model.values import HOLE, Location, Unreadable
 
@@ -16,6 +16,12 @@ if TYPE_CHECKING:
     from celery_queue_lint.deploy.formats.table import Format
 
 candidates = relevance.usual_launchers
+_NO_BEARING: dict[str, Any] = {
+    "bases": (),
+    "partial": False,
+    "development": False,
+    "makeshift": False,
+}
 _OTHER_LANGUAGE = re.compile(rb"#![^\n]*(?:python|ruby|perl|node)")
 _EXPORTER = re.compile(r"(?m)^[^#\n]*(?:celery[-_]exporter|celery-prometheus)")
 
@@ -79,6 +85,13 @@ class Survey:
             launchers.faults.append(MalformedError(str(error), error.line, error.path or path))
         except RecursionError:
             launchers.faults.append(MalformedError("it is nested too deeply", 1, path))
+        if launches and seems_for_a_laptop(path, launchers.files.text(path)):
+            launches = [
+                replace(e, service=replace(e.service, makeshift=True))
+                if e.service.group in ("", path)
+                else e
+                for e in launches
+            ]
         own = path.removesuffix("Chart.yaml")  # A chart goes on past a broken template.
         if is_read and not any(each.path.startswith(own) for each in launchers.faults[before:]):
             return launches
@@ -89,14 +102,10 @@ class Survey:
         """Overlays and values files repeat most services of their base."""
         from celery_queue_lint.deploy.chain import follow
 
-        alike = replace(
-            service, group=service.group and HOLE, bases=(), partial=False, development=False
-        )
+        alike = replace(service, group=service.group and HOLE, **_NO_BEARING)
         if (key := repr(alike)) not in self._followed:
             self._followed[key] = follow(service, self.launchers, is_script=is_script)
-        own: dict[str, Any] = {
-            name: getattr(service, name) for name in ("group", "bases", "partial", "development")
-        }
+        own = {name: getattr(service, name) for name in ("group", *_NO_BEARING)}
         return [replace(e, service=replace(e.service, **own)) for e in self._followed[key]]
 
     def _unread(self, path: str) -> list[Launch]:

@@ -12,7 +12,11 @@ from celery_queue_lint.deploy.formats.compose_files import Services
 from celery_queue_lint.deploy.interpolation import interpolate
 from celery_queue_lint.deploy.launch import UNSET, count_in
 from celery_queue_lint.deploy.launcher_files import LauncherFiles
-from celery_queue_lint.deploy.purpose import is_for_production
+from celery_queue_lint.deploy.purpose import (
+    is_for_development,
+    is_for_production,
+    is_set_for_development,
+)
 from celery_queue_lint.deploy.service import Service
 from celery_queue_lint.deploy.yaml_data import (
     RESET,
@@ -51,22 +55,49 @@ def read(path: str, launchers: LauncherFiles) -> Iterator[Service]:
     everything = launchers.once(files.every_project, "")
     if "build" in words_of(posixpath.basename(path)) and all(map(_only_builds, services.values())):
         return
+    override = files.override_of(path, launchers)
     if base := _base(path, services, launchers):
         services = files.merged(everything[base].services, services)
-    elif override := files.override_of(path, launchers):
+    elif override:
         services = files.merged(services, launchers.once(files.project, override).services)
     is_part = any(path in other.parts for other in everything.values())
     # An overlay whose base is not found is no whole deployment.
-    amended = [name for name, each in services.items() if _only_amends(each)]
-    is_part = is_part or bool(amended) or (not base and "override" in posixpath.basename(path))
+    is_part = is_part or any(map(_only_amends, services.values()))
+    is_part = is_part or (not base and "override" in posixpath.basename(path))
     for name in missing:
         reason = f"it includes `{name}`, which is not in the project"
         yield Service("", place_of(name, path), group=path, partial=is_part, unread=reason)
+    found = [*_services(services, path, launchers)]
+    is_overridden = not base and not is_part and any(each.development for each in found)
+    if override and is_overridden and (alone := _without_override(path, override, launchers)):
+        found = [*alone, *(replace(e, group=override, development=True) for e in found)]
+    mixed = {each.group for each in found if each.development}
+    for service in found:
+        makeshift = service.group in mixed or is_set_for_development(service.env)
+        yield replace(service, partial=is_part, bases=(base,) if base else (), makeshift=makeshift)
+
+
+def _without_override(path: str, override: str, launchers: LauncherFiles) -> list[Service]:
+    """Where only the override is for development, production runs the file or another overlay."""
+    is_overlaid = any(
+        _base(other, each.services, launchers) == path
+        for other, each in launchers.once(files.every_project, "").items()
+        if other not in (path, override) and not is_for_development(other)
+    )
+    alone = [*_services(launchers.once(files.project, path).services, path, launchers)]
+    return [] if is_overlaid or any(each.development for each in alone) else alone
+
+
+def _services(services: Services, path: str, launchers: LauncherFiles) -> Iterator[Service]:
+    builds = {
+        as_text(dig(each, "image")): each["build"]
+        for each in reversed(services.values())
+        if isinstance(dig(each, "build"), dict)
+    }
     for name, definition in services.items():
-        if isinstance(definition, dict) and name not in amended:
+        if isinstance(definition, dict) and not _only_amends(definition):
             given = {key: value for key, value in definition.items() if value not in (None, RESET)}
-            for service in _Reader(name, given, services, path, launchers).services():
-                yield replace(service, partial=is_part, bases=(base,) if base else ())
+            yield from _Reader(name, given, builds, path, launchers).services()
 
 
 def _only_builds(definition: object) -> bool:
@@ -118,17 +149,25 @@ def _base(path: str, services: Services, launchers: LauncherFiles) -> str | None
     return min(ranked)[-1] if ranked else None
 
 
+def _built_images(_: str, launchers: LauncherFiles) -> set[str]:
+    projects = launchers.once(files.every_project, "").values()
+    services = (each for project in projects for each in project.services.values())
+    return {as_text(dig(each, "image")) for each in services if dig(each, "build")}
+
+
 def _vendor(reference: str) -> str:
     return "".join(reference.split("/")[-2:-1])
 
 
 class _Reader:
+    """`builds` has the build of each image that a service of the file builds."""
+
     def __init__(
-        self, name: str, given: Definition, siblings: Services, path: str, launchers: LauncherFiles
+        self, name: str, given: Definition, builds: Services, path: str, launchers: LauncherFiles
     ) -> None:
         self.name = name
         self.given = given
-        self.siblings = siblings
+        self.builds = builds
         self.path = path
         self.launchers = launchers
         # An included file has a `.env` of its own, which yields to that of the including one.
@@ -167,7 +206,7 @@ class _Reader:
             env=env,
             sealed=True,
             hidden_env=hidden,
-            development=self._mounts_source() and not is_for_production(self.path),
+            development=self._is_for_development(),
             replicas=count_in(self._text(scale)),
             copies={
                 word: found
@@ -216,13 +255,9 @@ class _Reader:
 
     def _build(self) -> Definition | None:
         """Its own build, or that of the service beside it that builds its image."""
-        twins = (
-            each
-            for each in self.siblings.values()
-            if self.reference and dig(each, "image") == self.given["image"]
-        )
-        builds = (dig(each, "build") for each in (self.given, *twins))
-        return next((each for each in builds if isinstance(each, dict)), None)
+        twin = self.builds.get(as_text(self.given["image"])) if self.reference else None
+        own = self.given.get("build")
+        return own if isinstance(own, dict) else twin
 
     def _image(self, build: Definition, home: str | None) -> images.Image | None:
         name = self._text(dig(build, "dockerfile")) or "Dockerfile"
@@ -236,19 +271,19 @@ class _Reader:
     def _is_foreign(self) -> bool:
         """Whether a file that builds the project's images pulls this one from another vendor."""
         vendor, name = _vendor(self.reference), images.name_in(self.reference)
-        if self._build() is not None or not vendor:
+        if self._build() is not None or not vendor or not self.builds:
             return False
-        projects = self.launchers.once(files.every_project, "").values()
-        built = [
-            self._text(dig(each, "image"))
-            for project in projects
-            for each in project.services.values()
-            if dig(each, "build")
-        ]
-        is_ours = images.is_named_as_ours(self.reference, self.launchers) or any(
+        built = map(self._text, self.launchers.once(_built_images, ""))
+        return not images.is_named_as_ours(self.reference, self.launchers) and not any(
             vendor == _vendor(each) or name == images.name_in(each) for each in built
         )
-        return not is_ours and any(dig(each, "build") for each in self.siblings.values())
+
+    def _is_for_development(self) -> bool:
+        profiles = [as_text(each) for each in as_list(self.given.get("profiles"))]
+        is_named = is_for_development(str(self.name)) or (
+            bool(profiles) and all(map(is_for_development, profiles))
+        )
+        return (is_named or self._mounts_source()) and not is_for_production(self.path)
 
     def _mounts_source(self) -> bool:
         for volume in as_list(self.given.get("volumes")):

@@ -89,6 +89,7 @@ def _recipes(
                     hidden_env=hidden,
                     development=bool(_FOR_DEVELOPMENT.search(name)),
                     profiles=frozenset([name]),
+                    makeshift=True,
                 )
 
 

@@ -44,4 +44,5 @@ def read(path: str, launchers: LauncherFiles) -> Iterator[Service]:
                 development=is_for_development(name),
                 partial=is_for_a_laptop,
                 profiles=frozenset([name]),
+                makeshift=True,
             )

@@ -7,14 +7,20 @@ from fnmatch import fnmatchcase
 
 from celery_queue_lint.deploy import images, sections
 from celery_queue_lint.deploy.launch import UNSET, count_in
-from celery_queue_lint.deploy.launcher_files import LauncherFiles, matching
+from celery_queue_lint.deploy.launcher_files import DATA_ENDINGS, LauncherFiles
 from celery_queue_lint.deploy.service import Service
 from celery_queue_lint.deploy.yaml_data import as_words
 from celery_queue_lint.model.values import HOLE
 
 _INCLUDE = re.compile(r"(?m)^\[include\][^\[]*?^files\s*[=:](.*)")
 _PAIR = re.compile(r"""(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^,\s]*))""")
-find = matching(re.compile(r"(?m)^[ \t]*\[program:"))
+_PROGRAM = re.compile(r"(?m)^[ \t]*\[program:")
+
+
+def find(path: str, launchers: LauncherFiles) -> list[str]:
+    """A ConfigMap or a playbook may hold such a file."""
+    is_holder = path.endswith(DATA_ENDINGS)
+    return [path] if not is_holder and _PROGRAM.search(launchers.files.text(path)) else []
 
 
 def read(path: str, launchers: LauncherFiles) -> Iterator[Service]:
