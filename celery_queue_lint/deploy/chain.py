@@ -9,8 +9,8 @@ from itertools import pairwise
 from tree_sitter import Node
 
 from celery_queue_lint.deploy import aliases, signals, unread, unseen, wrappers
-from celery_queue_lint.deploy.formats import makefile
-from celery_queue_lint.deploy.launch import UNSET, Launch, celery_arguments, only_talks
+from celery_queue_lint.deploy.formats import celeryd, makefile
+from celery_queue_lint.deploy.launch import UNSET, Launch, celery_arguments
 from celery_queue_lint.deploy.launcher_files import LauncherFiles
 from celery_queue_lint.deploy.service import MalformedError, Service
 from celery_queue_lint.deploy.shell.parsing import line_of_lost_worker, parse
@@ -20,13 +20,10 @@ from celery_queue_lint.deploy.shell.state import Budget, PastLimitError, State
 from celery_queue_lint.model.values import HOLE, Location
 from celery_queue_lint.model.workers import DeafShell
 
-_SHELLS = ("ash", "bash", "dash", "sh", "zsh", "su", "runuser")
-_TAKE_A_COMMAND_LINE = ("watchfiles", "watchgod", "nodemon")
 _ONLY_HANDLES_FILES = re.compile(
     r"echo|printf|chmod|chown|cp|mv|ln|rm|cat|sed|ls|test|grep|shellcheck|p?kill|pgrep"
 )
 _TAKES_A_LOCK = re.compile(r"single-beat|\w*lock|lockrun")
-_ASSIGNMENT = re.compile(r"(\w+)=(.*)", re.DOTALL)
 
 
 def follow(service: Service, launchers: LauncherFiles, *, is_script: bool = False) -> list[Launch]:
@@ -120,17 +117,12 @@ class _Chain:
             fresh, self.found[before:] = self.found[before:], []
             if fresh and self._is_deaf(words, state, node, shell):
                 fresh = [_behind(each, here, state) for each in fresh]
-            if fresh and state.apart != "background":
-                # In the foreground, a second equal command is another way to start the same worker.
-                earlier = {
-                    (each.words, each.through)
-                    for each in self.found
-                    if each.words and each.origin != here and each.origin not in self.backgrounded
-                }
-                fresh = [each for each in fresh if (each.words, each.through) not in earlier]
-                fresh = [_in_turn(each, here) if is_outermost else each for each in fresh]
-            else:
+            if fresh:
+                fresh = self._new_workers(fresh, here, state)
+            if state.apart == "background":
                 self.backgrounded.update(each.origin for each in fresh)
+            elif is_outermost:
+                fresh = [_in_turn(each, here) for each in fresh]
             self.found += fresh
             return None
 
@@ -149,6 +141,17 @@ class _Chain:
             doubt = "its shell syntax cannot be read"
             self.suspects.append(Launch((), {}, self.service, where, doubt=doubt))
         return ends
+
+    def _new_workers(self, fresh: list[Launch], at: Location, state: State) -> list[Launch]:
+        """An equal command is another way to start the same worker, unless both run at once."""
+        is_arm = state.share < 1 and state.apart != "background"
+        earlier = {
+            (each.words, each.through)
+            for each in self.found
+            if each.words and each.origin != at
+            if each.origin not in self.backgrounded or (is_arm and each.share < 1)
+        }
+        return [each for each in fresh if (each.words, each.through) not in earlier]
 
     def _is_deaf(self, words: list[str], state: State, node: Node, shell: str) -> bool:
         """Whether the shell stays in front of a command, and so gets the SIGTERM in its place."""
@@ -169,7 +172,8 @@ class _Chain:
                 wrappers.after_unknown_code(state, node)
             return self._script(line, state, at, "eval")
         path, outer = self._find(words[1], at), state.arguments
-        if path is None:
+        # `/etc/default/celeryd` has the name of the init script that reads it.
+        if path is None or celeryd.is_init_script(self.launchers.files.text(path)):
             wrappers.after_unknown_code(state, node)
             state.write(HOLE)
             return [state]
@@ -191,17 +195,7 @@ class _Chain:
         return ends or []
 
     def _find(self, wanted: str, at: Location) -> str | None:
-        copies = self.service.copies
-        copied = copies.get(wanted) or copies.get(posixpath.basename(wanted))
-        return (
-            copied
-            or self.launchers.beside(at.path, wanted)
-            or self.launchers.by_ending(wanted, at.path)
-        )
-
-    def _find_all(self, wanted: str, at: Location) -> list[str]:
-        found = self._find(wanted, at)
-        return [found] if found else self.launchers.all_by_ending(wanted, at.path)
+        return self.launchers.in_container(wanted, self.service.copies, at.path)
 
     def command(self, words: list[str], state: State, at: Location) -> None:
         if not words or _ONLY_HANDLES_FILES.fullmatch(posixpath.basename(words[0])):
@@ -217,7 +211,7 @@ class _Chain:
                 for previous, word in pairwise(["", *words])
             ]
         before, env = len(self.found), state.environment()
-        self._through_wrappers(words, env, state, at)
+        self._through_wrappers(wrappers.in_container(words), env, state, at)
         for index, each in enumerate(self.found[before:], before):
             if signals.signals_all(words, env):
                 each = replace(each, deaf_shells=())
@@ -235,58 +229,23 @@ class _Chain:
                 index or self._find(word, at) not in self.launchers.candidates
             ):
                 break
-            if assignment := _ASSIGNMENT.fullmatch(word):
-                env[assignment[1]] = assignment[2]
-            elif word == "-i" and words[:index][-1:] == ["env"]:
-                env.clear()
-            elif word == "-u" and "env" in words[:index]:
-                env.pop("".join(rest[:1]), None)
-            elif name in _SHELLS and (flag := wrappers.command_flag(rest)) is not None:
-                self.process(rest[flag + 1], wrappers.child(state, env, rest[flag + 3 :]), at, name)
+            if wrappers.changes_environment(words, index, env):
+                continue
+            if inner := wrappers.lines_run(words, index):
+                for line in inner.lines:
+                    self.process(line, wrappers.child(state, env, inner.arguments), at, inner.shell)
                 return
-            elif name == "make" and self.service.group and self._make(rest, env, state):
+            if name == "make" and self.service.group and self._make(rest, env, state):
                 return
-            elif index and (lines := wrappers.whole_commands(words[index:])) and word == lines[0]:
-                # `parallel`, `tmux` and the like run each of these in a shell.
-                for line in lines if not only_talks(words[0]) else ():
-                    self.process(line, wrappers.child(state, env, []), at, "bash")
-                return
-            elif name in _TAKE_A_COMMAND_LINE and (lines := [w for w in rest if " " in w]):
-                program = "celery " if "celery.__main__.main" in rest else ""
-                for line in lines:
-                    self.process(program + line, wrappers.child(state, env, []), at, name)
-                return
-            elif (
-                wrappers.may_be_script(word, index)
-                and (path := self._find(word, at))
-                and self.launchers.is_script(path)
-            ):
+            path = self._find(word, at) if wrappers.may_be_script(word, index) else None
+            if path and self.launchers.is_script(path):
                 is_followed = True
                 self._run_script(path, rest, env, state)
                 if len(self.found) > before:
                     return
         if not self._record(words, env, state, at) and not is_followed:
             self.runs_flower |= "flower" in words and "celery" in map(posixpath.basename, words)
-            if unseen.suggests_worker(self.service.name, *words):
-                scripts = self.launchers.once(aliases.console_scripts, "")
-                module = scripts.get(words[words[0] == "exec" and len(words) > 1])
-                words = (
-                    ["python", "-m", module, *words[1 + (words[0] == "exec") :]]
-                    if module
-                    else words
-                )
-            if (doubt := unseen.doubt_about(words, self.service.name)) is not None:
-                named = [
-                    path
-                    for name in unseen.files_named(words)
-                    for path in self._find_all(name, at)
-                    # A module's name may be another package's: `-m library.worker`.
-                    if name in words or f"/{path}".endswith(f"/{name}")
-                ]
-                found = Launch((), env, self.service, at, tuple(named), doubt=doubt)
-                # Django Channels has a command of this name.
-                if named or "runworker" not in words:
-                    self.suspects.append(replace(found, arguments=unseen.arguments_in(words)))
+            self.suspects += unseen.suspected(words, env, self.service, at, self.launchers)
 
     def _make(self, arguments: list[str], env: dict[str, str], state: State) -> bool:
         before, near = len(self.found), f"{self.service.home or self.service.location.path}/"
@@ -322,7 +281,8 @@ class _Chain:
     def _record(self, words: list[str], env: dict[str, str], state: State, at: Location) -> bool:
         worker, beat = celery_arguments(words), celery_arguments(words, "beat")
         # Airflow's image runs `airflow celery worker`, which is not the project's.
-        if (worker or beat) and not any(name.startswith("AIRFLOW_") for name in env):
+        is_airflow = self.service.image == "airflow" or any(n.startswith("AIRFLOW_") for n in env)
+        if (worker or beat) and not is_airflow:
             service = replace(self.service, location=self.outermost or self.service.location)
             through = tuple(path for path, _ in self.entered)
             doubt = state.budget.passed if HOLE in "".join(words) else ""

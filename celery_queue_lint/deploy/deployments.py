@@ -86,30 +86,32 @@ def _is_to_be_copied(launch: Launch) -> bool:
 
 
 def _yielding_to_production(launches: Sequence[Launch]) -> list[Service]:
-    """Beside production's workers, a makeshift is for development.
+    """A makeshift is for development: a loose one beside any worker, else beside production's.
 
     So is the Compose file of the default name, where one near it is named for production.
     """
     running = (each.service for each in launches if each.words or each.service.unread)
-    real = [
+    meant = [
         each
         for each in running
-        if not each.development and (not each.makeshift or _is_named_for_production(each))
+        if not each.makeshift or _is_named_for_production(each) or (each.group and each.development)
     ]
-    composed = [e.group for e in real if "compose" in e.group and is_for_production(e.group)]
+    deployed = [each for each in meant if (each.group or each.unread) and not each.development]
+    composed = [e.group for e in deployed if "compose" in e.group and is_for_production(e.group)]
 
-    def yields(service: Service) -> bool:
-        folder = posixpath.dirname(service.group)
+    def placed(service: Service) -> Service:
+        if _is_named_for_production(service):
+            return service
+        if not service.group or service.partial:
+            is_spare = service.makeshift and meant
+            return replace(service, development=True, partial=True) if is_spare else service
         is_replaced = DEFAULT_COMPOSE.search(service.group) and any(
-            each.startswith(folder) for each in composed
+            each.startswith(posixpath.dirname(service.group)) for each in composed
         )
-        # A deployment does not yield to a loose command.
-        is_whole = service.group and not service.partial
-        is_spare = service.makeshift and any(e.group or e.unread or not is_whole for e in real)
-        return bool(is_replaced or is_spare) and not _is_named_for_production(service)
+        is_spare = service.makeshift and deployed
+        return replace(service, development=True) if is_replaced or is_spare else service
 
-    services = (each.service for each in launches)
-    return [replace(each, development=True) if yields(each) else each for each in services]
+    return [placed(each.service) for each in launches]
 
 
 def unseen(launches: Sequence[Launch]) -> tuple[Unseen, ...]:

@@ -106,6 +106,10 @@ class LauncherFiles:
         path = self.join(posixpath.dirname(launcher), relative)
         return path if path in self._by_name.get(posixpath.basename(path), ()) else None
 
+    def in_container(self, wanted: str, copies: Mapping[str, str], near: str) -> str | None:
+        copied = copies.get(wanted) or copies.get(posixpath.basename(wanted))
+        return copied or self.beside(near, wanted) or self.by_ending(wanted, near)
+
     def by_ending(self, wanted: str, near: str) -> str | None:
         found = self.all_by_ending(wanted, near) or self.all_by_ending(f"{wanted}.j2", near)
         return found[0] if len(found) == 1 else None

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from celery_queue_lint.deploy import aliases, relevance, unread
+from celery_queue_lint.deploy import aliases, mentions, relevance, unread
 from celery_queue_lint.deploy.launch import Launch
 from celery_queue_lint.deploy.launcher_files import TEMPLATE_ENDING, LauncherFiles, line_at
-from celery_queue_lint.deploy.purpose import is_sample, seems_for_a_laptop
+from celery_queue_lint.deploy.purpose import is_sample, is_set_for_development, seems_for_a_laptop
 from celery_queue_lint.deploy.service import MalformedError, Service
 from celery_queue_lint.model.values import HOLE, Location, Unreadable
 
@@ -47,7 +47,7 @@ class Survey:
 
         launchers.evaluate = ansible.value_of
         entries: dict[str, Format] = {}
-        unknown = []
+        unknown, silent = [], []
         for path in sorted(launchers.relevant):
             is_program = _OTHER_LANGUAGE.match(launchers.files.read(path))
             found = ((each, each.find(path, launchers)) for each in FORMATS if not is_program)
@@ -61,7 +61,10 @@ class Survey:
             # A template's own logic may hide a command from the reader.
             may_hide = TEMPLATE_ENDING.search(path) or celeryd.find(path, launchers)
             unknown += [path] if may_hide and not launches else []
+            if not launches and not may_hide and launchers.is_script(path):
+                silent.append(path)
         self.launches += [each for path in unknown for each in self._unread(path)]
+        self.launches += [each for path in silent for each in self._never_reached(path)]
         faults = {
             Location(e.path, e.line): str(e) for e in launchers.faults if not is_sample(e.path)
         }
@@ -85,13 +88,13 @@ class Survey:
             launchers.faults.append(MalformedError(str(error), error.line, error.path or path))
         except RecursionError:
             launchers.faults.append(MalformedError("it is nested too deeply", 1, path))
-        if launches and seems_for_a_laptop(path, launchers.files.text(path)):
-            launches = [
-                replace(e, service=replace(e.service, makeshift=True))
-                if e.service.group in ("", path)
-                else e
-                for e in launches
-            ]
+        is_spare = bool(launches) and seems_for_a_laptop(path, launchers.files.text(path))
+        launches = [
+            replace(each, service=replace(each.service, makeshift=True))
+            if each.service.group in ("", path) and (is_spare or is_set_for_development(each.env))
+            else each
+            for each in launches
+        ]
         own = path.removesuffix("Chart.yaml")  # A chart goes on past a broken template.
         if is_read and not any(each.path.startswith(own) for each in launchers.faults[before:]):
             return launches
@@ -129,6 +132,21 @@ class Survey:
         )
         service = Service("", Location(path, line), unread=reason)
         return [Launch((), {}, service, service.location), *whole]
+
+    def _never_reached(self, script: str) -> list[Launch]:
+        """A command in a function that is called by a computed name, or in a tool's options."""
+        from celery_queue_lint.deploy.formats import celeryd
+
+        text = self.launchers.files.text(script)
+        is_explained = any(script in each.through for each in self.launches) or any(
+            script == each.path for each in self.launchers.faults
+        )
+        if is_explained or celeryd.is_init_script(text):
+            return []
+        line = unread.worker_in(mentions.without_messages(text))
+        reason = "it holds a worker's command that cannot be followed"
+        service = Service("", Location(script, line or 1), unread=reason, makeshift=True)
+        return [Launch((), {}, service, service.location)] if line else []
 
     def exporters(self) -> list[Location]:
         found = []

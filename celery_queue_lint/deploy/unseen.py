@@ -5,8 +5,11 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from celery_queue_lint.deploy.launch import UNSET, celery_arguments
-from celery_queue_lint.model.values import HOLE
+from celery_queue_lint.deploy import aliases
+from celery_queue_lint.deploy.launch import UNSET, Launch, celery_arguments
+from celery_queue_lint.deploy.launcher_files import LauncherFiles
+from celery_queue_lint.deploy.service import Service
+from celery_queue_lint.model.values import HOLE, Location
 from celery_queue_lint.text.queue_names import words_of
 
 _MANAGERS = ("supervisord", "honcho", "foreman", "circusd", "runsvdir")
@@ -27,7 +30,28 @@ def suggests_worker(*texts: str) -> bool:
     return not _FOR_WORKERS.isdisjoint(words) and not any(map(_FOR_OTHER_WORK.fullmatch, words))
 
 
-def doubt_about(words: Sequence[str], service_name: str) -> str | None:
+def suspected(
+    words: list[str], env: dict[str, str], service: Service, at: Location, launchers: LauncherFiles
+) -> list[Launch]:
+    """For a command that was not followed, with the project's files that it names."""
+    program, *rest = words[words[0] == "exec" and len(words) > 1 :]
+    if suggests_worker(service.name, *words):
+        module = launchers.once(aliases.console_scripts, "").get(program)
+        words = ["python", "-m", module, *rest] if module else words
+    if (doubt := _doubt_about(words, service.name)) is None:
+        return []
+    named = []
+    for name in _files_named(words):
+        found = launchers.in_container(name, service.copies, at.path)
+        paths = [found] if found else launchers.all_by_ending(name, at.path)
+        # A module's name may be another package's: `-m library.worker`.
+        named += [path for path in paths if name in words or f"/{path}".endswith(f"/{name}")]
+    if "runworker" in words and not named:
+        return []  # Django Channels has a command of this name.
+    return [Launch((), env, service, at, tuple(named), doubt=doubt, arguments=_arguments_in(words))]
+
+
+def _doubt_about(words: Sequence[str], service_name: str) -> str | None:
     """Why a command that was not followed seems to start a worker; None if it does not.
 
     Empty for a process manager, which may start anything.
@@ -36,7 +60,8 @@ def doubt_about(words: Sequence[str], service_name: str) -> str | None:
     names = [posixpath.basename(word) for word in plain]
     if any(name in _MANAGERS for name in names):
         return ""
-    if "celery" in names:
+    is_a_role = words[-1] == "celery" and any(name.endswith(".sh") for name in names)
+    if "celery" in names and not is_a_role:
         is_open = celery_arguments(words, HOLE) and suggests_worker("worker", service_name)
         return "the word after `celery` that says what to start is not known" if is_open else None
     if not suggests_worker(service_name, *names):
@@ -47,7 +72,7 @@ def doubt_about(words: Sequence[str], service_name: str) -> str | None:
     return "it runs a program that cannot be followed to a `celery` command" if is_own else None
 
 
-def files_named(words: Sequence[str]) -> Iterator[str]:
+def _files_named(words: Sequence[str]) -> Iterator[str]:
     """A process manager's configuration, or the Python file that a command runs."""
     for previous, word in pairwise(("", *words)):
         if previous == "-m":
@@ -58,7 +83,7 @@ def files_named(words: Sequence[str]) -> Iterator[str]:
             yield word
 
 
-def arguments_in(words: Sequence[str]) -> tuple[str, ...]:
+def _arguments_in(words: Sequence[str]) -> tuple[str, ...]:
     """What a Python program finds in `sys.argv`, after its own name."""
     for index, (previous, word) in enumerate(pairwise(("", *words))):
         if previous == "-m" or word.endswith(".py"):

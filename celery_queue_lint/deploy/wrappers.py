@@ -1,10 +1,13 @@
 """What a program does with the words after it, and what a shell hands on to what it runs."""
 
+import posixpath
 import re
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from tree_sitter import Node
 
+from celery_queue_lint.deploy.launch import only_talks
 from celery_queue_lint.deploy.shell.state import State
 from celery_queue_lint.deploy.shell.words import source_of
 from celery_queue_lint.model.values import HOLE
@@ -12,8 +15,24 @@ from celery_queue_lint.model.values import HOLE
 _SETS_UP_TOOLS = re.compile(r"/etc/(profile|bash)|activate|\.bashrc|\.profile| init|hook|-agent")
 MAY_LEAD_ON = re.compile(r"celery|worker|/|\.(?:sh|py)$|^make$|supervisord")
 _IS_A_COMMAND_LINE = re.compile(
-    r"(?:.*&& )?(?:exec |\w+ run |python3? -m |\S*/)?celery (?:-A |--app[ =])"
+    r"""(?x) (?:.*(?:&&|;)[ ])? (?: (?:exec|nohup|sudo|\w+=\S*|\w+[ ]run|\S*python3?[ ]-m) [ ] )*
+    (?:\S*/)? celery [ ] (?:-A[ ]|--app[ =])"""
 )
+_SHELLS = ("ash", "bash", "dash", "sh", "zsh", "su", "runuser")
+_WATCHERS = ("watchfiles", "watchgod", "nodemon")
+_ASSIGNMENT = re.compile(r"(\w+)=(.*)", re.DOTALL)
+_GIVEN_APART = re.compile(
+    r"""(?x) --(?:command|entrypoint) [=\0] (?P<program> (?:[^\0,]*/)?celery | python3? ) (?=\0)
+    (?: .*? \0--args [=\0] (?P<listed> [^\0]*,[^\0]* ) | .*? \0 (?P<rest> (?:-A|--app)\b .* ) )"""
+)
+
+
+class Inner(NamedTuple):
+    """The lines that a wrapper has a shell run."""
+
+    lines: list[str]
+    shell: str
+    arguments: list[str]
 
 
 def after_unknown_code(state: State, node: Node) -> None:
@@ -37,8 +56,37 @@ def child(state: State, env: Mapping[str, str], arguments: list[str]) -> State:
     return child
 
 
-def whole_commands(words: list[str]) -> list[str]:
-    return [word for word in words if _IS_A_COMMAND_LINE.match(word)]
+def changes_environment(words: list[str], index: int, env: dict[str, str]) -> bool:
+    """Apply the word if it is an assignment, or an option of `env`."""
+    if assignment := _ASSIGNMENT.fullmatch(words[index]):
+        env[assignment[1]] = assignment[2]
+    elif words[index] == "-i" and words[:index][-1:] == ["env"]:
+        env.clear()
+    elif words[index] == "-u" and "env" in words[:index]:
+        env.pop("".join(words[index + 1 : index + 2]), None)
+    return bool(assignment)
+
+
+def lines_run(words: list[str], index: int) -> Inner | None:
+    name, rest = posixpath.basename(words[index]), words[index + 1 :]
+    if name in _SHELLS and (flag := _command_flag(rest)) is not None:
+        return Inner([rest[flag + 1]], name, rest[flag + 3 :])
+    if index and _IS_A_COMMAND_LINE.match(words[index]):
+        # `parallel`, `tmux`, `ssh` and the like run each of these in a shell.
+        lines = [word for word in words[index:] if _IS_A_COMMAND_LINE.match(word)]
+        return Inner([] if only_talks(words[0]) else lines, "bash", [])
+    if name in _WATCHERS and (lines := [word for word in rest if " " in word]):
+        program = "celery " if "celery.__main__.main" in rest else ""
+        return Inner([program + line for line in lines], name, [])
+    return None
+
+
+def in_container(words: list[str]) -> list[str]:
+    """`docker run`, `gcloud run` and the like take a program apart from its arguments."""
+    if not (found := _GIVEN_APART.search("\0".join(words))):
+        return words
+    arguments = found["listed"].split(",") if found["listed"] else found["rest"].split("\0")
+    return [found["program"], *arguments]
 
 
 def may_be_script(word: str, index: int) -> bool:
@@ -47,7 +95,7 @@ def may_be_script(word: str, index: int) -> bool:
     )
 
 
-def command_flag(words: list[str]) -> int | None:
+def _command_flag(words: list[str]) -> int | None:
     """Where `-c` stands among a shell's options, if a command line follows it."""
     flags = (n for n, word in enumerate(words[:-1]) if re.fullmatch(r"-[a-z]*c[a-z]*", word))
     flag = next(flags, None)

@@ -15,7 +15,6 @@ from celery_queue_lint.deploy.launcher_files import LauncherFiles
 from celery_queue_lint.deploy.purpose import (
     is_for_development,
     is_for_production,
-    is_set_for_development,
 )
 from celery_queue_lint.deploy.service import Service
 from celery_queue_lint.deploy.yaml_data import (
@@ -73,7 +72,7 @@ def read(path: str, launchers: LauncherFiles) -> Iterator[Service]:
         found = [*alone, *(replace(e, group=override, development=True) for e in found)]
     mixed = {each.group for each in found if each.development}
     for service in found:
-        makeshift = service.group in mixed or is_set_for_development(service.env)
+        makeshift = service.group in mixed
         yield replace(service, partial=is_part, bases=(base,) if base else (), makeshift=makeshift)
 
 
@@ -225,6 +224,10 @@ class _Reader:
         elif is_foreign:
             yield images.run(service, images.Image(), entrypoint, command)
         elif build is not None and (image := self._image(build, home)):
+            # Several images may be built in one context, each from the folder of its Dockerfile.
+            folder = posixpath.dirname(image.location.path)
+            is_own = folder and launchers.holds_source(folder)
+            service = replace(service, home=folder) if is_own else service
             yield images.run(service, image, entrypoint, command)
         elif build is not None and not words:
             yield replace(service, is_surely_worker=unseen.suggests_worker(self.name))
@@ -274,7 +277,9 @@ class _Reader:
         if self._build() is not None or not vendor or not self.builds:
             return False
         built = map(self._text, self.launchers.once(_built_images, ""))
-        return not images.is_named_as_ours(self.reference, self.launchers) and not any(
+        # Any product may have an image named `worker`.
+        telling = re.sub(r"/worker\b", "/", self.reference)
+        return not images.is_named_as_ours(telling, self.launchers) and not any(
             vendor == _vendor(each) or name == images.name_in(each) for each in built
         )
 

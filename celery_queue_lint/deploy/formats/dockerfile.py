@@ -1,8 +1,8 @@
-"""Dockerfiles: the command of each stage."""
+"""Dockerfiles: the command of each stage, and those in the files that a build writes."""
 
 from collections.abc import Iterator
 
-from celery_queue_lint.deploy import images
+from celery_queue_lint.deploy import images, mentions
 from celery_queue_lint.deploy.launcher_files import LauncherFiles
 from celery_queue_lint.deploy.service import Service
 from celery_queue_lint.model.values import HOLE
@@ -17,3 +17,5 @@ def read(path: str, launchers: LauncherFiles) -> Iterator[Service]:
         if image.entrypoint or image.command:
             service = Service((), image.location, is_first_process=True)
             yield images.run(service, image, None, image.command or (HOLE,))
+    for written in mentions.written_by(launchers.text(path)):
+        yield from mentions.commands_in(written.replace("\\n\\\n", "\n"), path)

@@ -22,9 +22,8 @@ _GIVEN = re.compile(
       | (?P<line> (?:.*\\\n)* .* ) )
     (?P<more> [ \t]*[+.] )?"""
 )
-_ITEM = re.compile(rf"(?x) (?P<text>{_STRING}) (?=\s*[,\]]) | (?: {_STRING} | [^,\s] )+")
+_ITEM = re.compile(rf"(?x) (?P<text>{_STRING}) (?=\s*[,\]]|[ \t]*\n) | (?: {_STRING} | [^,\s] )+")
 _COMPUTED = re.compile(r"[$#]\{[^{}\n]*\}|<%[^<>\n]*%>")
-_FOR_WINDOWS = re.compile(r"(?m)^(?:\w+ run |python -m )?(celery (?:.*[`^]\n)*.*)")
 _PLAIN_START = re.compile(rf"[\w/.${HOLE}-][\w/.${{}}={HOLE}-]*\s")
 
 
@@ -56,16 +55,13 @@ def _in_yaml(path: str, launchers: LauncherFiles) -> Found:
 
 def _in_text(path: str, launchers: LauncherFiles) -> Found:
     text = unread.without_remarks(aliases.spelt_out(launchers.text(path), launchers))
-    for each in _FOR_WINDOWS.finditer(text) if path.endswith((".bat", ".cmd", ".ps1")) else ():
-        line = re.sub(r"%\w+%|\$[\w:]+", HOLE, re.sub(r"[`^]\n", " ", each[1]))
-        yield line, Location(path, line_at(text, each.start()))
     found = [*_GIVEN.finditer(text)]
     for each, following in zip(found, [*found[1:], None], strict=False):
         at = Location(path, line_at(text, each.start()))
         if (
             following
             and following["key"] == "args"
-            and not text[each.end() : following.start()].strip(", \t\n")
+            and not re.search(r"[{}]|\n\s*\n", text[each.end() : following.start()])
         ):
             yield (*_words(each), *_words(following)), at
         elif each["list"]:

@@ -2,6 +2,7 @@
 
 import re
 
+from celery_queue_lint.deploy import mentions
 from celery_queue_lint.deploy.formats import celeryd
 from celery_queue_lint.deploy.launcher_files import LauncherFiles
 from celery_queue_lint.deploy.service import Service
@@ -34,12 +35,21 @@ def read(path: str, launchers: LauncherFiles) -> list[Service]:
         found.append(
             Service(line, Location(path, 1), env=_written_variables(text), hidden_env=True)
         )
-    for each in _HERE_DOCUMENT.finditer(text):
+    documents = [*_HERE_DOCUMENT.finditer(text)]
+    for each in documents:
         if _SHELL_SCRIPT.match(body := each["body"]):
             # What the installer fills in as it writes the script is not known.
             body = body if each["quote"] else _EXPANDED.sub(lambda e: e["escaped"] or HOLE, body)
             lines = "\n" * text.count("\n", 0, each.start("body")) + body
             found.append(Service(lines, Location(path, 1), hidden_env=True))
+    for written in mentions.written_by(text):
+        body = written.lstrip("\n")
+        is_known_kind = _SHELL_SCRIPT.match(body) or _IN_A_WRITTEN_UNIT.search(body)
+        if not (is_known_kind and any(body in each[0] for each in documents)):
+            found += [
+                Service("\n" * (each.location.line - 1) + str(each.command), Location(path, 1))
+                for each in mentions.commands_in(written, path)
+            ]
     return found
 
 

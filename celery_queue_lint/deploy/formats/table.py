@@ -17,12 +17,14 @@ from celery_queue_lint.deploy.formats import (
     manifest,
     poe,
     procfile,
+    railway,
     render,
     script,
     shortcuts,
     supervisord,
     systemd,
     uwsgi,
+    windows,
 )
 from celery_queue_lint.deploy.launcher_files import Finder, LauncherFiles
 from celery_queue_lint.deploy.service import Service
@@ -42,6 +44,7 @@ FORMATS: tuple[Format, ...] = (
     kustomize,
     # These may hold a file of any later format, as a here-document.
     script,
+    windows,
     makefile,
     dockerfile,
     compose,
@@ -55,6 +58,7 @@ FORMATS: tuple[Format, ...] = (
     circus,
     uwsgi,
     fly,
+    railway,
     poe,
     shortcuts,
     procfile,

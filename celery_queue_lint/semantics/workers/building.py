@@ -35,6 +35,7 @@ class WorkerBuilder:
         """Ways through one script that end in the same command are one worker."""
         alike: dict[tuple[object, ...], list[Worker]] = {}
         arms: dict[tuple[object, ...], Location] = {}
+        ways: dict[tuple[object, ...], dict[tuple[object, ...], Worker]] = {}
         for command in commands:
             launch = command.launch
             workers = list(self._workers(command))
@@ -54,12 +55,19 @@ class WorkerBuilder:
                 )
                 key = worker.location, worker.deployment, worker.name, place, queues
                 alike.setdefault(key, []).append(worker)
-        merged = map(_merged, alike.values())
+                if 0 < launch.share < 1:
+                    ways.setdefault((*key[:2], place, command.node), {})[key] = worker
+        # A script's default, and the value that its caller may give in its place.
+        for (first, one), (second, other) in (e.items() for e in ways.values() if len(e) == 2):
+            is_renamed = first[-1] == second[-1] and not (one.name and other.name)
+            if is_renamed or one.queues.unresolved or other.queues.unresolved:
+                alike[first] = alike.get(first, []) + alike.pop(second, [])
+        merged = map(_merged, filter(None, alike.values()))
         return tuple(sorted(merged, key=lambda each: (each.location, each.deployment, each.label)))
 
     def options(self, command: Command) -> list[WorkerOptions]:
         """One for each app that the command may name."""
-        flags, launch = command.flags, command.launch
+        flags, launch = command.as_meant or command.flags, command.launch
         if command.apps is None and not self._is_a_librarys(flags.values.get("app", "")):
             flags = Flags(has_no_app=True)
         each_app = [

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from celery_queue_lint.deploy.launch import Launch, is_known
+from celery_queue_lint.model.project import CeleryVersion
 from celery_queue_lint.model.values import Location
 from celery_queue_lint.model.workers import RefusedCommand
 from celery_queue_lint.semantics.celery.apps import App
@@ -15,12 +16,16 @@ from celery_queue_lint.semantics.workers.flags import PLUGIN, Flags, parse_comma
 
 @dataclass(frozen=True)
 class Command:
-    """`node` is its name under `celery multi`. `apps` is None if its app is not in the project."""
+    """`node` is its name under `celery multi`. `apps` is None if its app is not in the project.
+
+    `as_meant` is how Celery 4 reads a command that only an assumed version refuses.
+    """
 
     launch: Launch
     node: str
     flags: Flags
     apps: list[App] | None
+    as_meant: Flags | None = None
 
     @property
     def role(self) -> str:
@@ -37,18 +42,26 @@ class Command:
 
 
 class CommandReader:
-    def __init__(self, machine: CeleryMachine, in_process: Mapping[Location, App]) -> None:
+    def __init__(
+        self, machine: CeleryMachine, in_process: Mapping[Location, App], *, is_assumed: bool
+    ) -> None:
         self.machine = machine
+        self.is_assumed = is_assumed
         self.in_process = in_process
 
     def read(self, launch: Launch) -> Iterator[Command]:
         service = launch.service
         given = self.in_process.get(launch.origin)
         near = service.home if service.home not in (None, ".") else launch.origin.path
-        for node, flags in self._flags(launch, {} if given else launch.env):
-            reference = flags.values.get("app", "")
+        env = {} if given else launch.env
+        for node, flags in self._flags(launch, env, self.machine.version):
+            meant = None
+            if self.is_assumed and flags.refusal and flags.refusal.is_misplaced:
+                older = dict(self._flags(launch, env, (4, 4, 7))).get(node)
+                meant = None if older is None or older.refusal else older
+            reference = (meant or flags).values.get("app", "")
             apps = [given] if given else apps_named(self.machine, reference, near or "")
-            yield Command(launch, node, flags, self._real_apps() if apps == [] else apps)
+            yield Command(launch, node, flags, self._real_apps() if apps == [] else apps, meant)
 
     def _real_apps(self) -> list[App]:
         real = [a for a in self.machine.apps if a.certain and (a.has_settings or not a.is_adopted)]
@@ -58,8 +71,10 @@ class CommandReader:
         """The settings vouch for the worker: whatever its `-A` names, it runs the project."""
         return replace(command, apps=self._real_apps()) if command.apps is None else command
 
-    def _flags(self, launch: Launch, env: Mapping[str, str]) -> Iterator[tuple[str, Flags]]:
-        version, role = self.machine.version, "worker" if launch.words else "beat"
+    def _flags(
+        self, launch: Launch, env: Mapping[str, str], version: CeleryVersion
+    ) -> Iterator[tuple[str, Flags]]:
+        role = "worker" if launch.words else "beat"
         flags, subcommand, rest = split_global(launch.words or launch.beat, version)
         if subcommand != "multi":
             flags.doubt = launch.doubt

@@ -64,8 +64,9 @@ def spellings_of(command: str, version: CeleryVersion) -> Spellings:
         own = spellings_of("worker" if command == "celery" else command, (5, 3, 1))
         shared = NEWEST["celery"]
         old = _table("--maxtasksperchild --maxmemperchild")
+        oldest = _table("--autoreload --no-execv" if version < (4, 0, 0) else "")
         return Spellings(
-            {**own.options, **shared.options, **old}, {**own.switches, **shared.switches}
+            {**own.options, **shared.options, **old}, {**own.switches, **shared.switches, **oldest}
         )
     return Spellings(
         *(

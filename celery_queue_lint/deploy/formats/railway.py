@@ -1,0 +1,27 @@
+"""The start command of `railway.toml` or `nixpacks.toml`. What runs beside it is not known."""
+
+import re
+from collections.abc import Iterator
+
+from celery_queue_lint.deploy import sections
+from celery_queue_lint.deploy.launcher_files import LauncherFiles
+from celery_queue_lint.deploy.service import Service
+from celery_queue_lint.deploy.yaml_data import as_mapping, as_text, dig
+
+_NAME = re.compile(r"(?:railway|nixpacks)[^/]*\.toml$|railway/[^/]*\.toml$")
+
+
+def find(path: str, launchers: LauncherFiles) -> list[str]:
+    """Files that make up keys of their own are of no known format."""
+    text = launchers.files.text(path) if _NAME.search(path) else ""
+    return [path] if re.search(r"(?m)^\[(?:deploy|start)\]", text) and "[[" not in text else []
+
+
+def read(path: str, launchers: LauncherFiles) -> Iterator[Service]:
+    document = sections.toml(path, launchers)
+    env = {name: str(value) for name, value in as_mapping(document.get("variables")).items()}
+    name = path.rpartition("/")[2].partition(".")[0]
+    for table, key in (("deploy", "startCommand"), ("start", "cmd")):
+        if command := dig(document, table, key):
+            at = sections.place_of_key(path, launchers, f"[{table}]", key)
+            yield Service(as_text(command), at, name, path, env, hidden_env=True, partial=True)

@@ -1,0 +1,54 @@
+"""Batch files and PowerShell scripts. Their commands are picked out, and their logic is not run."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+from celery_queue_lint.deploy import aliases, mentions, unread
+from celery_queue_lint.deploy.launcher_files import LauncherFiles
+from celery_queue_lint.deploy.service import Service
+from celery_queue_lint.model.values import HOLE, Location
+
+_ASSIGNMENT = re.compile(
+    r"""(?mix) \bset[ ] (?P<asked>/\w[ ])? "?(?P<name>\w+)= (?P<value>[^"\n&]*)
+    | \$(?:env:)?(?P<own>\w+) [ ]* (?P<sign>\+?)= [ ]*
+      (?: ["'](?P<text>[^"'\n]*)["'] | (?P<number>\d+) )? (?P<rest>[^\n,)\#]*)"""
+)
+_REFERENCE = re.compile(r"%%|%~?\d|%\*|%(\w+)%|!(\w+)!|\$(?:env:)?(\w+)")
+
+
+def find(path: str, launchers: LauncherFiles) -> list[str]:
+    return [path] if path.lower().endswith((".bat", ".cmd", ".ps1")) else []
+
+
+def read(path: str, launchers: LauncherFiles) -> Iterator[Service]:
+    text = aliases.spelt_out(launchers.text(path), launchers)
+    values, stem = _values(unread.without_remarks(text)), posixpath.basename(path).partition(".")[0]
+
+    def value_of(found: re.Match[str]) -> str:
+        name = (found[1] or found[2] or found[3] or "").lower()
+        given = values.get(name) or {"%" if found[0] == "%%" else HOLE}
+        return re.sub(r"%\w+%|%~?\d", HOLE, min(given)) if len(given) == 1 else HOLE
+
+    lines = text.split("\n")
+    found = [*mentions.commands_in(text, path, lambda line: _REFERENCE.sub(value_of, line))]
+    for each in {each.command: each for each in reversed(found)}.values():
+        # A command that is kept in a variable may be given more options later.
+        holder = re.match(r"\s*(\$\w+) *=", lines[each.location.line - 1])
+        more = f" {HOLE}" * bool(holder and f"{holder[1]} +=" in text)
+        yield replace(each, command=f"{each.command}{more}", name=stem, makeshift=True)
+    if not found and (line := unread.worker_in(mentions.without_messages(text))):
+        reason = "it seems to start a worker, with a command that does not stand whole in it"
+        yield Service("", Location(path, line), unread=reason, makeshift=True)
+
+
+def _values(text: str) -> dict[str, set[str]]:
+    """All that each variable is set to."""
+    values = defaultdict(set)
+    for each in _ASSIGNMENT.finditer(text):
+        value = each["value"] or each["text"] or each["number"]
+        is_plain = not (each["asked"] or each["sign"] or (each["rest"] or "").strip())
+        values[(each["name"] or each["own"]).lower()].add(value if value and is_plain else HOLE)
+    return values

@@ -1,0 +1,70 @@
+"""Workers' commands that stand in a text which is not run here, as what a script writes."""
+
+import re
+import shlex
+from collections.abc import Callable, Iterator
+
+from celery_queue_lint.deploy import unread
+from celery_queue_lint.deploy.launcher_files import line_at
+from celery_queue_lint.deploy.service import Service
+from celery_queue_lint.model.values import HOLE, Location
+
+_OUTPUT = re.compile(
+    r"""(?mx)
+      ^(?P<head> [^\#\n]*? (?<!<)<<-?[ ]*["']?(?P<mark>[A-Za-z_]\w*) .* ) \n
+      (?P<body> (?s:.*?) ) ^[ \t]*(?P=mark)$
+    | \b(?:echo|printf) [ ]+ (?:(?:-\w+|["']%s\\n["'])[ ]+)?
+      (?P<text> "(?:[^"\\]|\\(?s:.))*" | '[^']*' ) (?P<tail>.*?) (?=&&|$)"""
+)
+_KEEPS_IT = re.compile(
+    r"""(?x) (?: > | \btee[ ](?:-a[ ])? ) [ ]* (?![ &>-] | \S*(?i:log|\.md|\.txt|/dev/))
+    | \b(?: ssh | (?:ba)?sh | su | kubectl | crontab | COPY | RUN ) [ ]"""
+)
+_ONLY_SHOWS = re.compile(
+    r"""(?mix) (?:^|(?<=[\s(@{]))
+    (?: echo | printf? | write-\w+ | title | p?kill | p?grep | findstr | where-object
+      | \w*(?:log|print|info|warn|error|success)\w* (?=[ ]["']) ) [ ] .*"""
+)
+_COMMAND = re.compile(
+    r"""(?ix) (?<![\w.-]) celery (?:\.exe)?
+    (?: ["'] (?P<list> (?: \s*,\s* (?: "[^"\n]*" | '[^'\n]*' | \$\w+ ) )+ )
+      | ["']? (?P<line> [ ] (?:
+          [\\`^][ \t]*\n  # it goes on in the next line
+        | (?<=[ =]) (?: "[^"\n]*" | '[^'\n]*' ) | \$\([^()\n]*\) | \\(?![n\\])
+        | (?!\d>) [^\n"'&|;<>()\\] )* ) )
+    (?P<more> \\\\ | ["'][ ]*\+ )?"""
+)
+_WORD = re.compile(r"""(?: "[^"]*" | '[^']*' | [^\s"'] )+""", re.VERBOSE)
+_VARIABLE = re.compile(r"\\?\$(?:\{[^{}]*\}|\([^()]*\)|[\w:]+)|%\(\w+\)s|\{\{.*?\}\}")
+
+
+def _blank(found: re.Match[str]) -> str:
+    return "\n" * found[0].count("\n")
+
+
+def without_messages(text: str) -> str:
+    """Nor does it have what a script writes, or looks for. Lines keep their numbers."""
+    return _ONLY_SHOWS.sub("", unread.without_remarks(_OUTPUT.sub(_blank, text)))
+
+
+def written_by(text: str) -> Iterator[str]:
+    """What a script puts in a file or hands to another shell, on the lines where it stands."""
+    for each in _OUTPUT.finditer(text):
+        part = "body" if each["head"] else "text"
+        if "celery" in each[part] and _KEEPS_IT.search(each["head"] or each["tail"]):
+            written = each["body"] or each["text"][1:-1]
+            yield "\n" * text.count("\n", 0, each.start(part)) + written
+
+
+def commands_in(text: str, path: str, fill: Callable[[str], str] = str) -> Iterator[Service]:
+    """`fill` puts in the variables that are known."""
+    text = without_messages(text)
+    for each in _COMMAND.finditer(text):
+        line = each["line"] or re.sub(r"""(^|["'])\s*,""", r"\1 ", each["list"])
+        line = _VARIABLE.sub(HOLE, fill(re.sub(r"[\\`^][ \t]*\n|-ArgumentList", " ", line)))
+        words = [re.sub("[\"']", "", word) for word in _WORD.findall(line)]
+        # nssm and `Start-Process` take all the arguments as one text.
+        words = words[0].split() if words and " worker" in words[0] else words
+        command = shlex.join(["celery", *words, *[HOLE] * bool(each["more"])])
+        if unread.worker_in(command):
+            yield Service(command, Location(path, line_at(text, each.start())))
