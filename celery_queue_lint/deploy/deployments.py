@@ -96,19 +96,19 @@ def _yielding_to_production(launches: Sequence[Launch]) -> list[Service]:
         for each in running
         if not each.makeshift or _is_named_for_production(each) or (each.group and each.development)
     ]
-    deployed = [each for each in meant if (each.group or each.unread) and not each.development]
-    composed = [e.group for e in deployed if "compose" in e.group and is_for_production(e.group)]
+    groups = {e.group for e in meant if (e.group or e.unread) and not e.development}
+    composed = [each for each in groups if "compose" in each and is_for_production(each)]
 
     def placed(service: Service) -> Service:
         if _is_named_for_production(service):
             return service
         if not service.group or service.partial:
-            is_spare = service.makeshift and meant
-            return replace(service, development=True, partial=True) if is_spare else service
+            yields = service.makeshift and meant
+            return replace(service, development=True, partial=True) if yields else service
         is_replaced = DEFAULT_COMPOSE.search(service.group) and any(
             each.startswith(posixpath.dirname(service.group)) for each in composed
         )
-        is_spare = service.makeshift and deployed
+        is_spare = service.makeshift and groups and service.group not in groups
         return replace(service, development=True) if is_replaced or is_spare else service
 
     return [placed(each.service) for each in launches]

@@ -70,7 +70,7 @@ def read(path: str, launchers: LauncherFiles) -> Iterator[Service]:
     is_overridden = not base and not is_part and any(each.development for each in found)
     if override and is_overridden and (alone := _without_override(path, override, launchers)):
         found = [*alone, *(replace(e, group=override, development=True) for e in found)]
-    mixed = {each.group for each in found if each.development}
+    mixed = {each.group for each in found if each.development and not each.profiles}
     for service in found:
         makeshift = service.group in mixed
         yield replace(service, partial=is_part, bases=(base,) if base else (), makeshift=makeshift)
@@ -285,7 +285,8 @@ class _Reader:
 
     def _is_for_development(self) -> bool:
         profiles = [as_text(each) for each in as_list(self.given.get("profiles"))]
-        is_named = is_for_development(str(self.name)) or (
+        # A worker may be named for its queue, and that for local files or models.
+        is_named = is_for_development(str(self.name).replace("local", "")) or (
             bool(profiles) and all(map(is_for_development, profiles))
         )
         return (is_named or self._mounts_source()) and not is_for_production(self.path)
