@@ -198,6 +198,7 @@ class Session:
             # A first run parses so much that talking to another process would cost more.
             if cache.answers():
                 sources.parser.import_libcst_ahead()
+            sources.start()
             from celery_queue_lint.semantics.project import read_project
 
             project = read_project(self.files, self.config, sources, steps.append)

@@ -14,7 +14,7 @@ from celery_queue_lint.python.interpreter.import_roots import ImportRoots
 from celery_queue_lint.python.syntax.outline import Statement
 from celery_queue_lint.python.syntax.source import SourceFile
 from celery_queue_lint.semantics import words
-from celery_queue_lint.semantics.sources import Sources
+from celery_queue_lint.semantics.sources import Sources, first_files, matching
 from celery_queue_lint.text.module_paths import leaf_of, stem_of
 from celery_queue_lint.workspace import questions
 from celery_queue_lint.workspace.files import Files
@@ -38,12 +38,15 @@ class Corpus:
         self.ask = files.answers.ask
         self._checked = frozenset(files.checked_python)
         self.too_large = self.where(questions.is_too_large())
-        self.seeded = self.matching(*words.SEEDS)
-        self.sending = self.matching(*words.SENDS) if self.seeded else []
-        starters = [path for path in self._checked if path.endswith(("sgi.py", "manage.py"))]
-        sources.expect(first := sorted({*self.seeded, *self.sending, *starters}))
-        samples = map(self.load, first)
-        self.roots = ImportRoots(files.root.name, files.python, samples, config.source_roots)
+        self.seeded, self.sending, self._first = first_files(files)
+        self._source_roots = config.source_roots
+
+    @cached_property
+    def roots(self) -> ImportRoots:
+        files = self.files
+        files.answers.index_if_first()  # While other cores are still outlining.
+        samples = map(self.load, self._first)
+        return ImportRoots(files.root.name, files.python, samples, self._source_roots)
 
     def is_checked(self, path: str) -> bool:
         return path in self._checked
@@ -60,7 +63,7 @@ class Corpus:
         return self.where(questions.holds(needle.decode()))
 
     def matching(self, *patterns: str) -> list[str]:
-        return sorted({path for each in patterns for path in self.where(questions.matches(each))})
+        return matching(self.files, *patterns)
 
     def naming(
         self, word: str, *, is_attribute: bool = False, is_called: bool = False

@@ -1,11 +1,14 @@
 """The Python files of one reading, each parsed once and with what the cache knows of it."""
 
-from collections.abc import Iterable
+from typing import NamedTuple
 
 from celery_queue_lint.python.syntax.parsing import Parser
 from celery_queue_lint.python.syntax.python2 import as_python3
 from celery_queue_lint.python.syntax.source import SourceFile
+from celery_queue_lint.semantics import words
 from celery_queue_lint.workspace.cache import Cache
+from celery_queue_lint.workspace.files import Files
+from celery_queue_lint.workspace.questions import matches
 
 
 class Sources:
@@ -26,6 +29,29 @@ class Sources:
             return source
         return SourceFile(path, as_python3(self.cache.files.read(path)), {}, {}, Parser())
 
-    def expect(self, paths: Iterable[str]) -> None:
-        new = (path for path in paths if not self.cache.summaries(path)[0])
-        self.parser.outline_all({path: self.cache.files.peek(path) for path in new}, self.load)
+    def start(self) -> None:
+        """Have other cores outline the first files, while this one reads the launchers."""
+        files = self.cache.files
+        first = (path for path in first_files(files).all if path not in self._loaded)
+        new = (path for path in first if not self.cache.has_summary(path))
+        self.parser.outline_ahead({path: files.peek(path) for path in new})
+
+
+class FirstFiles(NamedTuple):
+    """Every reading opens these: they may define, configure or send a task, or start Django."""
+
+    seeded: list[str]
+    sending: list[str]
+    all: list[str]
+
+
+def first_files(files: Files) -> FirstFiles:
+    seeded = matching(files, *words.SEEDS)
+    sending = matching(files, *words.SENDS) if seeded else []
+    starters = [path for path in files.checked_python if path.endswith(("sgi.py", "manage.py"))]
+    return FirstFiles(seeded, sending, sorted({*seeded, *sending, *starters}))
+
+
+def matching(files: Files, *patterns: str) -> list[str]:
+    found = (files.answers.search(matches(each), files.checked_python) for each in patterns)
+    return sorted(set[str]().union(*found))

@@ -10,6 +10,9 @@ from celery_queue_lint.workspace.vocabulary import Vocabulary
 Record = dict[str, Any]
 """JSON: the `digests` of the files, the `searches` of all those `searched`, and single `facts`."""
 
+_WORTH_AN_INDEX = 20
+"""An index costs as much as this many scans."""
+
 
 class Answers:
     def __init__(
@@ -20,8 +23,6 @@ class Answers:
         self._digest = digest
         self._searched: Sequence[str] = ()
         self._scans = 0
-        # An index costs as much as this many scans. A first run makes more than that.
-        self._worth_an_index = 20 if earlier else 0
         self._searches: dict[Question, list[str]] = {}
         self._facts: dict[Question, dict[str, Any]] = {}
 
@@ -57,10 +58,16 @@ class Answers:
             self._searches[question] = sorted(found)
         return self._searches[question]
 
+    def index_if_first(self) -> None:
+        """A run that starts from no answers makes more scans than an index costs."""
+        if not self._earlier["searches"]:
+            self._scans = _WORTH_AN_INDEX
+            self._vocabulary  # noqa: B018
+
     def _candidates(self, question: Question) -> Iterable[str]:
         key = key_word(question)
         self._scans += bool(key)
-        if not key or self._scans < self._worth_an_index:
+        if not key or self._scans < _WORTH_AN_INDEX:
             return self._searched
         word, is_whole = key
         return self._vocabulary.with_word(word) if is_whole else self._vocabulary.with_part(word)

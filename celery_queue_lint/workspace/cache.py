@@ -108,6 +108,9 @@ class Cache:
         last = self._earlier_keys.get(path, key)
         return self._summary(key), self._summary(last) if last != key else {}
 
+    def has_summary(self, path: str) -> bool:
+        return bool(self._lines) and self.files.digest(path) in self._lines
+
     def was_parsed(self, path: str) -> bool:
         return path in self._earlier_keys
 

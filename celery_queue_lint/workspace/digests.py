@@ -39,11 +39,19 @@ def digest_of_text(text: str) -> str:
 
 
 @cache
+def _ahead() -> _Ahead | None:
+    """What `check_ahead` found, once it has finished."""
+    found: _Ahead | None = _waiting.pop().last_answer() if _waiting else None
+    if found:
+        _suspects[found[1]] = found[2]
+    return found
+
+
+@cache
 def of_linter() -> bytes:
     """Of its own source, since installs from git may share a version number."""
-    if _waiting and (ahead := _waiting.pop().last_answer()):
-        _suspects[ahead[1]] = ahead[2]
-        return bytes(ahead[0])
+    if ahead := _ahead():
+        return ahead[0]
     digest = sha256(sys.version.encode())
     for folder, folders, names in os.walk(Path(__file__).parents[1]):
         folders[:] = sorted(name for name in folders if name != "__pycache__")
@@ -73,4 +81,5 @@ def check_ahead(root: Path) -> None:
 
 def suspects(root: Path, checksum: str) -> list[int] | None:
     """The only reads of that model which may differ on disk. Told once: a fix may follow."""
+    _ahead()
     return _suspects.pop((str(root), checksum), None)

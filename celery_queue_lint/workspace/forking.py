@@ -4,7 +4,7 @@ import marshal
 import os
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import IO, Any, NoReturn
 
@@ -66,6 +66,22 @@ class Child:
         answer = self.answer()
         self.close()
         return answer
+
+
+class Tickets:
+    """Numbers below `count`, each of which goes to whichever process first asks for one."""
+
+    MOST = 256
+
+    def __init__(self, count: int) -> None:
+        self._left, writing = os.pipe()
+        os.write(writing, bytes(range(count)))
+        os.close(writing)
+
+    def __iter__(self) -> Iterator[int]:
+        with os.fdopen(self._left, "rb", buffering=0) as left:
+            while ticket := left.read(1):
+                yield ticket[0]
 
 
 def _serve(

@@ -41,7 +41,7 @@ def in_parallel():
 def test_files_that_are_parsed_elsewhere_give_the_same_report(project):
     generate(Path(), 40)
     project.write({"shop/broken.py": APP + "@app.task\ndef job(:\n"})
-    assert in_parallel() == (project.run(*CHECK, "--no-cache").out, {"dict"})
+    assert in_parallel() == (project.run(*CHECK, "--no-cache").out, {"dict", "list"})
 
 
 def test_an_edit_is_seen_where_another_process_compares_the_files(project):
@@ -58,6 +58,14 @@ def test_a_child_that_dies_gives_no_answer(monkeypatch):
     child = forking.Child(lambda status: status or os._exit(1))
     assert [child.ask(status).answer() for status in (7, 0, 7)] == [7, None, None]
     child.close()
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_each_ticket_goes_to_one_process(monkeypatch):
+    monkeypatch.setattr(forking, "spare_cores", 1)
+    tickets = forking.Tickets(forking.Tickets.MOST)
+    child = forking.Child(lambda: [*tickets]).ask()
+    assert sorted([*tickets, *child.last_answer()]) == [*range(forking.Tickets.MOST)]
 
 
 def test_a_host_is_not_forked():

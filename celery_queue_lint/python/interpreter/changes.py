@@ -9,7 +9,9 @@ from itertools import takewhile
 from celery_queue_lint.python.syntax.outline import Statement, mutates, root_of
 from celery_queue_lint.python.syntax.source import SourceFile
 
-_BINDS_ANY_NAME = frozenset(("globals", "locals", "vars", "exec", "setattr", "include"))
+_BINDS_ANY_NAME = frozenset(("globals", "locals", "vars", "exec", "setattr"))
+# The `include` whose result is kept is that of Django's URLs.
+_BINDS_IF_ALONE = frozenset(("__name__", "include()"))
 # What these return is a part of the object that they are called on.
 _GIVES_A_PART = re.compile(r"\.(?:get|setdefault|items|values)\(\)")
 
@@ -41,7 +43,7 @@ class ScopeIndex:
             statement
             for statement in self.owner.in_scope()
             if "*" in statement.binds
-            or (statement.kind == "expr" and "__name__" in statement.uses)
+            or (statement.kind == "expr" and not _BINDS_IF_ALONE.isdisjoint(statement.uses))
             or any("(" in use and root_of(use) in _BINDS_ANY_NAME for use in statement.uses)
         }
         declarations = self.source.near("global") if self.owner.kind == "module" else ()

@@ -10,12 +10,14 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from celery_queue_lint.python.interpreter.changes import ScopeIndex
 from celery_queue_lint.python.interpreter.scopes import Scope
 from celery_queue_lint.python.syntax.outline import Statement
 from celery_queue_lint.python.values.branches import (
+    ABSENT,
     MISSING,
     Conditions,
     Write,
@@ -31,6 +33,8 @@ from celery_queue_lint.python.values.objects import Object, Unknown, forced, opt
 if TYPE_CHECKING:
     from celery_queue_lint.python.interpreter.machine import Machine
     from celery_queue_lint.python.syntax.source import SourceFile
+
+_START = attrgetter("start")
 
 
 class LazyScope(Scope):
@@ -62,7 +66,7 @@ class LazyScope(Scope):
 
     def names(self) -> list[str]:
         """What may be bound here, and in the modules that are imported with `*`."""
-        for statement in sorted(self.index.open_binders, key=lambda each: each.start):
+        for statement in sorted(self.index.open_binders, key=_START):
             self.execute(statement)
         found = [*self.index.binders, *(name for name, _ in self._bound), *self._writes]
         for writes in list(self.wildcards.values()):
@@ -137,10 +141,12 @@ class LazyScope(Scope):
     def binders(self, name: str) -> list[Statement]:
         if name not in self._binders:
             found = [*self.index.binders.get(name, ()), *self.index.open_binders]
-            self._binders[name] = sorted(set(map(self._unit, found)), key=lambda each: each.start)
+            self._binders[name] = sorted(set(map(self._unit, found)), key=_START)
         return self._binders[name]
 
     def writes(self, name: str, position: int, path: Conditions) -> list[Write]:
+        if not (name in self._writes or name in self.parameters or self.binders(name)):
+            return [ABSENT]
         found = visible(self._latest_first(name, position, path), path)
         values = [
             value
@@ -157,7 +163,7 @@ class LazyScope(Scope):
     def _latest_first(self, name: str, position: int, path: Conditions) -> Iterator[Write]:
         yield from reversed(self._writes.get(name, ()))
         binders = self.binders(name)
-        for index in range(bisect_right(binders, position, key=lambda each: each.start), 0, -1):
+        for index in range(bisect_right(binders, position, key=_START), 0, -1):
             statement = binders[index - 1]
             if statement.start < position:
                 guard = self.guard(statement)

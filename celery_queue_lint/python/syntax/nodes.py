@@ -21,11 +21,11 @@ class _Fields:
         _KINDS[cls.__name__] = cls
 
     def __init__(self, *parts: object) -> None:
-        self.__dict__.update(zip(self.field_names, parts, strict=True))
+        for index, name in enumerate(self.field_names):
+            setattr(self, name, parts[index])
 
 
 _KINDS: dict[str, Any] = {}
-_NESTED = (dict, list)
 
 
 class Node(_Fields):
@@ -34,10 +34,14 @@ class Node(_Fields):
     at = 0
     end = 0
 
-    def children(self) -> Iterator[Node]:
+    def children(self) -> list[Node]:
+        found = []
         for name in self.field_names:
-            part = getattr(self, name)
-            yield from (c for c in (part if type(part) is list else [part]) if isinstance(c, Node))
+            if isinstance(part := getattr(self, name), Node):
+                found.append(part)
+            elif type(part) is list and part and isinstance(part[0], Node):
+                found += part
+        return found
 
 
 class Name(Node):
@@ -235,19 +239,20 @@ class Opaque(Node):
 def encode(part: object) -> object:
     """JSON for a node. Its offsets are within its statement, so it outlives edits elsewhere."""
     if isinstance(part, Node):
-        parts = (encode(getattr(part, name)) for name in part.field_names)
-        return {type(part).__name__: [part.at, part.end, *parts]}
-    return [encode(each) for each in part] if isinstance(part, list) else part
+        parts = [encode(getattr(part, name)) for name in part.field_names]
+        return [type(part).__name__, part.at, part.end, *parts]
+    return {"": [*map(encode, part)]} if type(part) is list else part
 
 
 def decode(data: Any, base: int) -> Any:
-    if type(data) is list:
-        return [decode(each, base) if type(each) is dict else each for each in data]
-    ((name, (at, end, *parts)),) = data.items()
-    node = object.__new__(kind := _KINDS[name])
-    node.at, node.end = base + at, base + end
-    for field, part in zip(kind.field_names, parts, strict=True):
-        setattr(node, field, decode(part, base) if type(part) in _NESTED else part)
+    node = object.__new__(kind := _KINDS[data[0]])
+    node.at, node.end = base + data[1], base + data[2]
+    for index, field in enumerate(kind.field_names, 3):
+        if type(part := data[index]) is list:
+            part = decode(part, base)
+        elif type(part) is dict:
+            part = [decode(each, base) if type(each) is list else each for each in part[""]]
+        setattr(node, field, part)
     return node
 
 
@@ -256,7 +261,7 @@ def walk(node: Node) -> Iterator[Node]:
     pending = [node]
     while pending:
         yield (current := pending.pop())
-        pending.extend(reversed([*current.children()]))
+        pending += reversed(current.children())
 
 
 def dotted(node: Node) -> str:

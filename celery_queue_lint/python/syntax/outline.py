@@ -65,6 +65,7 @@ class Statement:
     __slots__ = (
         "_body",
         "_holder",
+        "_in_scope",
         "_is_walked",
         "_roots",
         "_rows",
@@ -95,6 +96,7 @@ class Statement:
         self.decorators: list[Statement] = row[8] and [Statement(r, self, holder) for r in row[8]]
         self._holder = holder
         self._roots: set[str] | None = None
+        self._in_scope: list[Statement] | None = None
         self._rows: list[Row] | None = row[9]
         self._body: list[Statement] | None = None if row[9] != [] else []
         self._is_walked = row[9] == []
@@ -138,6 +140,8 @@ class Statement:
 
     @property
     def all_uses(self) -> list[str]:
+        if not self.decorators:
+            return self.uses
         return [use for each in (*self.decorators, self) for use in each.uses]
 
     @property
@@ -155,14 +159,21 @@ class Statement:
             statement = statement.parent
 
     def enclosing(self, *kinds: str) -> Statement | None:
-        return next((each for each in self.ancestors() if each.kind in kinds), None)
+        statement = self.parent
+        while statement and statement.kind not in kinds:
+            statement = statement.parent
+        return statement
 
-    def in_scope(self) -> Iterator[Statement]:
+    def in_scope(self) -> list[Statement]:
         """Everything in the body that runs in the body's own namespace."""
-        for statement in self.body:
-            yield statement
-            if statement._rows and statement.kind != "class":
-                yield from statement.in_scope()
+        if self._in_scope is None:
+            found = []
+            for statement in self.body:
+                found.append(statement)
+                if statement._rows and statement.kind != "class":
+                    found += statement.in_scope()
+            self._in_scope = found
+        return self._in_scope
 
     def inside(self) -> Iterator[Statement]:
         """Everything in the body, that of nested definitions too."""

@@ -3,14 +3,15 @@
 import ast
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
-from itertools import accumulate
+from functools import cache
+from itertools import accumulate, count
+from operator import add
 from typing import Any
 
 from celery_queue_lint.python.syntax.outline import Import, Row, UnreadableError
 
-Later = dict[int, Callable[[], list[Row]]]
-"""By the offset of each function that was parsed, what outlines its body."""
+Later = Callable[[int], list[Row] | None]
+"""Outlines the body of the function at an offset, if its tree is at hand."""
 
 _KINDS: dict[type, str] = {
     **dict.fromkeys((ast.Assign, ast.AnnAssign, ast.AugAssign), "assign"),
@@ -21,6 +22,7 @@ _KINDS: dict[type, str] = {
     ast.Expr: "expr",
 }
 _NOTED: dict[type, str] = {ast.Yield: "yield", ast.YieldFrom: "yield", ast.Lambda: "lambda"}
+_HOLD_NO_USE = ("ctx", "op", "ops", "names", "kwd_attrs", "type_comment")
 _IN_A_BLOCK = "if 1:\n"
 
 
@@ -29,22 +31,21 @@ def parse(text: str) -> ast.Module:
         return ast.parse(text)
 
 
-def rows_of_module(text: str, later: Later) -> list[Row]:
+def rows_of_module(text: str) -> tuple[list[Row], Later]:
     tree, parsed = _parse_any_version(text)
+    outliner = _Outliner(parsed, 0)
     # Rewriting changes some uses, and a body must be the same however it is come by.
-    return _Outliner(parsed, 0, later if parsed is text else {}).block(tree.body)
+    return outliner.block(tree.body), outliner.body_at if parsed is text else lambda _: None
 
 
-def rows_of_function(text: str, head: int, end: int, later: Later) -> list[Row]:
+def rows_of_function(text: str, head: int, end: int) -> list[Row]:
     """Where the rest of the outline came from the cache, the function is parsed by itself."""
-    if head in later:
-        return later.pop(head)()
     start = text.rfind("\n", 0, head) + 1
     before = _IN_A_BLOCK if text[start:head].rpartition("\f")[2] else ""
-    tree, parsed = _parse_any_version(piece := before + text[start:end])
+    tree, parsed = _parse_any_version(before + text[start:end])
     function: Any = tree.body[0]
     body = function.body[0].body if before else function.body
-    return _Outliner(parsed, start - len(before), later if parsed is piece else {}).block(body)
+    return _Outliner(parsed, start - len(before)).block(body)
 
 
 def _parse_any_version(text: str) -> tuple[ast.Module, str]:
@@ -66,12 +67,15 @@ def _parse_any_version(text: str) -> tuple[ast.Module, str]:
 
 
 class _Outliner:
-    def __init__(self, text: str, base: int, later: Later) -> None:
-        self.later = later
+    def __init__(self, text: str, base: int) -> None:
+        self.bodies: dict[int, list[ast.stmt]] = {}
         self.text = text
         self.base = base
         self.lines = text.split("\n")
-        self.starts = [base, *accumulate((len(line) + 1 for line in self.lines), initial=base)]
+        self.starts = [base, *map(add, accumulate(map(len, self.lines), initial=base), count())]
+
+    def body_at(self, head: int) -> list[Row] | None:
+        return self.block(self.bodies[head]) if head in self.bodies else None
 
     def offset(self, line: int, column: int) -> int:
         """The parser counts columns in bytes."""
@@ -151,13 +155,13 @@ class _Outliner:
         row = _row(kind, self.head(node), self.start(node.body[0]), self.end(node), parts, body)
         row[1], row[5] = self.start(node), [node.name]
         if body is None:
-            self.later[row[2]] = partial(self.block, node.body)
+            self.bodies[row[2]] = node.body
         for each in node.decorator_list:
             row[8].append(_row("@", self.head(each), self.end(each), self.end(each), [each], []))
         return row
 
     def simple(self, node: ast.stmt, head: int, end: int) -> Row:
-        parts: Iterable[Any] = ast.iter_child_nodes(node)
+        parts: Iterable[Any] = _children(node)
         if isinstance(node, ast.AnnAssign):
             parts = [node.target, node.value]
         row = _row(_KINDS.get(type(node), "other"), head, end, end, parts, [])
@@ -191,7 +195,7 @@ def _binds_and_uses(parts: Iterable[Any]) -> tuple[list[str], list[str]]:
     while pending:
         node = pending.pop()
         kind = type(node)
-        if kind is ast.Constant or kind is ast.alias or node is None:
+        if kind is ast.Constant or node is None:
             continue
         if kind is ast.Name and type(node.ctx) is not ast.Load:
             binds.append(node.id)
@@ -206,8 +210,24 @@ def _binds_and_uses(parts: Iterable[Any]) -> tuple[list[str], list[str]]:
         else:
             if kind in _NOTED:
                 uses[_NOTED[kind]] = None
-            pending += ast.iter_child_nodes(node)
+            pending += _children(node)
     return binds, [*uses]
+
+
+def _children(node: ast.AST) -> list[Any]:
+    """`ast.iter_child_nodes` is slow, and gives operators too."""
+    found: list[Any] = []
+    for name in _holding_uses(node._fields):
+        if type(part := getattr(node, name)) is list:
+            found += part
+        elif isinstance(part, ast.AST):
+            found.append(part)
+    return found
+
+
+@cache
+def _holding_uses(fields: tuple[str, ...]) -> list[str]:
+    return [name for name in fields if name not in _HOLD_NO_USE]
 
 
 def _chain(node: Any, pending: list[Any]) -> str:

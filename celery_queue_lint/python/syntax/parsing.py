@@ -1,10 +1,9 @@
 """Runs the two parsers, on other cores where there are some. The results are the same."""
 
-import marshal
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 from importlib import import_module
 from importlib.util import decode_source
 
@@ -13,15 +12,12 @@ from celery_queue_lint.python.syntax import nodes, outlining
 from celery_queue_lint.python.syntax.outline import Row, UnreadableError
 from celery_queue_lint.workspace import forking
 
-_Packed = tuple[list[Row], dict[int, bytes]]
-"""A module's rows, and those of each of its functions, which are unpacked only if needed."""
-
 _WORTH_A_CORE = 150_000
 
 
 class Parser:
     def __init__(self) -> None:
-        self._outlined: dict[str, _Packed] = {}
+        self._batch: _Batch | None = None
         self._with_libcst: forking.Child | None = None
 
     def import_libcst_ahead(self) -> None:
@@ -30,54 +26,72 @@ class Parser:
             self._with_libcst = forking.Child(_lowered, partial(import_module, "libcst"))
 
     def close(self) -> None:
-        if self._with_libcst:
-            self._with_libcst.close()
+        for child in (self._with_libcst, *(self._batch.children if self._batch else ())):
+            if child:
+                child.close()
 
     def lowered(self, kind: str, code: str) -> object:
         child = self._with_libcst
         return (child and child.ask(kind, code).answer()) or _lowered(kind, code)
 
-    def rows(self, path: str, text: str, later: outlining.Later) -> list[Row]:
-        if path not in self._outlined:
-            return outlining.rows_of_module(text, later)
-        rows, bodies = self._outlined.pop(path)
-        later.update({head: partial(marshal.loads, body) for head, body in bodies.items()})
-        return rows
+    def outline_ahead(self, contents: Mapping[str, bytes]) -> None:
+        """Other cores start on some files now. This one joins in when it first needs one."""
+        count = min(forking.spare_cores, sum(map(len, contents.values())) // _WORTH_A_CORE)
+        if count:
+            self._batch = _Batch(contents, count)
 
-    def outline_all(self, contents: Mapping[str, bytes], load: Callable[[str], object]) -> None:
-        """Share out some files. This core takes its own share by loading them."""
-        count = min(forking.spare_cores + 1, sum(map(len, contents.values())) // _WORTH_A_CORE)
-        if count > 1:
-            largest_first = sorted(contents.items(), key=lambda each: -len(each[1]))
-            own, *others = (dict(largest_first[n::count]) for n in range(count))
-            children = [forking.Child(partial(_outlines, share)).ask() for share in others]
-            for path in own:
-                load(path)
-            # The others outline every body too, which leaves time for this.
+    def rows(self, path: str, text: str) -> tuple[list[Row], outlining.Later]:
+        if (batch := self._batch) and path in batch.contents:
             if not self._with_libcst:
-                import_module("libcst")
-            for child in children:
-                self._outlined |= child.last_answer() or {}
+                import_module("libcst")  # While the others are still busy.
+            if found := batch.finished.get(path):
+                return found
+        return outlining.rows_of_module(text)
+
+
+class _Batch:
+    """Files that several processes outline. Each keeps its trees, for the bodies of functions."""
+
+    def __init__(self, contents: Mapping[str, bytes], others: int) -> None:
+        self.contents = contents
+        largest_first = sorted(contents, key=lambda path: -len(contents[path]))
+        count = min(len(contents), forking.Tickets.MOST)
+        self._shares = [largest_first[n::count] for n in range(count)]
+        self._tickets = forking.Tickets(count)
+        self._own: dict[str, tuple[list[Row], outlining.Later]] = {}
+        self.children = [
+            forking.Child(self._answer, self._take_shares).ask() for _ in range(others)
+        ]
+
+    def _take_shares(self) -> None:
+        for path in (path for ticket in self._tickets for path in self._shares[ticket]):
+            with suppress(UnreadableError):  # Whoever loads the file meets the same error.
+                self._own[path] = outlining.rows_of_module(decoded(self.contents[path]))
+
+    def _answer(self, path: str = "", head: int = 0) -> object:
+        if path:
+            return self._own[path][1](head)
+        return {path: rows for path, (rows, _) in self._own.items()}
+
+    @cached_property
+    def finished(self) -> dict[str, tuple[list[Row], outlining.Later]]:
+        self._take_shares()
+        return self._own | {
+            path: (rows, partial(_ask, child, path))
+            for child in self.children
+            for path, rows in (child.answer() or {}).items()
+        }
+
+
+def _ask(child: forking.Child, path: str, head: int) -> list[Row] | None:
+    rows: list[Row] | None = child.ask(path, head).answer()
+    return rows
 
 
 def _lowered(kind: str, code: str) -> object:
     from celery_queue_lint.python.syntax.lower import lower
 
     return nodes.encode(lower(kind, code))
-
-
-def _outlines(contents: Mapping[str, bytes]) -> dict[str, _Packed]:
-    found = {}
-    for path, content in contents.items():
-        later: outlining.Later = {}
-        bodies = {}
-        with suppress(UnreadableError):  # Whoever loads the file meets the same error.
-            rows = outlining.rows_of_module(decoded(content), later)
-            while later:
-                head, outline = later.popitem()
-                bodies[head] = marshal.dumps(outline())
-            found[path] = rows, bodies
-    return found
 
 
 def decoded(content: bytes) -> str:

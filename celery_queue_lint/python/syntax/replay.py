@@ -26,7 +26,7 @@ def _require(holds: object) -> None:
 
 class Replay:
     def __init__(self, earlier: Summary, source: SourceFile) -> None:
-        _require(not source.error and earlier.keys().isdisjoint(("error", "whole")))
+        _require(not source.error and "error" not in earlier)
         self._earlier = earlier
         self._old = SourceFile(source.path, b"", earlier, {})
         self._new = source

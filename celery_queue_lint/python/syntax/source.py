@@ -50,11 +50,11 @@ class SourceFile:
         self._parser = parser or Parser()
         self.summary = summary
         self.raw = ""
-        self._later: outlining.Later = {}
+        self._later: outlining.Later = lambda _: None
         try:
             self.raw = decoded(content)
             if not summary:
-                summary["rows"] = self._parser.rows(path, self.raw, self._later)
+                summary["rows"], self._later = self._parser.rows(path, self.raw)
         except UnreadableError as error:
             summary.update(rows=[], error=[str(error), error.line])
         self.error: tuple[str, Location] | None = None
@@ -73,17 +73,11 @@ class SourceFile:
         bodies: dict[str, list[Row]] = self.summary["bodies"]
         if (key := function.label) not in bodies:
             head, end = function.head, function.end
-            bodies[key] = outlining.rows_of_function(self.raw, head, end, self._later)
+            bodies[key] = self._later(head) or outlining.rows_of_function(self.raw, head, end)
         return bodies[key]
 
     def note_walk(self, statement: Statement) -> None:
         self.summary["walked"][statement.label] = 1
-
-    @property
-    def text(self) -> str:
-        """After this, any edit of the file costs a new reading of the project."""
-        self.summary["whole"] = []
-        return self.raw
 
     @cached_property
     def line_starts(self) -> list[int]:

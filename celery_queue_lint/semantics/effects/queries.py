@@ -36,7 +36,7 @@ def row_loops(graph: CallGraph, task: str) -> Iterator[Effect]:
 def _read_whole(graph: CallGraph, site: Site) -> Iterator[tuple[Query, n.Loop | None]]:
     """The queries that a statement goes through, each with its loop, if it has one."""
     function = site.function
-    if function is None or not _may_hold_a_query(site, function, graph):
+    if function is None or not _may_hold_a_query(site.statement, function):
         return
     for node in walk(site.source.node(site.statement)):
         match node:
@@ -54,13 +54,11 @@ def _read_whole(graph: CallGraph, site: Site) -> Iterator[tuple[Query, n.Loop | 
                 yield query, node if isinstance(node, n.Loop) else None
 
 
-def _may_hold_a_query(site: Site, function: Statement, graph: CallGraph) -> bool:
+def _may_hold_a_query(statement: Statement, function: Statement) -> bool:
     """Only to spare evaluating the rest."""
-    if not _MAY_QUERY.search(site.source.text, function.head, site.statement.head_end):
-        return False
-    binders = graph.explorer.scope_around(site.source.path, site.statement).index.binders
-    feeding = [each for name in site.statement.roots for each in binders.get(name, ())]
-    return any(_MAY_QUERY.search(use) for each in (site.statement, *feeding) for use in each.uses)
+    before = takewhile(lambda each: each is not statement, function.in_scope())
+    feeding = (each for each in before if not statement.roots.isdisjoint(each.binds))
+    return any(_MAY_QUERY.search(use) for each in (statement, *feeding) for use in each.uses)
 
 
 def _per_row(

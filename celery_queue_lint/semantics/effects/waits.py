@@ -27,7 +27,7 @@ def waits(graph: CallGraph, sends: Collection[Site]) -> Iterator[Effect]:
         body = [*function.in_scope()] if function else []
         for site in (Site(source, each) for each in body):
             wanted = _POLLS if _is_repeated(site) else _BLOCKS
-            if _reads(site.statement, wanted) and not _is_for_eager_mode(site):
+            if _reads(site.statement, wanted, body) and not _is_for_eager_mode(site):
                 for node in walk(source.node(site.statement)):
                     if (
                         isinstance(node, n.Attribute)
@@ -38,8 +38,15 @@ def waits(graph: CallGraph, sends: Collection[Site]) -> Iterator[Effect]:
                         yield from _in_tasks(graph, site, node.name, is_sure)
 
 
-def _reads(statement: Statement, names: frozenset[str]) -> bool:
-    return any(names.intersection(steps_of(use)[1:]) for use in statement.uses)
+def _reads(statement: Statement, names: frozenset[str], body: list[Statement]) -> bool:
+    """Of a local, an item or what a call gives: `request.POST.get` is never a result's."""
+    for use in statement.uses:
+        steps = zip(use.split("."), steps_of(use)[1:], strict=False)
+        for owner in (owner for owner, attribute in steps if attribute in names):
+            is_local = "for" in statement.uses or any(owner in each.binds for each in body)
+            if is_local or not owner.isidentifier():
+                return True
+    return False
 
 
 def _is_repeated(site: Site) -> bool:

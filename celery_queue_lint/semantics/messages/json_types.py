@@ -63,6 +63,9 @@ def _of_node(node: n.Node, frame: Frame) -> Iterator[Unserializable]:
         case n.Mapping(entries):
             for entry in entries:
                 yield from _of_node(entry.value, frame)
+        # A row's key is what the advice says to send, and following its row opens many files.
+        case n.Attribute(_, name) if name.rpartition("_")[2] in ("pk", "id"):
+            pass
         case _:
             found = _by_spelling(node, frame) or _of_value(frame.evaluate(node), set())
             if found := found or _by_declaration(node, frame) or _by_return(node, frame):

@@ -15,6 +15,7 @@ from celery_queue_lint.python.values.arguments import Arguments
 from celery_queue_lint.python.values.branches import Write
 from celery_queue_lint.python.values.frame import Frame, parameter
 from celery_queue_lint.python.values.objects import Unknown
+from celery_queue_lint.semantics import words
 from celery_queue_lint.semantics.celery import orders, sending
 from celery_queue_lint.semantics.celery.definitions import Definition
 from celery_queue_lint.semantics.celery.library import CeleryMachine
@@ -26,8 +27,15 @@ _METHODS = frozenset((*sending.SENDERS, *sending.SIGNS, *sending.SPLITS, "send_t
 _FUNCTIONS = frozenset(("signature", "subtask", "chain", "chord", "group"))
 _SETS_OPTIONS = ("set", "clone")
 _ALTERS = frozenset((*orders.LINKS, "set_immutable"))
-_CALLED = "|".join(sorted({*_METHODS, *_FUNCTIONS, *_SETS_OPTIONS, *_ALTERS}))
-_IN_A_FILE = re.compile(rf"\b(?:{_CALLED})\s*[(,)]|options\s*\[")
+_IN_A_FILE = re.compile(
+    "|".join(
+        (
+            words.attribute(*sorted({*_METHODS, *_SETS_OPTIONS, *_ALTERS}), then=r"\s*[(,)]"),
+            *(rf"{name}[\s)]*\(" for name in sorted(_FUNCTIONS)),
+            r"options\s*\[",
+        )
+    )
+)
 _SCHEDULES = re.compile(r"(?i)(?:celery_?)?beat_schedule")
 
 
