@@ -32,6 +32,7 @@ class Corpus:
         self.files = files
         # Celery 5 was the first to need Python 3.
         self._load = sources.load if version >= (5,) else sources.load_python2_too
+        self.expect = sources.expect
         self.launchers = launchers
         self.read = files.read
         self.loaded: dict[str, SourceFile] = {}

@@ -1,5 +1,6 @@
 """The Python files of one reading, each parsed once and with what the cache knows of it."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from celery_queue_lint.python.syntax.parsing import Parser
@@ -29,12 +30,11 @@ class Sources:
             return source
         return SourceFile(path, as_python3(self.cache.files.read(path)), {}, {}, Parser())
 
-    def start(self) -> None:
-        """Have other cores outline the first files, while this one reads the launchers."""
-        files = self.cache.files
-        first = (path for path in first_files(files).all if path not in self._loaded)
-        new = (path for path in first if not self.cache.has_summary(path))
-        self.parser.outline_ahead({path: files.peek(path) for path in new})
+    def expect(self, paths: Iterable[str]) -> None:
+        """Have other cores outline files that will be loaded, while this one does other work."""
+        cache = self.cache
+        new = (path for path in paths if path not in self._loaded and not cache.has_summary(path))
+        self.parser.outline_ahead({path: cache.files.peek(path) for path in new})
 
 
 class FirstFiles(NamedTuple):

@@ -17,7 +17,7 @@ _WORTH_A_CORE = 150_000
 
 class Parser:
     def __init__(self) -> None:
-        self._batch: _Batch | None = None
+        self._batches: dict[str, _Batch] = {}
         self._with_libcst: forking.Child | None = None
 
     def import_libcst_ahead(self) -> None:
@@ -26,7 +26,8 @@ class Parser:
             self._with_libcst = forking.Child(_lowered, partial(import_module, "libcst"))
 
     def close(self) -> None:
-        for child in (self._with_libcst, *(self._batch.children if self._batch else ())):
+        outliners = (child for batch in {*self._batches.values()} for child in batch.children)
+        for child in (self._with_libcst, *outliners):
             if child:
                 child.close()
 
@@ -38,10 +39,10 @@ class Parser:
         """Other cores start on some files now. This one joins in when it first needs one."""
         count = min(forking.spare_cores, sum(map(len, contents.values())) // _WORTH_A_CORE)
         if count:
-            self._batch = _Batch(contents, count)
+            self._batches |= dict.fromkeys(contents, _Batch(contents, count))
 
     def rows(self, path: str, text: str) -> tuple[list[Row], outlining.Later]:
-        if (batch := self._batch) and path in batch.contents:
+        if batch := self._batches.get(path):
             if not self._with_libcst:
                 import_module("libcst")  # While the others are still busy.
             if found := batch.finished.get(path):
@@ -53,7 +54,7 @@ class _Batch:
     """Files that several processes outline. Each keeps its trees, for the bodies of functions."""
 
     def __init__(self, contents: Mapping[str, bytes], others: int) -> None:
-        self.contents = contents
+        self._contents = contents
         largest_first = sorted(contents, key=lambda path: -len(contents[path]))
         count = min(len(contents), forking.Tickets.MOST)
         self._shares = [largest_first[n::count] for n in range(count)]
@@ -66,7 +67,7 @@ class _Batch:
     def _take_shares(self) -> None:
         for path in (path for ticket in self._tickets for path in self._shares[ticket]):
             with suppress(UnreadableError):  # Whoever loads the file meets the same error.
-                self._own[path] = outlining.rows_of_module(decoded(self.contents[path]))
+                self._own[path] = outlining.rows_of_module(decoded(self._contents[path]))
 
     def _answer(self, path: str = "", head: int = 0) -> object:
         if path:

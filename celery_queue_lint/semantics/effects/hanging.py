@@ -13,13 +13,13 @@ from celery_queue_lint.semantics.libraries import network
 _SESSION = re.compile("[Ss]ession|Client")
 
 
-def hanging_calls(graph: CallGraph) -> Iterator[Effect]:
+def hanging_calls(graph: CallGraph, paths: list[str]) -> Iterator[Effect]:
     corpus = graph.machine.corpus
     sockets_time_out = bool(corpus.containing(b"setdefaulttimeout"))
     patches = re.compile("|".join(network.PATCHES))
     holders = corpus.statements(patches, corpus.matching(*network.PATCHES))
     is_patched = any(network.patches_requests(use) for _, each in holders for use in each.uses)
-    for path in corpus.matching(*network.MAY_CALL):
+    for path in paths:
         source = corpus.load(path)
         imports = [each for found in source.near("import") for each in found.imports]
         roots = {e.binds for e in imports if not e.level and root_of(e.module) in network.PACKAGES}

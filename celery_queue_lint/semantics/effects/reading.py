@@ -18,6 +18,7 @@ from celery_queue_lint.semantics.effects.hanging import hanging_calls
 from celery_queue_lint.semantics.effects.queries import row_loops
 from celery_queue_lint.semantics.effects.transactions import Transactions, defers
 from celery_queue_lint.semantics.effects.waits import waits
+from celery_queue_lint.semantics.libraries import network
 from celery_queue_lint.semantics.tasks.registry import Registry
 
 _TASKS_RETRY = re.compile(r"(?:self|task\w*)\.retry\(")
@@ -30,12 +31,14 @@ def read_effects(
     if not topology.tasks:
         return ()
     graph = CallGraph(machine, registry)
+    may_hang = any(map(topology.may_hang, topology.tasks))
+    calling = machine.corpus.matching(*network.MAY_CALL) if may_hang else []
+    machine.corpus.expect(calling)
     with machine.skimming():
         found = [*_of_sends(graph, registry, sends)]
         for task in topology.tasks:
             found += _of_task(graph, registry, task, topology)
-        if any(map(topology.may_hang, topology.tasks)):
-            found += hanging_calls(graph)
+        found += hanging_calls(graph, calling) if calling else ()
     return tuple(dict.fromkeys(found))
 
 
