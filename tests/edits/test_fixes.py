@@ -46,6 +46,13 @@ def test_a_fix_changes_only_its_own_text(project, code, name, text):
     assert text_of(project, name) == new
 
 
+def test_autoscale_is_not_respelt_as_the_setting_for_a_class(project):
+    project.with_tasks(_TASK).write({"shop/celery.py": _APP + "app.conf.worker_autoscale = 9\n"})
+    (finding,) = project.json("check", "--select", "CQL601")["findings"]
+    assert "`--autoscale`" in finding["message"]
+    assert finding["fix"] is None
+
+
 def test_unsafe_fixes_are_made_only_when_asked_for_and_a_diff_writes_nothing(project):
     before = snapshot(project.with_tasks("@app.task(timeout=5)\ndef a(): ...\n"))
     assert project.run("--select", "CQL602", "--fix").status == 1

@@ -21,7 +21,9 @@ from celery_queue_lint.python.values.objects import (
     Unknown,
     forced,
     is_blanket,
+    one_of,
     options,
+    plain,
     value_of,
 )
 
@@ -42,7 +44,7 @@ def class_of(frame: Frame) -> Class:
 
 
 class Class(Object):
-    mutable = True
+    mutable = holds_settings = True
 
     def __init__(self, frame: Frame) -> None:
         self.frame = frame
@@ -71,7 +73,7 @@ class Class(Object):
         written = node.arguments if isinstance(node := frame.node, n.Bases) else []
         given = frame.machine.arguments_of(written, frame.statement.head, frame)
         chain: list[Object] = [self]
-        self.bases = given.values()
+        self.bases = [*map(self._without_twins, given.values())]
         for base in self.bases:
             if isinstance(base, Class):
                 chain += base.order
@@ -90,6 +92,18 @@ class Class(Object):
         self.metaclass = given.get(None, "metaclass", next(filter(None, inherited), None))
         if isinstance(self.metaclass, Class):
             self._run_metaclass(self.metaclass, Sequence.of("tuple", self.bases, frame))
+
+    def _without_twins(self, base: object) -> object:
+        """A factory that may have run before may extend the class that it made then."""
+        if len(options(base)) == 1:
+            return base
+        own = self.frame.statement
+        found: dict[object, object] = {}
+        for each in options(base):
+            while isinstance(each, Class) and len(each.bases) == 1 and each.frame.statement is own:
+                each = each.bases[0]
+            found.setdefault((isinstance(each, Unknown) and each.name) or each, each)
+        return one_of(found.values())
 
     def _run_metaclass(self, metaclass: Class, bases: Sequence) -> None:
         namespace = self.frame.unknown("the namespace of a class is not modelled")
@@ -150,6 +164,11 @@ class Class(Object):
             return frame.machine.modules.name_of(self.frame.source.path)
         if modelled := frame.machine.class_attribute(self, name, frame):
             return modelled
+        if name == "__members__" and self._enum_bases:
+            members = Dict(frame.path)
+            for member in self._listed_members(frame):
+                members.put(member.name, Write(member, self.frame.at))
+            return members
         if name == "__subclasses__":
             return Native(lambda _, frame: Sequence.of("list", self._subclasses(), frame))
         value = value_of(self.lookup(name))
@@ -200,9 +219,12 @@ class Class(Object):
     def elements(self, frame: Frame) -> tuple[list[Write], Unknown | None]:
         if not self._enum_bases:
             return super().elements(frame)
+        return [Write(each, self.frame.at) for each in self._listed_members(frame)], None
+
+    def _listed_members(self, frame: Frame) -> list[EnumMember]:
         names = [each.binds[0] for each in self.fields if each.kind == "assign"]
-        members = [Write(self.attribute(name, frame), self.frame.at) for name in names]
-        return [write for write in members if isinstance(write.value, EnumMember)], None
+        members = (self.attribute(name, frame) for name in names)
+        return [each for each in members if isinstance(each, EnumMember)]
 
     def set_attribute(self, name: str, value: object, frame: Frame) -> None:
         self.scope.overwrite(name, frame.write(value))
@@ -214,7 +236,9 @@ class Class(Object):
 
     def call(self, arguments: Arguments, frame: Frame) -> object:
         if self._enum_bases:
-            return frame.unknown(f"a member of `{self.name}` is chosen at run time")
+            given = plain(arguments.get(0, "value"))
+            known = (each for each in self._listed_members(frame) if each.value == given)
+            return next(known, frame.unknown(f"a member of `{self.name}` is chosen at run time"))
         if frame.machine.skims(frame.scope):
             return SomeInstance(self, frame)
         instance = Instance(self, frame)
@@ -258,11 +282,12 @@ def bind(value: object, owner: Class, instance: Instance | None, frame: Frame) -
 class Instance(Object):
     """`native` is the linter's model of what a base class from another package provides."""
 
-    mutable = True
+    mutable = holds_settings = True
 
     def __init__(self, of: Class, made_in: Frame) -> None:
         self.of = of
         self.made_in = made_in
+        self.born = made_in.path
         self.attributes = Dict(made_in.path)
         self.native: Object | None = None
 

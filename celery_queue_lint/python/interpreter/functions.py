@@ -12,7 +12,14 @@ from celery_queue_lint.python.values.arguments import Arguments
 from celery_queue_lint.python.values.branches import MISSING, Write
 from celery_queue_lint.python.values.containers import Dict, Sequence
 from celery_queue_lint.python.values.frame import Frame
-from celery_queue_lint.python.values.objects import Deferred, Object, one_of, options, value_of
+from celery_queue_lint.python.values.objects import (
+    Deferred,
+    Object,
+    Unknown,
+    one_of,
+    options,
+    value_of,
+)
 
 if TYPE_CHECKING:
     from celery_queue_lint.python.interpreter.classes import Class
@@ -73,8 +80,12 @@ class Function(Object):
             return machine.refuse(f"calls nest past the limit of {limits.CALL_DEPTH}", frame.at)
         statement = self.frame.statement
         if sum(each is self.frame for each in machine.trail) >= limits.RECURSION_DEPTH:
-            return machine.refuse(
-                f"recursion is past the limit of {limits.RECURSION_DEPTH}", frame.at
+            reason = f"recursion is past the limit of {limits.RECURSION_DEPTH}"
+            # A walk over what is unknown has shown all that it does.
+            return (
+                frame.unknown(reason)
+                if _all_unknown(arguments)
+                else machine.refuse(reason, frame.at)
             )
         scope = Scope(machine, self.frame.source, statement, self.frame)
         inner = Frame(scope, statement, statement.start, frame.path)
@@ -126,6 +137,11 @@ class Function(Object):
         if default is None:
             return one_of([*given, frame.unknown(f"the argument `{name}` is not given")])
         return Deferred(lambda: one_of([*given, self.frame.evaluate(default)]))
+
+
+def _all_unknown(arguments: Arguments) -> bool:
+    given = [*arguments.values(), *(write.value for _, write in arguments.keywords.present())]
+    return bool(given) and all(isinstance(each, Unknown) for each in given)
 
 
 class Partial(Object):

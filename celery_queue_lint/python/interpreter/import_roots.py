@@ -78,14 +78,18 @@ class ImportRoots:
                 if near:
                     votes[min(near, key=len)] += 1
         # `import stripe` does not make a root of a package that holds a plugin called stripe.
+        # Nor does a stray `import shop.shop` make a package of the folder that holds `shop`.
         return Counter(
             {
                 top: count
                 for top, count in votes.items()
-                if top[:-1] not in self._packages
-                or (
-                    all(votes[top[:n]] < count for n in range(1, len(top)))
-                    and (top[:-1] == self._top or count > 1)
+                if votes[(*top, top[-1])] <= count
+                and (
+                    top[:-1] not in self._packages
+                    or (
+                        all(votes[top[:n]] < count for n in range(1, len(top)))
+                        and (top[:-1] == self._top or count > 1)
+                    )
                 )
             }
         )

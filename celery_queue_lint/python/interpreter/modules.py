@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING
 from celery_queue_lint.python.interpreter import lazy_scope
 from celery_queue_lint.python.interpreter.import_roots import ImportRoots, Parts
 from celery_queue_lint.python.interpreter.scopes import named_value
-from celery_queue_lint.python.syntax.outline import Import
+from celery_queue_lint.python.syntax.outline import Import, Statement
 from celery_queue_lint.python.syntax.source import SourceFile
 from celery_queue_lint.python.values import operations
+from celery_queue_lint.python.values.arguments import Arguments
 from celery_queue_lint.python.values.branches import ABSENT, MISSING, Write
 from celery_queue_lint.python.values.frame import Frame
 from celery_queue_lint.python.values.objects import Deferred, Object, Unknown
@@ -60,6 +61,10 @@ class Modules:
         else:
             parts = self.roots.find(name, importer)
         return self.at(parts) if parts else None
+
+    def of_file(self, path: str) -> Module | None:
+        parts = self.roots.find_relative(1, posixpath.basename(path).removesuffix(".py"), path)
+        return self.at(parts) if parts and self.roots.file_of(parts) == path else None
 
     def imported(self, name: str, frame: Frame, level: int = 0) -> object:
         """A module of the project, or a stand-in for one that is missing or from elsewhere."""
@@ -142,6 +147,8 @@ class Module(Object):
     def attribute(self, name: str, frame: Frame) -> object:
         if name == "__name__" and self.path:
             return self.modules.name_of(self.path)
+        if name == "__dict__":
+            return frame.machine.callables["builtins.vars"](Arguments(frame.at, self), frame)
         child = self.modules.roots.child(self.parts, name)
         writes = self.member(name, frame)
         value = named_value(writes)
@@ -180,10 +187,19 @@ def run_import(imported: Import, frame: Frame) -> None:
         found = modules.imported(module if name or alias else imported.binds, frame, level)
         return operations.attribute(found, name, frame) if name else found
 
+    if name == "*" and _is_looked_for(frame.statement) and import_fails(imported, frame):
+        return
     if name == "*":
         _import_all(modules.imported(module, frame, level), frame)
     else:
         frame.scope.bind(imported.binds, frame.write(Deferred(value)), frame)
+
+
+def _is_looked_for(statement: Statement) -> bool:
+    """`if os.path.exists(...)` makes an import optional, as `try` does."""
+    clause = statement.parent
+    uses = clause.uses if clause and clause.kind in ("if", "elif") else ()
+    return any(use.endswith(("exists()", "isfile()", "is_file()", "find_spec()")) for use in uses)
 
 
 def _import_all(module: object, frame: Frame) -> None:

@@ -130,11 +130,19 @@ def _super(arguments: Arguments, frame: Frame) -> object:
 
 def _by_name(arguments: Arguments, frame: Frame) -> object:
     def one(name: object, frame: Frame) -> object:
+        if isinstance(name, str) and name.startswith("."):
+            name = operations.compute(_absolute, [name, arguments.get(1, "package")], frame)
         if isinstance(name, str):
             return frame.machine.modules.symbol(name, frame)
         return frame.unknown("an imported name is computed")
 
     return frame.map(arguments.get(0), one)
+
+
+def _absolute(name: str, package: str) -> str:
+    rest = name.lstrip(".")
+    level = len(name) - len(rest)
+    return ".".join(filter(None, [package.rsplit(".", level - 1)[0], rest]))
 
 
 def _exec(arguments: Arguments, frame: Frame) -> None:
@@ -143,6 +151,8 @@ def _exec(arguments: Arguments, frame: Frame) -> None:
 
 def _type(arguments: Arguments, frame: Frame) -> object:
     value = arguments.get(0)
+    if type(value) in _TYPES.values():
+        return frame.machine.external(f"builtins.{type(value).__name__}")
     return value.of if isinstance(value, Instance) else frame.unknown("`type()` is not modelled")
 
 
@@ -168,6 +178,17 @@ def _members(owner: object, frame: Frame) -> Dict:
     return names
 
 
+def _as_dict(arguments: Arguments, frame: Frame) -> object:
+    """A dataclass's fields."""
+    given = arguments.get(0)
+    if not isinstance(given, Instance):
+        return frame.unknown("the fields of an object cannot be listed")
+    names = _members(given, frame)
+    fields = {n for each in given.of.order if isinstance(each, Class) for n in each.annotations()}
+    names.entries = {name: writes for name, writes in names.entries.items() if name in fields}
+    return names
+
+
 def _listing(method: str) -> Model:
     return lambda arguments, frame: _members(arguments.get(0), frame).view(method, frame)
 
@@ -183,6 +204,7 @@ MODELS: dict[str, Model] = {
     "builtins.setattr": _setattr,
     "builtins.super": _super,
     "builtins.type": _type,
+    "dataclasses.asdict": _as_dict,
     "django.utils.module_loading.import_string importlib.import_module": _by_name,
     "inspect.getmembers": _listing("items"),
 }

@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
+import json
 import math
 import posixpath
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from celery_queue_lint.python.interpreter.functions import Function, Partial, binding_as
 from celery_queue_lint.python.interpreter.modules import LoadedModules
-from celery_queue_lint.python.stdlib import reflection
+from celery_queue_lint.python.stdlib import iteration, reflection
 from celery_queue_lint.python.values import operations
 from celery_queue_lint.python.values.arguments import Arguments
 from celery_queue_lint.python.values.branches import Write
-from celery_queue_lint.python.values.containers import Dict, Sequence
+from celery_queue_lint.python.values.containers import Dict, Sequence, value_of_data
 from celery_queue_lint.python.values.frame import Frame
 from celery_queue_lint.python.values.objects import (
     Native,
@@ -86,7 +88,7 @@ def install(machine: Machine) -> None:
     machine.callables.update({name: _pure(function) for name, function in _PURE.items()})
     machine.callables.update(dict.fromkeys(_CLOCKS, lambda arguments, frame: Moment(timedelta())))
     machine.callables.update(dict.fromkeys(_PROXIES, _proxy))
-    for names, model in (_MODELS | reflection.MODELS).items():
+    for names, model in (_MODELS | iteration.MODELS | reflection.MODELS).items():
         machine.callables.update(dict.fromkeys(names.split(), model))
 
 
@@ -104,7 +106,7 @@ def _collection(kind: str) -> Model:
     )
 
 
-def _dict(arguments: Arguments, frame: Frame) -> object:
+def _dict(arguments: Arguments, frame: Frame) -> Dict:
     result = Dict(frame.path)
     result.update(arguments, frame)
     return result
@@ -170,21 +172,35 @@ def _compile(arguments: Arguments, frame: Frame) -> object:
     return frame.unknown("a regular expression is computed")
 
 
-def _enumerate(arguments: Arguments, frame: Frame) -> object:
-    items = Sequence("list", born=frame.path).extend(arguments.get(0), frame)
-    start = arguments.get(1, "start", 0)
-    for index, write in enumerate(items.items):
-        pair = [operations.binary("Add", start, index, frame), write.value]
-        items.items[index] = Write(Sequence.of("tuple", pair, frame), write.at, write.path)
-    return items
+def _from_json(arguments: Arguments, frame: Frame) -> object:
+    def one(text: object, frame: Frame) -> object:
+        if isinstance(text, str):
+            with suppress(ValueError):
+                return value_of_data(json.loads(text), frame.at)
+        return text.derived() if isinstance(text, Unknown) else frame.unknown("a text is not JSON")
+
+    return frame.map(arguments.get(0), one)
 
 
-def _map(arguments: Arguments, frame: Frame) -> object:
-    items = Sequence("generator", born=frame.path).extend(arguments.get(1), frame)
-    for index, write in enumerate(items.items):
-        given, turn = Arguments(arguments.at, write.value), frame.under(frame.path + write.path)
-        items.items[index] = write._replace(value=operations.call(arguments.get(0), given, turn))
-    return frame.unknown("`map()` has several collections") if arguments.has(2) else items
+class Attributes(Object):
+    """A `SimpleNamespace`."""
+
+    mutable = True
+
+    def __init__(self, names: Dict) -> None:
+        self.names = names
+
+    def attribute(self, name: str, frame: Frame) -> object:
+        return self.names if name == "__dict__" else self.names.item(name, frame)
+
+    def set_attribute(self, name: str, value: object, frame: Frame) -> None:
+        self.names.set_item(name, value, frame)
+
+    def member(self, name: str, frame: Frame) -> list[Write]:
+        return self.names.member(name, frame)
+
+    def member_names(self, frame: Frame) -> list[str]:
+        return self.names.member_names(frame)
 
 
 def field_default(arguments: Arguments, frame: Frame) -> object:
@@ -199,10 +215,8 @@ _MODELS: dict[str, Model] = {
     "builtins.classmethod": lambda arguments, frame: binding_as("class", arguments),
     "builtins.dict collections.OrderedDict types.MappingProxyType": _dict,
     "builtins.dict.fromkeys": _from_keys,
-    "builtins.enumerate": _enumerate,
     "builtins.frozenset builtins.set": _collection("set"),
     "builtins.list builtins.sorted": _collection("list"),
-    "builtins.map": _map,
     "builtins.property functools.cached_property django.utils.functional.cached_property": (
         lambda arguments, frame: binding_as("property", arguments)
     ),
@@ -219,6 +233,8 @@ _MODELS: dict[str, Model] = {
         arguments.get(0, "wrapper"), arguments.get(1, "wrapped"), frame
     ),
     "functools.wraps": _wraps,
+    "json.loads": _from_json,
     "re.compile": _compile,
+    "types.SimpleNamespace": lambda arguments, frame: Attributes(_dict(arguments, frame)),
     "typing.cast": lambda arguments, frame: arguments.get(1, "val"),
 }

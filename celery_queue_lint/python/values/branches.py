@@ -23,12 +23,16 @@ NOWHERE = Location("", 1)
 
 
 class Choice:
-    """A condition that cannot be decided. Exactly one of its arms is taken."""
+    """A condition that cannot be decided. Exactly one of its arms is taken.
 
-    __slots__ = ("arms",)
+    `implied_by` has, for each arm, earlier conditions under which it is surely the one.
+    """
+
+    __slots__ = ("arms", "implied_by")
 
     def __init__(self, arms: int = 2) -> None:
         self.arms = arms
+        self.implied_by: list[Conditions] = []
 
 
 Conditions = tuple[tuple[Choice, int], ...]
@@ -49,7 +53,14 @@ def perhaps(path: Conditions) -> Conditions:
 
 
 def beyond(path: Conditions, taken: Conditions) -> Conditions:
-    return tuple(step for step in path if step not in taken) if path and taken else path
+    if not (path and taken):
+        return path
+    return tuple(
+        (choice, arm)
+        for choice, arm in path
+        if (choice, arm) not in taken
+        and not (choice.implied_by and {*choice.implied_by[arm]}.issubset(taken))
+    )
 
 
 def excludes(path: Conditions, other: Conditions) -> bool:

@@ -23,6 +23,7 @@ from celery_queue_lint.python.values.objects import (
     Object,
     Slice,
     Unknown,
+    UnsetVariable,
     elements,
     forced,
     one_of,
@@ -37,7 +38,7 @@ if TYPE_CHECKING:
 
 
 class Dict(Object):
-    """`rest` holds the writes whose keys are not known. `born` is the path it was made on."""
+    """`rest` holds the writes whose keys are not known."""
 
     mutable = True
 
@@ -116,12 +117,20 @@ class Dict(Object):
 
     def get(self, key: object, default: object, frame: Frame) -> object:
         def one(each: object, frame: Frame) -> object:
+            if isinstance(each, UnsetVariable) and (holders := self._holders(frame)):
+                return one_of([*holders, default])
             if isinstance(each, Unknown):
                 return each.derived()
             writes = self.lookup(each, frame.path)
             return one_of(default if w.value is MISSING else w.value for w in writes)
 
         return frame.map(key, one)
+
+    def _holders(self, frame: Frame) -> list[object]:
+        """The values of a table of config classes, one for each environment."""
+        values = [write.value for _, write in self.present(frame.path)]
+        is_table = all(isinstance(v, Object) and v.holds_settings for v in values)
+        return values if is_table and not self.rest else []
 
     def item(self, key: object, frame: Frame) -> object:
         value = self.get(key, MISSING, frame)
@@ -136,7 +145,7 @@ class Dict(Object):
         return self.item(key, frame)
 
     def attribute(self, name: str, frame: Frame) -> object:
-        return Native(lambda arguments, frame: self._method(name, arguments, frame))
+        return Native(lambda arguments, frame: self._method(name, arguments, frame), self.born)
 
     def _method(self, name: str, arguments: Arguments, frame: Frame) -> object:
         match name:
@@ -261,7 +270,7 @@ class Sequence(Object):
         self.rest = cause
 
     def attribute(self, name: str, frame: Frame) -> object:
-        return Native(lambda arguments, frame: self._method(name, arguments, frame))
+        return Native(lambda arguments, frame: self._method(name, arguments, frame), self.born)
 
     def _method(self, name: str, arguments: Arguments, frame: Frame) -> object:
         match name:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from itertools import combinations, starmap
 from typing import TYPE_CHECKING
 
 from celery_queue_lint.model.values import Location
 from celery_queue_lint.python.syntax import nodes as n
-from celery_queue_lint.python.values.branches import Choice, Conditions, Write
-from celery_queue_lint.python.values.objects import OneOf, Unknown, one_of
+from celery_queue_lint.python.values.branches import Choice, Conditions, Write, excludes
+from celery_queue_lint.python.values.objects import Object, OneOf, Unknown, one_of
 
 if TYPE_CHECKING:
     from celery_queue_lint.python.interpreter.scopes import Scope
@@ -63,6 +64,10 @@ class Frame:
         """Each possible value, with a frame on which it is the value."""
         if isinstance(value, OneOf):
             choice = Choice(len(value.options))
+            # Of objects that were made in different arms, only one exists.
+            births = [each.born if isinstance(each, Object) else () for each in value.options]
+            if all(births) and all(starmap(excludes, combinations(births, 2))):
+                choice.implied_by = births
             for arm, option in enumerate(value.options):
                 yield option, self.under((*self.path, (choice, arm)))
         else:

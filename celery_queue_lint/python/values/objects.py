@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from celery_queue_lint import limits
 from celery_queue_lint.model.values import HOLE, Location
-from celery_queue_lint.python.values.branches import MISSING, NOWHERE, Write
+from celery_queue_lint.python.values.branches import MISSING, NOWHERE, Conditions, Write
 
 if TYPE_CHECKING:
     from celery_queue_lint.python.values.arguments import Arguments
@@ -15,9 +15,14 @@ if TYPE_CHECKING:
 
 
 class Object:
-    """Any value that is not a plain constant. What a subclass does not model is unknown."""
+    """Any value that is not a plain constant. What a subclass does not model is unknown.
+
+    `born` is the path on which it was made, where that is kept.
+    """
 
     mutable = False
+    holds_settings = False
+    born: Conditions = ()
 
     def attribute(self, name: str, frame: Frame) -> object:
         return frame.unknown(f"the attribute `{name}` cannot be followed")
@@ -140,6 +145,7 @@ class UnsetVariable(Unknown):
     def __init__(self, variable: str, at: Location, *, assumed: bool) -> None:
         super().__init__(f"the environment variable {variable} has no default", at)
         self.remedy = f"set `env.{variable}`"
+        self.variable = variable
         self.assumed = assumed
 
     def truth(self) -> bool | None:
@@ -171,10 +177,11 @@ class OneOf(Object):
 
 
 class Native(Object):
-    """A callable that the linter models."""
+    """A callable that the linter models. A method is `born` with its object."""
 
-    def __init__(self, model: Callable[[Arguments, Frame], object]) -> None:
+    def __init__(self, model: Callable[[Arguments, Frame], object], born: Conditions = ()) -> None:
         self.model = model
+        self.born = born
 
     def call(self, arguments: Arguments, frame: Frame) -> object:
         return self.model(arguments, frame)

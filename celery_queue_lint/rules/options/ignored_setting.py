@@ -82,6 +82,8 @@ def _fix(setting: IgnoredSetting) -> Fix | None:
     right = setting.right_name.lower()
     if "visibility_timeout" in setting.name.lower():
         return None  # Its value goes inside the right setting's.
+    if right.startswith("--"):
+        return None
     alters = [key for word, keys in _DECIDES.items() if word in right for key in keys.split()]
     rename = Rename(setting.location, setting.name, setting.right_name, is_setting=True)
     return Fix(f"Spell it `{setting.right_name}`", rename, alters=tuple(alters))

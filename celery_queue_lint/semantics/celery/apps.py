@@ -49,6 +49,7 @@ class App(Object):
     def __init__(self, machine: CeleryMachine, frame: Frame, foreign: Unknown | None = None):
         self.machine = machine
         self.frame = frame
+        self.born = frame.path
         self.location = frame.at
         self.foreign = foreign
         self.certain = foreign is None
@@ -166,7 +167,7 @@ class App(Object):
                 return Registry(self)
             case _ if name in _SIGNALS:
                 return Signal(self)
-        return Native(lambda arguments, frame: self._method(name, arguments, frame))
+        return Native(lambda arguments, frame: self._method(name, arguments, frame), self.born)
 
     def _method(self, name: str, arguments: Arguments, frame: Frame) -> object:
         machine = self.machine
@@ -174,7 +175,9 @@ class App(Object):
             case "__init__":
                 self.initialise(arguments, frame)
             case "config_from_object":
-                self._take_source(arguments.get(0, "obj"), arguments, frame)
+                self._take_source(
+                    machine.as_launched(arguments.get(0, "obj"), frame), arguments, frame
+                )
             case "config_from_envvar":
                 variable = arguments.get(0, "variable_name")
                 module = machine.exported(variable, frame)
@@ -245,10 +248,11 @@ class Conf(Object):
 
     def __init__(self, app: App) -> None:
         self.app = app
+        self.born = app.born
 
     def attribute(self, name: str, frame: Frame) -> object:
         if name in ("update", "setdefault", "get"):
-            return Native(lambda arguments, frame: self._method(name, arguments, frame))
+            return Native(lambda arguments, frame: self._method(name, arguments, frame), self.born)
         if name == "add_defaults":
             return self.app.attribute(name, frame)
         return self if name == "changes" else self.item(name, frame)

@@ -115,7 +115,12 @@ class CeleryMachine(Interpreter):
             self.callables[f"celery.{name}"] = self.callables[f"celery.canvas.{name}"] = model
         for name in ("Queue", "Exchange", "entity.Queue", "entity.Exchange"):
             self.callables[f"kombu.{name}"] = lambda arguments, frame: Declared(arguments)
-        self.callables.update(dict.fromkeys(APPLICATIONS, lambda arguments, frame: Flask(frame)))
+        self.callables["kombu.common.Broadcast"] = lambda arguments, frame: Declared(
+            Arguments(arguments.at, arguments.get(0, "name"))
+        )
+        for name in ("django_heroku", "django_on_heroku"):  # They set nothing of Celery's.
+            self.callables[f"{name}.settings"] = lambda arguments, frame: None
+        self.callables.update(dict.fromkeys(APPLICATIONS, lambda given, frame: Flask(frame, given)))
         self.callables["flask.Config"] = lambda arguments, frame: FlaskConfig(frame.path)
         self.callables["split_settings.tools.include"] = django_settings.include
 
@@ -253,6 +258,12 @@ class CeleryMachine(Interpreter):
                 if name == variable and isinstance(option, str)
             ] + self.corpus.launcher_values(variable)
         return self._exports[variable]
+
+    def as_launched(self, source: object, frame: Frame) -> object:
+        """A source of config that a variable names, as the project's own files set that."""
+        return (
+            self.exported(source.variable, frame) if isinstance(source, UnsetVariable) else source
+        )
 
     def exported(self, variable: object, frame: Frame) -> object:
         if not isinstance(variable, str):

@@ -80,7 +80,7 @@ class DjangoSettings(Object):
                     self._origin(path),
                 )
                 ranked.append((rank, name, module))
-            elif machine.modules.should_hold(name, frame) and not is_for_development(name):
+            elif self._is_kept_out(name, root, frame) and not is_for_development(name):
                 kept_out.append(path)
         if not ranked:
             return "", []
@@ -96,6 +96,12 @@ class DjangoSettings(Object):
         if for_development and origin >= _Origin.LAUNCHER:
             name, module = self._production_beside(name, module)
         return name, [*self._configuration(module, frame), module]
+
+    def _is_kept_out(self, name: str, root: tuple[str, ...], frame: Frame) -> bool:
+        """Whether a missing module would lie in this codebase, and not in a neighbour."""
+        modules = self.machine.modules
+        top = modules.find(name.partition(".")[0], frame.source.path)
+        return bool(top and top.path and modules.roots.root_of(top.path) == root)
 
     def _production_beside(self, name: str, module: Module) -> tuple[str, Module]:
         """Only tools name a module, so a platform's own variables name production's."""

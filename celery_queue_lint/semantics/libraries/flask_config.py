@@ -22,14 +22,30 @@ APPLICATIONS = ("flask.Flask", "flask.app.Flask", "apiflask.APIFlask", "quart.Qu
 class Flask(Object):
     mutable = True
 
-    def __init__(self, frame: Frame) -> None:
-        self.parts = {"config": Config(frame.path), "extensions": Dict(frame.path)}
+    def __init__(self, frame: Frame, arguments: Arguments | None = None) -> None:
+        config = Config(frame.path)
+        if arguments and {"root_path", "instance_relative_config"}.isdisjoint(
+            arguments.keywords.entries
+        ):
+            path = frame.source.path
+            is_here = arguments.get(0, "import_name") == frame.machine.modules.name_of(path)
+            config.folder = posixpath.dirname(path) if is_here else None
+        self.parts = Dict(frame.path)
+        self.parts.set_item("config", config, frame)
+        self.parts.set_item("extensions", Dict(frame.path), frame)
 
     def attribute(self, name: str, frame: Frame) -> object:
-        return self.parts.get(name) or super().attribute(name, frame)
+        value = self.parts.get(name, MISSING, frame)
+        return super().attribute(name, frame) if value is MISSING else value
+
+    def set_attribute(self, name: str, value: object, frame: Frame) -> None:
+        if name != "config" or isinstance(value, Config):
+            self.parts.set_item(name, value, frame)
 
 
 class Config(Dict):
+    folder: str | None = None
+
     def attribute(self, name: str, frame: Frame) -> object:
         if name == "from_object":
             return Native(self._from_object)
@@ -43,8 +59,17 @@ class Config(Dict):
 
     def _from_file(self, method: str, arguments: Arguments, frame: Frame) -> None:
         """As with an optional import, an optional file that the project lacks sets nothing."""
-        if not _is_optional(arguments, frame) or _may_be_there(method, arguments.get(0), frame):
+        if method == "from_pyfile" and (module := self._beside(arguments.get(0), frame)):
+            self._from_object(Arguments(arguments.at, module), frame)
+        elif not _is_optional(arguments, frame) or _may_be_there(method, arguments.get(0), frame):
             self.blur(frame.unknown(f"`{method}()` loads Flask settings at run time"), arguments.at)
+
+    def _beside(self, name: object, frame: Frame) -> Object | None:
+        """The module of a file's name, which Flask takes from the application's folder."""
+        if self.folder is None or not isinstance(name, str):
+            return None
+        modules = frame.machine.modules
+        return modules.of_file(posixpath.normpath(posixpath.join(self.folder, name)))
 
     def _namespace(self, arguments: Arguments, frame: Frame) -> object:
         prefix = arguments.get(0, "namespace")
@@ -64,7 +89,8 @@ class Config(Dict):
         return found
 
     def _from_object(self, arguments: Arguments, frame: Frame) -> None:
-        for given, branch in frame.each(arguments.get(0, "obj")):
+        source = cast("CeleryMachine", frame.machine).as_launched(arguments.get(0, "obj"), frame)
+        for given, branch in frame.each(source):
             holder = frame.machine.modules.symbol(given, frame) if isinstance(given, str) else given
             if isinstance(holder, Unknown):
                 self.blur(holder, arguments.at)

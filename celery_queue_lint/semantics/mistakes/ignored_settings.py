@@ -136,6 +136,8 @@ def _cause(settings: Settings, key: str, name: str, write: Write, is_django: boo
 
 
 def _right_spelling(settings: Settings, key: str, name: str, in_code: bool, is_django: bool) -> str:
+    if key.lower().endswith("autoscale"):  # `worker_autoscaler` takes a class.
+        return "--autoscale"
     if settings.prefix and (not in_code or key == name):
         return settings.prefixed(name)
     return OLD_NAMES[name] if not in_code and (is_django or settings.is_old_style) else name

@@ -23,7 +23,7 @@ from celery_queue_lint.python.values.frame import Frame
 from celery_queue_lint.python.values.objects import Object, Unknown, options
 from celery_queue_lint.semantics.celery.definitions import TaskMaker, makes_a_task
 from celery_queue_lint.semantics.celery.library import CeleryMachine
-from celery_queue_lint.semantics.search import seeds
+from celery_queue_lint.semantics.search import django_celery, seeds
 from celery_queue_lint.semantics.search.flow import passed_on
 from celery_queue_lint.semantics.search.leads import Leads
 from celery_queue_lint.semantics.search.seeds import Role
@@ -61,6 +61,8 @@ def discover(machine: CeleryMachine, paths: Collection[str] | None = None) -> Ce
             "give a dotted name such as `shop.settings.production`, or set `source-roots`"
         )
     Discovery(machine, paths).run(config.task_decorators)
+    if machine.definitions and not machine.apps:
+        machine.apps += django_celery.apps(machine)
     if current := machine.current_app:
         for app in machine.apps:
             app.absorb(current)
