@@ -40,7 +40,8 @@ class Machine:
 
     `trail` holds where each callable that is now running was defined or configured, `origin`
     the statement that called the first, and `decorating` the definitions whose decorators are now
-    being applied. `cut_short` has every call that a bound kept from running.
+    being applied. `cut_short` has every call that a bound kept from running. `main` is the file
+    that runs as a program, if any, and `observer` is shown each simple statement before it runs.
     """
 
     modules: Modules
@@ -58,6 +59,8 @@ class Machine:
         self.callables: dict[str, Model] = {}
         self.constants: dict[str, object] = {}
         self.stand_ins: dict[Object, Object] = {}
+        self.main = ""
+        self.observer: Callable[[Frame], None] | None = None
         self.origin = NOWHERE
         self.trail: list[Frame] = []
         self.decorating: list[object] = []
@@ -99,7 +102,7 @@ class Machine:
         """A name that no scope binds."""
         path = frame.source.path
         if name == "__name__":
-            return self.modules.name_of(path)
+            return "__main__" if path == self.main else self.modules.name_of(path)
         if name == "__package__":
             module = self.modules.name_of(path)
             return module if path.endswith("__init__.py") else module.rpartition(".")[0]

@@ -178,6 +178,9 @@ class LoadedModules(Object):
         found = frame.machine.modules.find(key, frame.source.path) if isinstance(key, str) else None
         return found or super().item(key, frame)
 
+    def contains(self, key: object, frame: Frame) -> bool | None:
+        return False if key == "pytest" else None
+
 
 def run_import(imported: Import, frame: Frame) -> None:
     modules = frame.machine.modules

@@ -152,6 +152,8 @@ def _decorate(value: object, decorator: object, frame: Frame) -> object:
 
 def _simple(statement: Statement, frame: Frame) -> Conditions | None:
     kind = statement.kind
+    if observer := frame.machine.observer:
+        observer(frame)
     if kind in ("assign", "expr", "del", "return", "if", "elif", "while"):
         _evaluate(frame.source.node(statement), frame)
     elif kind == "global":

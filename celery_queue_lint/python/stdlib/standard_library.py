@@ -23,6 +23,7 @@ from celery_queue_lint.python.values.frame import Frame
 from celery_queue_lint.python.values.objects import (
     Native,
     Object,
+    Slice,
     Unknown,
     one_of,
     options,
@@ -82,7 +83,19 @@ class Moment(Object):
         )
 
 
+class Argv(Unknown):
+    """`sys.argv`, with or without the program's name. No worker is a run of the tests."""
+
+    def item(self, key: object, frame: Frame) -> object:
+        is_all = isinstance(key, Slice) and key.slice in (slice(1, None), slice(None))
+        return Argv(self.reason) if is_all else self.derived()
+
+    def contains(self, key: object, frame: Frame) -> bool | None:
+        return False if key == "test" else None
+
+
 def install(machine: Machine) -> None:
+    machine.constants["sys.argv"] = Argv("`sys.argv` is given at run time")
     machine.constants.update({"typing.TYPE_CHECKING": False, "re.I": 2, "re.IGNORECASE": 2})
     machine.constants["sys.modules"] = LoadedModules()
     machine.callables.update({name: _pure(function) for name, function in _PURE.items()})

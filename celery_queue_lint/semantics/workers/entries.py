@@ -8,7 +8,9 @@ from functools import cached_property
 
 from celery_queue_lint.deploy import unread
 from celery_queue_lint.deploy.launch import Launch
+from celery_queue_lint.deploy.launcher_files import LauncherFiles
 from celery_queue_lint.semantics.celery.library import CeleryMachine
+from celery_queue_lint.semantics.workers import python_programs
 from celery_queue_lint.semantics.workers.python_workers import with_arguments
 
 _MAY_START_WORKER = r"""(?x)
@@ -19,8 +21,11 @@ _MAY_START_WORKER = r"""(?x)
 
 
 class Entries:
-    def __init__(self, machine: CeleryMachine, from_python: Sequence[Launch]) -> None:
+    def __init__(
+        self, machine: CeleryMachine, files: LauncherFiles, from_python: Sequence[Launch]
+    ) -> None:
         self.machine = machine
+        self.files = files
         self.from_python = from_python
 
     def followed(self, launch: Launch) -> list[Launch]:
@@ -35,13 +40,17 @@ class Entries:
             fresh = set(self._imported_by(ahead.pop(0))) - reached
             ahead += sorted(fresh)
             reached |= fresh
-        started = [
-            found
-            for each in self.from_python
-            if each.origin.path in reached and (found := with_arguments(each, launch.arguments))
-        ]
+        written = [each for each in self.from_python if each.origin.path in reached]
+        run = python_programs.launches_of(self.machine, self.files, written, launch)
+        started = [it for each in run or written if (it := with_arguments(each, launch.arguments))]
+        if (
+            run == []
+            and not is_named
+            and reached & self._starters <= {e.origin.path for e in written}
+        ):
+            return []
         # Of several commands in a program, the service's arguments may choose one.
-        if len({each.origin for each in started}) == 1:
+        if (run and started) or (run is None and len({each.origin for each in started}) == 1):
             return [
                 replace(e, service=launch.service, env={**launch.env, **e.env}) for e in started
             ]

@@ -10,7 +10,7 @@ from celery_queue_lint.model.config import Config
 from celery_queue_lint.model.values import HOLE
 from celery_queue_lint.model.workers import Fleet, Unread, Unseen
 from celery_queue_lint.semantics.celery.library import CeleryMachine
-from celery_queue_lint.semantics.workers import declared
+from celery_queue_lint.semantics.workers import declared, python_programs
 from celery_queue_lint.semantics.workers.building import Reread, WorkerBuilder
 from celery_queue_lint.semantics.workers.commands import CommandReader
 from celery_queue_lint.semantics.workers.entries import Entries
@@ -38,8 +38,10 @@ def read_fleet(
     # A script that could not be followed to its end is reported at what runs it.
     given_up = {p for e in launchers.launches if not e.words and e.doubt for p in e.through}
     surveyed = [e for e in launchers.launches if e.words or e.origin.path not in given_up]
-    entries = Entries(machine, from_python)
+    entries = Entries(machine, files, from_python)
     surveyed = [found for each in surveyed for found in entries.followed(each)]
+    launched = {each.origin for each in surveyed}
+    from_python = python_programs.with_defaults(machine, files, from_python, launched)
     loose = [it for each in from_python if (it := with_arguments(each, (HOLE,)))]
     found = without_other_products([*surveyed, *loose], reader)
     seen, given = declared.grouped(found, config, files)

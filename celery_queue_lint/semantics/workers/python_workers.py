@@ -17,6 +17,7 @@ from celery_queue_lint.deploy.service import MalformedError, Service
 from celery_queue_lint.model.values import HOLE, Location
 from celery_queue_lint.python.interpreter import expressions
 from celery_queue_lint.python.interpreter.exploring import Explorer
+from celery_queue_lint.python.stdlib.standard_library import Argv
 from celery_queue_lint.python.syntax import nodes as n
 from celery_queue_lint.python.syntax.nodes import dotted, walk
 from celery_queue_lint.python.syntax.outline import Statement, steps_of
@@ -116,16 +117,29 @@ def added_consumers(machine: CeleryMachine) -> Iterator[Location]:
                 yield source.locate(statement.head)
 
 
+def binds_a_list(node: n.Node) -> bool:
+    match node:
+        case n.Assign([n.Name()], _, n.Collection() | n.Binary()):
+            return True
+    return False
+
+
+def read_again(frame: Frame, launchers: LauncherFiles, launches: list[Launch]) -> None:
+    """The launches of a statement that is known to have some, now that more is known."""
+    _read(frame, launchers, launches, {})
+    if not launches:
+        _read_named_commands(frame, launchers, launches)
+
+
 def _read(
     frame: Frame, launchers: LauncherFiles, launches: list[Launch], apps: dict[Location, App]
 ) -> None:
     found: list[tuple[str, ...]] = []
     has_word = _has_word(frame.source, frame.statement)
-    match frame.node:
-        case n.Assign([n.Name(name)], _, n.Collection() | n.Binary()) if has_word:
-            # The list may be added to further down.
-            later = Frame(frame.scope, frame.statement, frame.scope.owner.end, frame.path)
-            found += _command_lines(frame.scope.read(name, later), later)
+    if has_word and binds_a_list(frame.node):
+        # The list may be added to further down.
+        later = Frame(frame.scope, frame.statement, frame.scope.owner.end, frame.path)
+        found += _command_lines(frame.scope.read(frame.statement.binds[0], later), later)
     for node in walk(frame.node) if not found else ():
         match node:
             case n.Call(n.Attribute(owner, "worker_main" | "start" | "Worker" as method)):
@@ -198,7 +212,7 @@ def _started_in_process(method: str, call: n.Call, frame: Frame) -> Iterator[tup
         yield "celery", "worker", *_as_flags(arguments, frame)
         return
     given = arguments.get(0, "argv", None)
-    if method == "start" and (given is None or _is_argv(given)):
+    if method == "start" and (given is None or isinstance(given, Argv)):
         yield "celery", _ARGV
         return
     for line in [(_ARGV,)] if given is None else _word_lists(given, frame):
@@ -260,11 +274,6 @@ def with_arguments(launch: Launch, arguments: tuple[str, ...]) -> Launch | None:
     return replace(launch, words=found) if found else None
 
 
-def _is_argv(value: object) -> bool:
-    """As a list of words, it is taken for `sys.argv[1:]`."""
-    return isinstance(value, Unknown) and value.reason.startswith("`sys.argv`")
-
-
 def _word(value: object) -> str:
     value = plain(value)
     return (
@@ -283,7 +292,7 @@ def _word_lists(value: object, frame: Frame) -> Iterator[tuple[str, ...]]:
             yield (HOLE,)
             continue
         items, rest = option.elements(frame)
-        items += [Write(_ARGV if _is_argv(rest) else rest)] if rest else []
+        items += [Write(_ARGV if isinstance(rest, Argv) else rest)] if rest else []
         choices = list(dict.fromkeys(choice for write in items for choice, _ in write.path))
         possible = [[*map(_word, options(write.value))] for write in items]
         if prod([*(each.arms for each in choices), *map(len, possible)]) > limits.POSSIBLE_VALUES:

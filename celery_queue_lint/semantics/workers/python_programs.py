@@ -1,0 +1,135 @@
+"""Runs a Python launcher on paper from its start, with the arguments and variables that it gets.
+
+Read alone, the statement that starts a worker knows neither its function's parameters nor which
+arm the program's options take.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+from celery_queue_lint.deploy.launch import Launch, is_known
+from celery_queue_lint.deploy.launcher_files import LauncherFiles
+from celery_queue_lint.model.values import Location
+from celery_queue_lint.python.syntax.outline import Statement
+from celery_queue_lint.python.values.frame import Frame
+from celery_queue_lint.semantics.celery.library import CeleryMachine
+from celery_queue_lint.semantics.workers import python_workers
+
+
+def launches_of(
+    machine: CeleryMachine, files: LauncherFiles, found: Sequence[Launch], launch: Launch
+) -> list[Launch] | None:
+    """Those that a service's program comes to, of the ones `found` in it. None if not sure."""
+    path = next(each for each in reversed(launch.through) if each.endswith(".py"))
+    if not found or not all(map(is_known, launch.arguments)) or not machine.corpus.is_checked(path):
+        return None
+    run = _Run(machine, files, found, launch.env)
+    run.start(path, launch.arguments)
+    places = {each.service.location for each in found}
+    is_whole = all(run.launches.get(at) or run.passes_over(at) for at in places)
+    return (
+        [each for at in sorted(places) for each in run.launches.get(at, ())] if is_whole else None
+    )
+
+
+def with_defaults(
+    machine: CeleryMachine, files: LauncherFiles, found: Sequence[Launch], launched: set[Location]
+) -> list[Launch]:
+    """A program that no service runs gets no arguments, so its options have their defaults."""
+    places = [each.service.location for each in found]
+    is_open = (
+        at
+        for at, each in zip(places, found, strict=True)
+        if each.origin not in launched
+        and (places.count(at) > 1 or not all(map(is_known, each.words)))
+    )
+    known: dict[Location, list[Launch]] = {}
+    for path in sorted({at.path for at in is_open if machine.corpus.holds(at.path, "__main__")}):
+        run = _Run(machine, files, [each for each in found if each.origin.path == path], {})
+        run.start(path, ())
+        known |= {at: launches for at, launches in run.launches.items() if launches}
+    kept = [each for each in found if each.service.location not in known]
+    return [*kept, *(each for launches in known.values() for each in launches)]
+
+
+class _Run:
+    """It has an evaluator of its own, so what the program does changes no app and no task."""
+
+    def __init__(
+        self,
+        model: CeleryMachine,
+        files: LauncherFiles,
+        found: Sequence[Launch],
+        env: Mapping[str, str],
+    ) -> None:
+        config = model.config._replace(env={**model.config.env, **env})
+        self.machine = CeleryMachine(model.corpus, config, model.version, model.deployed)
+        self.machine.observer = self._see
+        self.files = files
+        self.launches: dict[Location, list[Launch]] = {}
+        self._watched = {self._statement(each.service.location): each for each in found}
+        self._ran: set[Statement] = set()
+        self._lists: dict[Statement, Frame] = {}
+
+    def _statement(self, at: Location) -> Statement:
+        return self.machine.corpus.load(at.path).statement_at(at)
+
+    def start(self, path: str, arguments: tuple[str, ...]) -> None:
+        from celery_queue_lint.python.stdlib import command_lines
+
+        command_lines.install(self.machine, path, arguments)
+        scope = self.machine.modules.scope_of(path)
+        for statement in scope.owner.in_scope():
+            scope.execute(statement)
+        while self._lists:
+            self._read(self._lists.popitem()[1])
+        if self.machine.runaways:
+            self.launches.clear()
+
+    def _see(self, frame: Frame) -> None:
+        statement = frame.statement
+        self._ran.add(statement)
+        if statement not in self._watched:
+            return
+        if earlier := self._lists.pop(statement, None):
+            self._read(earlier)
+        if python_workers.binds_a_list(frame.node):
+            self._lists[statement] = frame  # What follows may add to it.
+        else:
+            self._read(frame)
+
+    def _read(self, frame: Frame) -> None:
+        service = self._watched[frame.statement].service
+        found: list[Launch] = []
+        frame.attempt(partial(python_workers.read_again, frame, self.files, found))
+        known = self.launches.setdefault(service.location, [])
+        for each in found:
+            each = replace(each, service=replace(each.service, development=service.development))
+            known += [] if each in known else [each]
+
+    def passes_over(self, at: Location) -> bool:
+        machine = self.machine
+        is_whole = not (machine.runaways or machine.cut_short)
+        return is_whole and self._is_left_out(at.path, self._statement(at), set())
+
+    def _is_left_out(self, path: str, statement: Statement, seen: set[Statement]) -> bool:
+        """Whether a condition that was decided leaves it out, or all that names its function."""
+        if statement in self._ran:
+            return False
+        function = statement.enclosing("def")
+        if function is None:
+            is_plain = statement.enclosing("class") is None
+            return is_plain and self.machine.modules.scope_of(path).guard(statement) is None
+        if function in self.machine.called or function in seen:
+            return True
+        users = [
+            (source.path, each)
+            for source, each in self.machine.corpus.statements(function.name)
+            if each is not function and each.kind not in ("import", "text")
+        ]
+        return (
+            bool(users)
+            and not function.decorators
+            and all(self._is_left_out(*each, seen | {function}) for each in users)
+        )
