@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -13,8 +14,10 @@ from celery_queue_lint.deploy.purpose import (
     is_for_production,
     is_sample,
     may_be_template,
+    names_a_stage,
 )
 from celery_queue_lint.deploy.service import Service
+from celery_queue_lint.deploy.unseen import suggests_worker
 from celery_queue_lint.model.values import HOLE
 from celery_queue_lint.model.workers import Unseen
 from celery_queue_lint.workspace.globs import matcher
@@ -57,7 +60,7 @@ def group(launches: Sequence[Launch], configured: Mapping[str, Sequence[str]]) -
             development = _is_for_development(service)
             placed.append(replace(launch, service=replace(service, development=development)))
     placed = [each for each in variants.distinct(placed) if each.service.replicas != 0]
-    services = _yielding_to_production(placed)
+    services = _with_neighbours(_yielding_to_production(placed))
     has_production = any(
         each.words and s.group and not s.development
         for each, s in zip(placed, services, strict=True)
@@ -112,6 +115,19 @@ def _yielding_to_production(launches: Sequence[Launch]) -> list[Service]:
         return replace(service, development=True) if is_replaced or is_spare else service
 
     return [placed(each.service) for each in launches]
+
+
+def _with_neighbours(services: Sequence[Service]) -> list[Service]:
+    """A deployment may keep each of its workers in a folder, or an Ansible role, of its own."""
+    folders = defaultdict(set)
+    for each in services:
+        is_folder = each.group == posixpath.dirname(each.location.path) and not each.development
+        steps = each.group.split("/") if is_folder and not each.bases else []
+        for index, step in enumerate(steps):
+            if suggests_worker(step) and not names_a_stage(step):
+                folders["/".join(steps[:index]) or ".", *steps[index + 1 :]].add(each.group)
+    shared = {name: key[0] for key, names in folders.items() if len(names) > 1 for name in names}
+    return [replace(each, group=shared.get(each.group, each.group)) for each in services]
 
 
 def unseen(launches: Sequence[Launch]) -> tuple[Unseen, ...]:

@@ -13,7 +13,7 @@ _DEVELOPMENT = re.compile(
     | vagrant | gitpod"""
 )
 _END_TO_END = re.compile(r"(?<![a-z])e2e(?![a-z])")
-_NAMES_A_STAGE = re.compile(r"(?:APP_|DJANGO_|FLASK_)?(?:ENV|ENVIRONMENT|SETTINGS_MODULE)")
+_STAGE_VARIABLE = re.compile(r"(?:APP_|DJANGO_|FLASK_)?(?:ENV|ENVIRONMENT|SETTINGS_MODULE)")
 _PRODUCTION = {"prod", "production", "prd", "live"}
 _NOT_IN_USE = re.compile(
     r"""(?ix) (?:^|/) (?: docs? | documentation | examples? | samples? | deprecated | obsolete ) /
@@ -55,11 +55,15 @@ def is_for_development(path: str) -> bool:
 
 
 def is_set_for_development(env: Mapping[str, str]) -> bool:
-    return any(is_for_development(env[name]) for name in env if _NAMES_A_STAGE.fullmatch(name))
+    return any(is_for_development(env[name]) for name in env if _STAGE_VARIABLE.fullmatch(name))
 
 
 def is_for_production(path: str) -> bool:
     return not _PRODUCTION.isdisjoint(words_of(path))
+
+
+def names_a_stage(path: str) -> bool:
+    return not {"staging", "stage", "stg", "qa", "uat", *_PRODUCTION}.isdisjoint(words_of(path))
 
 
 def is_sample(path: str) -> bool:

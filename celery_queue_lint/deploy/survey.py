@@ -61,7 +61,7 @@ class Survey:
             # A template's own logic may hide a command from the reader.
             may_hide = TEMPLATE_ENDING.search(path) or celeryd.find(path, launchers)
             unknown += [path] if may_hide and not launches else []
-            if not launches and not may_hide and launchers.is_script(path):
+            if launchers.is_script(path) and not may_hide and all(e.beat for e in launches):
                 silent.append(path)
         self.launches += [each for path in unknown for each in self._unread(path)]
         self.launches += [each for path in silent for each in self._never_reached(path)]
@@ -138,9 +138,9 @@ class Survey:
         from celery_queue_lint.deploy.formats import celeryd
 
         text = self.launchers.files.text(script)
-        is_explained = any(script in each.through for each in self.launches) or any(
-            script == each.path for each in self.launchers.faults
-        )
+        is_explained = any(
+            script in each.through for each in self.launches if not each.beat
+        ) or any(script == each.path for each in self.launchers.faults)
         if is_explained or celeryd.is_init_script(text):
             return []
         line = unread.worker_in(mentions.without_messages(text))

@@ -68,7 +68,7 @@ def read_project(
         under = config._replace(env={**config.env, **overrides})
         return discover(CeleryMachine(corpus, under, version, deployed), paths)
 
-    fleet, builder = read_fleet(machine, surveyed, launchers, config, replay, version_source)
+    fleet, builder = read_fleet(machine, surveyed, launchers, config, replay)
 
     progress(("Applying Celery's precedence", 4, 5))
     registry = build_registry(machine, definitions, builder.consumed, config)

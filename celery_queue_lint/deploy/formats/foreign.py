@@ -47,10 +47,15 @@ def _in_yaml(path: str, launchers: LauncherFiles) -> Found:
     except MalformedError:
         return  # The file is reported as it is.
     for table in tables:
-        given = [v for k, v in table.items() if re.fullmatch(_KEY, k) and isinstance(v, str | list)]
-        words = [ansible.filled(as_text(w), launchers) for each in given for w in as_list(each)]
-        if words:
-            yield words[0] if len(words) == 1 else tuple(words), place_of(given[0], path)
+        given = {
+            k: v for k, v in table.items() if re.fullmatch(_KEY, k) and isinstance(v, str | list)
+        }
+        # A file of variables holds several commands side by side.
+        is_one = sum(bool(re.search("(?i)(?:command|cmd)$", key)) for key in given) < 2
+        for parts in [[*given.values()]] if is_one else [[each] for each in given.values()]:
+            words = [ansible.filled(as_text(w), launchers) for each in parts for w in as_list(each)]
+            if words:
+                yield words[0] if len(words) == 1 else tuple(words), place_of(parts[0], path)
 
 
 def _in_text(path: str, launchers: LauncherFiles) -> Found:

@@ -18,7 +18,7 @@ from celery_queue_lint.semantics.workers.flags import PLUGIN, Flags, parse_comma
 class Command:
     """`node` is its name under `celery multi`. `apps` is None if its app is not in the project.
 
-    `as_meant` is how Celery 4 reads a command that only an assumed version refuses.
+    `as_meant` is how Celery 4 reads a command that is refused for the order of its words.
     """
 
     launch: Launch
@@ -42,11 +42,8 @@ class Command:
 
 
 class CommandReader:
-    def __init__(
-        self, machine: CeleryMachine, in_process: Mapping[Location, App], *, is_assumed: bool
-    ) -> None:
+    def __init__(self, machine: CeleryMachine, in_process: Mapping[Location, App]) -> None:
         self.machine = machine
-        self.is_assumed = is_assumed
         self.in_process = in_process
 
     def read(self, launch: Launch) -> Iterator[Command]:
@@ -56,7 +53,7 @@ class CommandReader:
         env = {} if given else launch.env
         for node, flags in self._flags(launch, env, self.machine.version):
             meant = None
-            if self.is_assumed and flags.refusal and flags.refusal.is_misplaced:
+            if flags.refusal and flags.refusal.is_misplaced:
                 older = dict(self._flags(launch, env, (4, 4, 7))).get(node)
                 meant = None if older is None or older.refusal else older
             reference = (meant or flags).values.get("app", "")

@@ -29,12 +29,10 @@ def read_fleet(
     files: LauncherFiles,
     config: Config,
     replay: Reread,
-    version_source: str,
 ) -> tuple[Fleet, WorkerBuilder]:
     """The fleet, and the builder, which has each worker's app and command."""
     from_python, in_process = python_launches(machine, files, launchers.launches)
-    reader = CommandReader(machine, in_process, is_assumed=not version_source)
-    builder = WorkerBuilder(machine, replay)
+    reader, builder = CommandReader(machine, in_process), WorkerBuilder(machine, replay)
     # A script that could not be followed to its end is reported at what runs it.
     given_up = {p for e in launchers.launches if not e.words and e.doubt for p in e.through}
     surveyed = [e for e in launchers.launches if e.words or e.origin.path not in given_up]
