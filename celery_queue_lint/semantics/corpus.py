@@ -108,16 +108,3 @@ class Corpus:
             for name in self.ask(questions.star_imports(), path):
                 found[name].append(path)
         return found
-
-    def launcher_values(self, variable: str) -> list[tuple[str, str]]:
-        """The values that Dockerfiles, Compose files and the like give a variable."""
-        pattern = re.compile(
-            rf"""{re.escape(variable)}["']?(?:\s+value:|\s*:?[-=:]| )"""
-            r"""[ \t]*["']?([A-Za-z_][\w.:]*)"""
-        )
-        return [
-            (value, path)
-            for path in self.launchers
-            if variable.encode(errors="replace") in self.read(path)
-            for value in pattern.findall(self.files.text(path))
-        ]

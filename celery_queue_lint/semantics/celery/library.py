@@ -24,6 +24,7 @@ from celery_queue_lint.semantics.celery.apps import App
 from celery_queue_lint.semantics.celery.definitions import Definition, TaskMaker, makes_a_task
 from celery_queue_lint.semantics.celery.patches import TaskClass
 from celery_queue_lint.semantics.corpus import Corpus
+from celery_queue_lint.semantics.launcher_values import launcher_values
 from celery_queue_lint.semantics.libraries import (
     django_orm,
     django_settings,
@@ -53,6 +54,12 @@ class Declared(Object):
         self.name = plain(arguments.get(0, "name", ""))
         exchange = arguments.get(1, "exchange", None)
         self.exchange = exchange.name if isinstance(exchange, Declared) else exchange
+        # An exchange's second argument is its type.
+        self.is_topic: bool = (
+            exchange.is_topic
+            if isinstance(exchange, Declared)
+            else arguments.get(1, "type", None) == "topic"
+        )
         self.routing_key = plain(arguments.get(2, "routing_key", None))
 
     def attribute(self, name: str, frame: Frame) -> object:
@@ -256,7 +263,7 @@ class CeleryMachine(Interpreter):
                 for name, value, at in self.variables_set
                 for option in options(value)
                 if name == variable and isinstance(option, str)
-            ] + self.corpus.launcher_values(variable)
+            ] + [each for each in launcher_values(self.corpus, variable) if "$" not in each[0]]
         return self._exports[variable]
 
     def as_launched(self, source: object, frame: Frame) -> object:

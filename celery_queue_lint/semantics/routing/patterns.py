@@ -59,3 +59,15 @@ def regex_matches(pattern: str, names: Collection[str]) -> frozenset[str] | None
     except (re.error, OverflowError, RecursionError, OSError, subprocess.SubprocessError):
         return None
     return frozenset(json.loads(matched.stdout))
+
+
+def topic_matches(binding: str, key: str) -> bool:
+    """On a topic exchange, `*` stands for one word of a routing key and `#` for any number."""
+    words = key.split(".")
+    ends = {0}
+    for part in binding.split("."):
+        if part == "#":
+            ends = {*range(min(ends, default=len(words) + 1), len(words) + 1)}
+        else:
+            ends = {at + 1 for at in ends if at < len(words) and part in ("*", words[at])}
+    return len(words) in ends

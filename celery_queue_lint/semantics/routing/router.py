@@ -18,7 +18,7 @@ from celery_queue_lint.python.values.frame import Frame, parameter
 from celery_queue_lint.python.values.objects import Unknown, elements, options, plain
 from celery_queue_lint.semantics.celery.library import Declared
 from celery_queue_lint.semantics.celery.orders import ADDRESS
-from celery_queue_lint.semantics.routing.patterns import Globs, regex_matches
+from celery_queue_lint.semantics.routing.patterns import Globs, regex_matches, topic_matches
 from celery_queue_lint.semantics.settings.effective import Settings
 from celery_queue_lint.semantics.settings.precedence import (
     NOTHING,
@@ -204,7 +204,7 @@ class Routing:
         bound = [
             queue.name
             for queue in self.declared
-            if (queue.routing_key or queue.name) == key.value and queue.exchange in (through, None)
+            if _is_bound(queue, key.value) and queue.exchange in (through, None)
         ] or [name for name in named.possible if name == key.value == through]
         if bound and set(bound) == set(named.possible):
             return named
@@ -223,6 +223,13 @@ class Routing:
                 ]
                 found += [value for value in values if isinstance(value, Declared)]
         return found
+
+
+def _is_bound(queue: Declared, key: object) -> bool:
+    binding = queue.routing_key or queue.name
+    if queue.is_topic and isinstance(binding, str) and isinstance(key, str):
+        return topic_matches(binding, key)
+    return binding == key
 
 
 def _given(layer: Layer) -> Candidate | None:

@@ -10,6 +10,7 @@ from celery_queue_lint.python.syntax.outline import Statement
 from celery_queue_lint.python.syntax.source import SourceFile
 from celery_queue_lint.python.values.branches import MISSING
 from celery_queue_lint.python.values.objects import Unknown
+from celery_queue_lint.semantics.launcher_values import launcher_values
 from celery_queue_lint.semantics.settings.effective import Settings
 from celery_queue_lint.semantics.settings.precedence import (
     NOTHING,
@@ -82,10 +83,10 @@ def _sets_the_url(source: SourceFile, statement: Statement) -> bool:
 
 def _given_to(names: set[str], settings: Settings) -> Layer:
     return [
-        Candidate(value, Source.ENVIRONMENT, Location(path, 1), name)
+        Candidate(value.partition(":")[0], Source.ENVIRONMENT, Location(path, 1), name)
         for name in sorted(names)
-        for value, path in settings.app.machine.corpus.launcher_values(name)
-        if value.endswith(":")
+        for value, path in launcher_values(settings.app.machine.corpus, name)
+        if "://" in value and "$" not in value.partition(":")[0]
     ]
 
 
