@@ -147,7 +147,9 @@ class Command(Object):
         return super().attribute(name, frame)
 
     def call(self, arguments: Arguments, frame: Frame) -> object:
-        return self._run(self.words, frame)
+        # These may give it other words, or defaults from the environment.
+        is_plain = not arguments.positional and arguments.keywords.entries.keys() <= {"obj"}
+        return self._run(self.words, frame) if is_plain else frame.unknown(_NOT_READ)
 
     def _run(self, words: tuple[str, ...], frame: Frame) -> object:
         end = next((at for at, word in enumerate(words) if word in self.commands), None)

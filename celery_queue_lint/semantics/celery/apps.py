@@ -227,6 +227,8 @@ class App(Object):
     def set_attribute(self, name: str, value: object, frame: Frame) -> None:
         if name in ("Task", "task_cls"):
             self._wire("task_cls", value, Arguments(frame.at), frame)
+        elif name == "namespace" and self.before_first_read is None:
+            self._wire(name, value, Arguments(frame.at), frame)
         elif name == "task":
             self.decorator = ReplacedDecorator(value, TaskMaker(self.machine, self), frame)
         elif name == "conf":
