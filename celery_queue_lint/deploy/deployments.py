@@ -76,8 +76,8 @@ def _is_for_development(service: Service) -> bool:
     return service.development or is_for_development(f"{service.location.path} {service.group}")
 
 
-def _is_named_for_production(service: Service) -> bool:
-    return is_for_production(f"{service.location.path} {service.group} {service.name}")
+def _is_named_for_a_stage(service: Service) -> bool:
+    return names_a_stage(f"{service.location.path} {service.group} {service.name}")
 
 
 def _is_to_be_copied(launch: Launch) -> bool:
@@ -97,13 +97,13 @@ def _yielding_to_production(launches: Sequence[Launch]) -> list[Service]:
     meant = [
         each
         for each in running
-        if not each.makeshift or _is_named_for_production(each) or (each.group and each.development)
+        if not each.makeshift or _is_named_for_a_stage(each) or (each.group and each.development)
     ]
     groups = {e.group for e in meant if (e.group or e.unread) and not e.development}
     composed = [each for each in groups if "compose" in each and is_for_production(each)]
 
     def placed(service: Service) -> Service:
-        if _is_named_for_production(service):
+        if _is_named_for_a_stage(service):
             return service
         if not service.group or service.partial:
             yields = service.makeshift and meant

@@ -18,7 +18,7 @@ _PLACEHOLDER = re.compile(r"\{\{[^{}\n]*\}\}|[$#]\{[^{}\n]*\}|<%[^<>\n]*%>")
 _PROGRAM = re.compile(r"(?i)(?<![\w.-])(?:celery(?:\.exe|_?bin\w*|_?path)?)(?![\w./-])")
 # What parts the words of a command in a line of shell, or in a list of any language.
 _WORD = re.compile(
-    r"""(?x) (?: (?<=["',]) \n (?:.*[:=].*\n){1,5} (?=[ \t]*args)  # other keys, as pm2's
+    r"""(?x) (?: (?<=["',]) \n (?:[^\n:=]*[:=].*\n){1,5} (?=[ \t]*args)  # other keys, as pm2's
       | [\s"',\[\]\\] | -\s | </?string> | \b\w*args ["']?\s*[:=] )+
     (?P<word> [^\s"',\[\]\\<]+ )"""
 )
