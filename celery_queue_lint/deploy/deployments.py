@@ -106,7 +106,9 @@ def _yielding_to_production(launches: Sequence[Launch]) -> list[Service]:
         if _is_named_for_a_stage(service):
             return service
         if not service.group or service.partial:
-            yields = service.makeshift and meant
+            # What is not read may be production's only worker, and is then reported.
+            others = [each for each in meant if not (service.unread and each.development)]
+            yields = service.makeshift and others
             return replace(service, development=True, partial=True) if yields else service
         is_replaced = DEFAULT_COMPOSE.search(service.group) and any(
             each.startswith(posixpath.dirname(service.group)) for each in composed
