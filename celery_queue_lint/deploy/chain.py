@@ -57,7 +57,7 @@ def follow(service: Service, launchers: LauncherFiles, *, is_script: bool = Fals
     if service.is_surely_worker and not is_managed and not is_python:
         doubt = "the command of its image is not in the project"
         return [Launch((), {}, service, service.location, doubt=doubt)]
-    return [] if chain.runs_flower else chain.suspects[-1:]
+    return [] if chain.is_monitor else chain.suspects[-1:]
 
 
 def _without_restarts(launches: list[Launch]) -> list[Launch]:
@@ -77,7 +77,7 @@ class _Chain:
         self.unknown_lines: list[Launch] = []
         self.fruitless: set[tuple[object, ...]] = set()
         self.backgrounded: set[Location] = set()
-        self.runs_flower = False
+        self.is_monitor = False
         self.has_lost_worker = False
         self.passes_on = False
         self.entered: list[tuple[str, tuple[str, ...] | None]] = []
@@ -244,7 +244,7 @@ class _Chain:
                 if len(self.found) > before:
                     return
         if not self._record(words, env, state, at) and not is_followed:
-            self.runs_flower |= "flower" in words and "celery" in map(posixpath.basename, words)
+            self.is_monitor |= any(celery_arguments(words, each) for each in ("flower", "events"))
             self.suspects += unseen.suspected(words, env, self.service, at, self.launchers)
 
     def _make(self, arguments: list[str], env: dict[str, str], state: State) -> bool:

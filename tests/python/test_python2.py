@@ -4,7 +4,7 @@ TASKS = r"""
     from celery import shared_task
     print "loading"
     @shared_task(queue="print 010 <>", name=ur"odd\w", time_limit=010, soft_time_limit=5L)
-    def export(size):
+    def export(size, async=False):
         try:
             if size <> 10: print 'odd', size
         except ValueError, error:

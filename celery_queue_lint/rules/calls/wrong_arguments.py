@@ -63,13 +63,17 @@ def check(topology: Topology) -> Iterator[Finding]:
 
 
 def _fault(dispatch: Dispatch, task: Task) -> Misfit | None:
-    if dispatch.args_are_bare:
+    given = dispatch.arguments
+    # Beat hands over each letter of a text, which a task with `*args` takes.
+    is_spelt_out = dispatch.via is Via.BEAT and given and given.positional
+    if dispatch.args_are_bare and not is_spelt_out:
         return _BARE
-    if task.parameters is None or dispatch.arguments is None:
+    if task.parameters is None or given is None:
         return None
     stray = stray_options(dispatch, task)  # These are CQL602.
-    kept = tuple(each for each in dispatch.arguments.keywords if each not in stray)
-    return misfit(task.parameters, dispatch.arguments._replace(keywords=kept))
+    kept = tuple(each for each in given.keywords if each not in stray)
+    fault = misfit(task.parameters, given._replace(keywords=kept))
+    return _BARE if fault and dispatch.args_are_bare else fault
 
 
 def _finding(at: Location, dispatch: Dispatch, task: Task, fault: Misfit) -> Finding:

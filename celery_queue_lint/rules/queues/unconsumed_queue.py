@@ -6,7 +6,8 @@ Celery creates the queue and accepts every message, and the tasks never run. A w
 Each deployment is judged alone. The rule is silent on the tasks of a worker whose queues are
 unresolved. If a queue's workers live in another repository, set `queues.NAME.external`; if
 several files make one deployment, list them under `deployments`. It is only a warning where the
-queue is Celery's default, and the project sends other tasks but none of these.
+queue is Celery's default, and the project sends other tasks but none of these. Then it is silent if
+a call sends an unknown task to an unknown queue, which CQL004 reports.
 
 ## Example
 
@@ -37,6 +38,7 @@ from collections.abc import Iterator
 
 from celery_queue_lint.model.findings import TASKS, Finding, Related, Severity
 from celery_queue_lint.model.layout import Placement
+from celery_queue_lint.model.project import Via
 from celery_queue_lint.model.topology import Topology
 from celery_queue_lint.model.values import Source
 from celery_queue_lint.model.workers import Worker
@@ -44,6 +46,8 @@ from celery_queue_lint.rules.rule import Rule, shared_by
 
 
 def check(topology: Topology) -> Iterator[Finding]:
+    # Such a call is a blind spot, and may be what sends the tasks that nothing is seen to send.
+    sends_anywhere = any(each.queue.unresolved for each in topology.dispatches_of.get("", ()))
     for deployment, workers in topology.seen_deployments.items():
         for name, placements in topology.unconsumed(workers).items():
             cause = Finding(
@@ -55,6 +59,8 @@ def check(topology: Topology) -> Iterator[Finding]:
                 deployment,
             )
             if topology.dispatches_of and all(_is_never_seen_sent(e, topology) for e in placements):
+                if sends_anywhere:
+                    continue
                 cause = cause._replace(severity=Severity.WARNING)
             for each in placements:
                 sent = Related("sent there at", each.queue.location or each.location)
@@ -64,8 +70,9 @@ def check(topology: Topology) -> Iterator[Finding]:
 def _is_never_seen_sent(placement: Placement, topology: Topology) -> bool:
     """Nothing names its queue, so a sender that is not seen may well name one."""
     task = placement.task
-    is_default = placement.queue.source is Source.DEFAULT
-    return bool(task and is_default and task.name not in topology.dispatches_of)
+    if task is None or placement.queue.source is not Source.DEFAULT:
+        return False
+    return all(each.via is Via.RETRY for each in topology.dispatches_of.get(task.name, ()))
 
 
 def _fix(queue: str, workers: list[Worker]) -> str:

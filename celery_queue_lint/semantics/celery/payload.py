@@ -92,6 +92,7 @@ def of_values(args: object, kwargs: object, frame: Frame) -> Payload:
     keywords, more = _keywords(kwargs, frame) if isinstance(kwargs, Dict) else ((), bool(kwargs))
     is_one = isinstance(args, int | float | Dict) or (isinstance(args, str) and len(args) > 1)
     is_bare = is_one and bool(truth(args))
+    listed = [*args] if is_bare and isinstance(args, str) else listed  # As beat takes it.
     return Payload(tuple(listed or ()), keywords, listed is None, more, is_bare)
 
 

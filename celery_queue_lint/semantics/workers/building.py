@@ -53,7 +53,11 @@ class WorkerBuilder:
                     if is_arm
                     else launch.origin
                 )
-                key = worker.location, worker.deployment, worker.name, place, queues
+                at = worker.location
+                if at.path.endswith(".py"):
+                    first_way = arms.setdefault((at.path, *worker.possible_queues), at)
+                    at = place = first_way if launch.share < 1 else at
+                key = at, worker.deployment, worker.name, place, queues
                 alike.setdefault(key, []).append(worker)
                 if 0 < launch.share < 1:
                     ways.setdefault((*key[:2], place, command.node), {})[key] = worker

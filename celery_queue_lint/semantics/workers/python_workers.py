@@ -47,6 +47,7 @@ _RUNS_A_LINE = re.compile(
 )
 _IS_A_COMMAND = re.compile(r"(?i)(?:^|_)(?:cmd|command)$")
 _WORKER_CLASS = re.compile(r"celery\.(?:apps\.worker\.Worker|worker(?:\.worker)?\.WorkController)")
+_THE_WORD = re.compile(r"""(?:^|[\s"'])worker(?:$|[\s"'\\])""")
 _ARGV = "\ue004"
 """Stands for the arguments of the program itself."""
 _NOTHING_GIVEN = re.compile(r"(?<=[= ])None(?= |$)")
@@ -80,17 +81,21 @@ def python_launches(
                 frame.attempt(partial(_read_named_commands, frame, launchers, written))
     running = {each.origin.path for each in launches}
     launches += [each for each in written if each.origin.path not in running]
-    return [_as_shortcut(e) if _is_for_invoke(e, machine) else e for e in launches], apps
+    return [_in_its_place(each, machine) for each in launches], apps
 
 
-def _is_for_invoke(launch: Launch, machine: CeleryMachine) -> bool:
-    found = machine.corpus.load(launch.service.location.path).near("invoke")
-    return any(each.module.partition(".")[0] == "invoke" for s in found for each in s.imports)
-
-
-def _as_shortcut(launch: Launch) -> Launch:
-    """A developer's, unless a service runs it."""
-    return replace(launch, service=replace(launch.service, development=True))
+def _in_its_place(launch: Launch, machine: CeleryMachine) -> Launch:
+    """One of Invoke's tasks is a developer's, unless a service runs it."""
+    at = launch.service.location
+    source = machine.corpus.load(at.path)
+    imports = (each for statement in source.near("invoke") for each in statement.imports)
+    is_shortcut = any(each.module.partition(".")[0] == "invoke" for each in imports)
+    is_another_way = source.statement_at(at).enclosing("elif", "else")
+    return replace(
+        launch,
+        service=replace(launch.service, development=is_shortcut),
+        share=launch.share / (2 if is_another_way else 1),
+    )
 
 
 def _runs_something(statement: Statement) -> bool:
@@ -102,8 +107,9 @@ def _runs_something(statement: Statement) -> bool:
 
 def _has_word(source: SourceFile, statement: Statement) -> bool:
     """Whether one of its strings is, or holds, the word `worker`."""
-    may_have = "worker" in source.code(statement)
-    return may_have and any("worker" in str(each).split() for each in source.texts_in(statement))
+    nodes = walk(source.node(statement)) if "worker" in source.code(statement) else ()
+    texts = (source.spelling(each) for each in nodes if isinstance(each, n.String | n.Text))
+    return any(map(_THE_WORD.search, texts))
 
 
 def added_consumers(machine: CeleryMachine) -> Iterator[Location]:
