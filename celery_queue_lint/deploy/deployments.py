@@ -157,6 +157,9 @@ def _without_repeats(launches: Sequence[Launch]) -> list[Launch]:
     # What an image starts by itself is production's, though only a developer's file runs it.
     in_production = [each for each in deployed if not _is_for_development(each.service)]
     has_production = any(each.words for each in in_production)
+    # An image's command that is one of several workers does not stand for them all.
+    gists = {_gist(each) for each in deployed if each.words}
+    covered = {*map(_gist, in_production), *(gists if len(gists) > 1 else ())}
     whole = {(e.service.location, e.service.name) for e in launches if not e.service.partial}
 
     def is_deployed(launch: Launch) -> bool:
@@ -180,7 +183,7 @@ def _without_repeats(launches: Sequence[Launch]) -> list[Launch]:
         return (
             any(launch.origin == each.origin for each in others)
             or (launch.words or launch.beat) in (each.words or each.beat for each in others)
-            or _gist(launch) in map(_gist, in_production)
+            or _gist(launch) in covered
             or command in commands
             or (is_open and command[:-1] in (each[: len(command) - 1] for each in commands))
         )

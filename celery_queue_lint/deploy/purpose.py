@@ -24,10 +24,12 @@ _EXAMPLE = re.compile(
     r"(?i)(?:^|[/._-])(?:example|sample)(?![._-](?:com|org|net)\b)(?:[._-][^/]*)?$"
 )
 _DISCLAIMER = re.compile(
-    r"""(?ix) \A (?: [ \t]* (?:\#.*|---|version:.*)? \n )*? [ \t]*\# .*  # in the opening comment
-    (?: \b(?:not|never) (?:[ ](?:be|use|used|this|it|file|suitable|meant|intended))*
+    r"""(?ix) \A (?: [ \t]* (?:\#.*|---|version:.*)? \n )*? [ \t]*\#  # in the opening comment
+    (?: (?!.*prod) .* \bfor[ ](?:local[ ])?development [.]? \n
+      | .* \b(?:not|never) (?:[ ](?:be|use|used|this|it|file|suitable|meant|intended))*
         [ ](?:for|in)[ ](?:a[ ])? production
-      | \b development[ ](?:purposes[ ]|use[ ])? only | only[ ]for[ ](?:local[ ])? development )"""
+      | .* \bdevelopment[ ](?:purposes[ ]|use[ ])?only
+      | .* only[ ]for[ ](?:local[ ])?development )"""
 )
 _DEVELOPMENT_SERVER = re.compile(
     r"(?m)^[^#\n]*(?:--reload\b|\brunserver|\b(?:npm|pnpm|yarn|bun) (?:run )?dev\b)"
@@ -46,7 +48,7 @@ _TOOLING = re.compile(
     )"""
 )
 _TASK_RUNNER = re.compile(
-    r"(?i)(?:^|/)(?:\.?justfile|taskfile|\.?mise\.|package\.json|pixi\.toml|pyproject\.toml)[^/]*$"
+    r"(?i)(?:^|/)(?:\.?justfile|taskfile|\.?mise\.|package\.json|pixi\.toml|pyproject\.toml|pipfile)[^/]*$"
 )
 
 

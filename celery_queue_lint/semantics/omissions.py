@@ -1,12 +1,15 @@
 """Says what the reader could not read or follow, so that no task is dropped in silence."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 
 from celery_queue_lint.model.values import Location, Unreadable, Unresolved
+from celery_queue_lint.python.interpreter.functions import Function
+from celery_queue_lint.python.values.frame import Frame
 from celery_queue_lint.python.values.objects import Unknown
+from celery_queue_lint.semantics.celery.apps import App
 from celery_queue_lint.semantics.celery.definitions import Definition
-from celery_queue_lint.semantics.celery.library import CeleryMachine
+from celery_queue_lint.semantics.celery.library import OTHER_FRAMEWORKS, CeleryMachine
 
 _MAY_MATTER = re.compile(rb"(?i)celery|task|\.delay|apply_async")
 
@@ -44,7 +47,25 @@ def lost_tasks(machine: CeleryMachine, discovered: Collection[Definition]) -> li
         for each in machine.definitions[len(discovered) :]
         if each.subject.frame.at not in made_at
     ]
-    return _checked(machine, (why for app, why in (*machine.lost, *late) if not app or app.certain))
+    causes = [why for app, why in (*machine.lost, *late) if not app or app.certain]
+    has_tasks = any(machine.is_ours(each.app, each.frame) for each in discovered)
+    return _checked(machine, [*causes, *(_strangers(machine) if has_tasks else ())])
+
+
+def _strangers(machine: CeleryMachine) -> Iterator[Unknown]:
+    """Each decorator from another package whose functions are sent as Celery's tasks are."""
+    first_use: dict[str, Frame] = {}
+    for sent in machine.sent_as_tasks:
+        match sent:
+            case Definition(app=App(certain=False, foreign=Unknown(name=package))) if package:
+                first_use.setdefault(f"{package}.task", sent.subject.frame)
+            case Function(opaque_decorators=[*_, Unknown() as outermost]):
+                first_use.setdefault((outermost.made_by or outermost).name, sent.frame)
+    for name, frame in first_use.items():
+        if name.lower().endswith("task") and not OTHER_FRAMEWORKS.match(name):
+            cause = frame.unknown(f"`{name}` is from outside the project")
+            cause.remedy = "if it makes Celery's tasks, name it in `task-decorators`"
+            yield cause
 
 
 def switched_off(machine: CeleryMachine) -> list[Unresolved]:

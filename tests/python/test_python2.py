@@ -9,6 +9,8 @@ TASKS = r"""
             if size <> 10: print 'odd', size
         except ValueError, error:
             raise KeyError, "lost"
+        except (OSError, EOFError), error:
+            pass
 """
 
 

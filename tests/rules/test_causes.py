@@ -93,6 +93,19 @@ def blind_spots(project):
             "`task-decorators`",
             "task-decorators.'kit.job' = {}",
         ),
+        (
+            "from kit import late_task\n@app.task\ndef b(): a.delay(); c.delay()\n"
+            "@late_task\ndef a(): ...\n@late_task()\ndef c(): ...",
+            "`kit.late_task` is from outside the project",
+            "`task-decorators`",
+            "task-decorators.'kit.late_task' = {}",
+        ),
+        (
+            "from kit.task import task\n@app.task\ndef b(): a.delay()\n@task\ndef a(): ...",
+            "`kit.task.task` is from outside the project",
+            "`task-decorators`",
+            "task-decorators.'kit.task.task' = {}",
+        ),
     ],
 )
 def test_a_blind_spot_is_one_finding_whose_way_out_works(project, source, silenced, advice, table):

@@ -88,7 +88,7 @@ class Modules:
                 for n in range(len(parts), 0, -1)
                 if self.find(".".join(parts[:n]), frame.source.path)
             ),
-            1,
+            max(len(parts) - 1, 1),  # Another package's, as `from a.b import c` takes it.
         )
         value = self.imported(".".join(parts[:size]), frame)
         for name in [*parts[size:], *filter(None, names.split("."))]:
@@ -190,12 +190,23 @@ def run_import(imported: Import, frame: Frame) -> None:
         found = modules.imported(module if name or alias else imported.binds, frame, level)
         return operations.attribute(found, name, frame) if name else found
 
+    if name == "*" and not level and _is_a_siblings_name(module, frame):
+        level, imported = 1, imported._replace(level=1)
     if name == "*" and _is_looked_for(frame.statement) and import_fails(imported, frame):
         return
     if name == "*":
         _import_all(modules.imported(module, frame, level), frame)
     else:
         frame.scope.bind(imported.binds, frame.write(Deferred(value)), frame)
+
+
+def _is_a_siblings_name(module: str, frame: Frame) -> bool:
+    """Python 2 looks beside the importer first: `from base import *`."""
+    modules, importer = frame.machine.modules, frame.source.path
+    if module.partition(".")[0] in _HOLD_NO_SETTINGS or modules.find(module, importer):
+        return False
+    sibling = modules.find(module, importer, 1)
+    return bool(sibling and sibling.path and sibling.path != importer)
 
 
 def _is_looked_for(statement: Statement) -> bool:

@@ -13,6 +13,7 @@ _FORM = re.compile(
         (?P<unicode> [uU] (?=[rR]["']) )
       | (?P<print> print[ ] (?=[ ]*[\w"'\[{]) (?![ ]*(?:as|for|i[fns]|and|or|else|import)\b) )
       | (?P<async> async\b (?![ \t]+(?:def|for|with)\b) )
+      | except [ ] (?P<caught> [\w.]+ | \([^()]*\) ) , [ ] (?P<except> \w+ ) (?=[ ]*:)
       | (?P<raise> raise [ ]+ [\w.]+ [ ]* , )
       | (?P<octal> 0[0-7]{1,30} ) [lL]? (?![\w.])
       | (?P<long> (?: \d+ | 0[xX][\da-fA-F]+ ) [lL] \b ) )
@@ -37,6 +38,8 @@ def _rewritten(found: re.Match[bytes]) -> bytes:
             return b"print,"
         case "async":  # A plain name up to Python 3.6.
             return b"asyn_"
+        case "except":
+            return b"except(%s,%s)" % (found["caught"], found["except"])
         case "raise":
             return found[0][:-1] + b"|"
     return b"!="

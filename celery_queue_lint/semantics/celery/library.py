@@ -38,8 +38,9 @@ from celery_queue_lint.semantics.libraries.flask_config import Config as FlaskCo
 _CELERY_CLASS = re.compile(r"celery(\.app(\.base)?)?\.Celery")
 _LIKE_CELERY_CLASS = re.compile(r".*\.\w*Celery(App\w*)?")
 _PERIODIC_TASK = re.compile(r".*celery.*\.periodic_task")
-_OTHER_FRAMEWORKS = re.compile(
-    r"(airflow|django|dramatiq|fabric|faust|huey|invoke|locust|prefect|procrastinate|taskiq\w*)\b"
+OTHER_FRAMEWORKS = re.compile(
+    r"""(?x) ( airflow | django(_tasks)? | dramatiq | fabric | faust | huey | invoke | locust
+    | prefect | procrastinate | taskiq\w* | tasktiger )\b"""
 )
 _USED_AS_APP = frozenset(
     "add_periodic_task conf config_from_envvar config_from_object on_after_configure "  # noqa: SIM905
@@ -92,6 +93,7 @@ class CeleryMachine(Interpreter):
         self.worker_apps: set[App] = set()
         self.definitions: list[Definition] = []
         self.sends: list[sending.Send] = []
+        self.sent_as_tasks: list[object] = []
         self.sites: dict[Statement, Location] = {}
         self.lost: list[tuple[App | None, Unknown]] = []
         self.switched_off: list[Unknown] = []
@@ -106,8 +108,8 @@ class CeleryMachine(Interpreter):
 
     def _install(self) -> None:
         shared = TaskMaker(self, None)
-        for name in ("shared_task", "app.shared_task", "task", "periodic_task", "decorators.task"):
-            self.constants[f"celery.{name}"] = shared
+        for name in ("shared_task", "app.shared_task", "task", "periodic_task"):
+            self.constants[f"celery.{name}"] = self.constants[f"celery.decorators.{name}"] = shared
         for name in ("Task", "app.task.Task"):
             self.constants[f"celery.{name}"] = self.task_class
         self.constants["django.conf.settings"] = self.django
@@ -223,7 +225,7 @@ class CeleryMachine(Interpreter):
     def _adopt(self, owner: Unknown, attribute: str, frame: Frame) -> App | None:
         """Take an object that cannot be followed for an app, until evidence decides."""
         maker = owner.made_by or owner
-        if _OTHER_FRAMEWORKS.match(maker.name) or (
+        if OTHER_FRAMEWORKS.match(maker.name) or (
             attribute == "Task" and owner not in self._adopted and not owner.made_by
         ):
             return None

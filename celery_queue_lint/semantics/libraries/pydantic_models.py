@@ -79,14 +79,23 @@ class Model(Object):
             self.instance.attributes.put(name, Write(value, declared.at))
 
     def _value(self, name: str, declared: Frame, arguments: Arguments) -> object:
-        if validator := next((each for each in self.validators if _may_set(each, name)), None):
+        validators = [each for each in self.validators if _may_set(each, name)]
+        if validator := next((each for each in validators if not _runs_last(each)), None):
             return validator.unknown(f"the validator `{validator.statement.name}` may set `{name}`")
         default = value_of(self.instance.of.lookup(name))
         if "BaseSettings" in _bases(self.instance.of):
             default = self._from_environment(name, declared, default)
         elif default is MISSING:
             default = declared.unknown(f"the field `{name}` has no default")
-        return arguments.get(None, name, default)
+        given = arguments.get(None, name, default)
+        if not validators:
+            return given
+        self.instance.attributes.put(name, Write(given, declared.at))
+        for each in validators:
+            operations.call(
+                self.instance.attribute(each.statement.name, each), Arguments(each.at), each
+            )
+        return value_of(self.instance.member(name, declared))
 
     def _from_environment(self, name: str, declared: Frame, default: object) -> object:
         node = declared.node
@@ -127,6 +136,13 @@ class Model(Object):
             for write in reversed(self.instance.member(name, frame)):
                 dumped.put(name, write)
         return dumped
+
+
+def _runs_last(validator: Frame) -> bool:
+    """Such a one is a plain method of the finished instance."""
+    source, method = validator.source, validator.statement
+    texts = [text for each in method.decorators for text in source.texts_in(each)]
+    return texts == ["after"] and "model_validator()" in method.all_uses
 
 
 def _may_set(validator: Frame, name: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import partial
+from typing import cast
 
 from celery_queue_lint.python.interpreter import expressions
 from celery_queue_lint.python.interpreter.exploring import Explorer
@@ -129,6 +130,8 @@ def _call(node: n.Call, frame: Frame, caller: str) -> None:
     match node.arguments:
         case _ if is_method or calls_canvas:
             frame.evaluate(node)
+            if name in sending.SENDERS and isinstance(node.callee, n.Attribute):
+                _note_receiver(node.callee.owner, frame)
         case [n.Argument(_, n.Attribute(_, method) as first), *others] if method in sending.SENDERS:
             # `on_commit(task.delay)` and `partial(task.apply_async, queue=...)` send it later.
             if name == "partial" or not others:
@@ -137,3 +140,8 @@ def _call(node: n.Call, frame: Frame, caller: str) -> None:
                 if not (caller if name == "partial" else name).endswith("on_commit"):
                     later.rest = frame.unknown("it is called later")
                 operations.call(sender, later, frame)
+
+
+def _note_receiver(node: n.Node, frame: Frame) -> None:
+    if all(isinstance(each, n.Name | n.Attribute) for each in n.walk(node)):
+        cast("CeleryMachine", frame.machine).sent_as_tasks.append(frame.evaluate(node))

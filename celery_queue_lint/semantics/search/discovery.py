@@ -61,7 +61,7 @@ def discover(machine: CeleryMachine, paths: Collection[str] | None = None) -> Ce
             "give a dotted name such as `shop.settings.production`, or set `source-roots`"
         )
     Discovery(machine, paths).run(config.task_decorators)
-    if machine.definitions and not machine.apps:
+    if machine.definitions and not any(app.certain for app in machine.apps):
         machine.apps += django_celery.apps(machine)
     if current := machine.current_app:
         for app in machine.apps:
