@@ -225,9 +225,7 @@ class _Chain:
         before, is_followed = len(self.found), False
         for index, word in enumerate(words):
             name, rest = posixpath.basename(word), words[index + 1 :]
-            if name == "celery" and (
-                index or self._find(word, at) not in self.launchers.candidates
-            ):
+            if name == "celery" and (index or not self._is_own_script(word, at)):
                 break
             if wrappers.changes_environment(words, index, env):
                 continue
@@ -246,6 +244,11 @@ class _Chain:
         if not self._record(words, env, state, at) and not is_followed:
             self.is_monitor |= any(celery_arguments(words, each) for each in ("flower", "events"))
             self.suspects += unseen.suspected(words, env, self.service, at, self.launchers)
+
+    def _is_own_script(self, word: str, at: Location) -> bool:
+        """A bare name is looked up in `PATH`, where only what an image copies can stand."""
+        is_placed = "/" in word or word in self.service.copies
+        return is_placed and self._find(word, at) in self.launchers.candidates
 
     def _make(self, arguments: list[str], env: dict[str, str], state: State) -> bool:
         before, near = len(self.found), f"{self.service.home or self.service.location.path}/"

@@ -1,7 +1,7 @@
 """What a launcher says it is for, by its path or by what else it holds."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from celery_queue_lint.text.queue_names import words_of
 
@@ -58,6 +58,10 @@ def is_for_development(path: str) -> bool:
 
 def is_set_for_development(env: Mapping[str, str]) -> bool:
     return any(is_for_development(env[name]) for name in env if _STAGE_VARIABLE.fullmatch(name))
+
+
+def logs_everything(words: Sequence[str]) -> bool:
+    return bool(re.search(r"(?i) (?:-l ?|--loglevel[ =])debug\b", " ".join(words)))
 
 
 def is_for_production(path: str) -> bool:

@@ -8,7 +8,12 @@ from typing import TYPE_CHECKING, Any
 from celery_queue_lint.deploy import aliases, mentions, relevance, unread
 from celery_queue_lint.deploy.launch import Launch
 from celery_queue_lint.deploy.launcher_files import TEMPLATE_ENDING, LauncherFiles, line_at
-from celery_queue_lint.deploy.purpose import is_sample, is_set_for_development, seems_for_a_laptop
+from celery_queue_lint.deploy.purpose import (
+    is_sample,
+    is_set_for_development,
+    logs_everything,
+    seems_for_a_laptop,
+)
 from celery_queue_lint.deploy.service import MalformedError, Service
 from celery_queue_lint.model.values import HOLE, Location, Unreadable
 
@@ -89,12 +94,7 @@ class Survey:
         except RecursionError:
             launchers.faults.append(MalformedError("it is nested too deeply", 1, path))
         is_spare = bool(launches) and seems_for_a_laptop(path, launchers.files.text(path))
-        launches = [
-            replace(each, service=replace(each.service, makeshift=True))
-            if each.service.group in ("", path) and (is_spare or is_set_for_development(each.env))
-            else each
-            for each in launches
-        ]
+        launches = [_as_makeshift(each, path, is_spare=is_spare) for each in launches]
         own = path.removesuffix("Chart.yaml")  # A chart goes on past a broken template.
         if is_read and not any(each.path.startswith(own) for each in launchers.faults[before:]):
             return launches
@@ -157,3 +157,10 @@ class Survey:
                 if mention := _EXPORTER.search(text):
                     found.append(Location(path, line_at(text, mention.start())))
         return found
+
+
+def _as_makeshift(launch: Launch, path: str, *, is_spare: bool) -> Launch:
+    group = launch.service.group
+    is_spare |= is_set_for_development(launch.env) or (not group and logs_everything(launch.words))
+    is_one = is_spare and group in ("", path)
+    return replace(launch, service=replace(launch.service, makeshift=True)) if is_one else launch

@@ -46,6 +46,10 @@ def suspected(
         paths = [found] if found else launchers.all_by_ending(name, at.path)
         # A module's name may be another package's: `-m library.worker`.
         named += [path for path in paths if name in words or f"/{path}".endswith(f"/{name}")]
+    for manage, command in pairwise(words) if not named else ():
+        # Outside Django, the commands are that file's own functions.
+        path = manage.endswith("manage.py") and launchers.in_container(manage, {}, at.path)
+        named += [path] if path and f"def {command}(" in launchers.files.text(path) else []
     if "runworker" in words and not named:
         return []  # Django Channels has a command of this name.
     return [Launch((), env, service, at, tuple(named), doubt=doubt, arguments=_arguments_in(words))]

@@ -10,7 +10,7 @@ TASKS = r"""
         except ValueError, error:
             raise KeyError, "lost"
         except (OSError, EOFError), error:
-            pass
+            raise KeyError(error), None, sys.exc_info()[2]
 """
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from celery_queue_lint import limits
 from celery_queue_lint.model.values import Location
 from celery_queue_lint.python.syntax import nodes as n
-from celery_queue_lint.python.values.branches import NOWHERE, Conditions
+from celery_queue_lint.python.values.branches import MISSING, NOWHERE, Conditions
 from celery_queue_lint.python.values.objects import Object, Unknown
 
 if TYPE_CHECKING:
@@ -80,6 +80,10 @@ class Machine:
     def recognise(self, value: Unknown, frame: Frame) -> object:
         """A subclass's chance to replace an unknown attribute or call result with a model."""
         return value
+
+    def variable(self, name: str, frame: Frame) -> object:
+        """A subclass may know more of the environment than it was given."""
+        return self.environment.get(name, MISSING)
 
     def notice_store(self, owner: Unknown, name: str, value: object, frame: Frame) -> None:
         """A subclass's chance to see an attribute being set on something unknown."""

@@ -26,7 +26,8 @@ def read_variable(name: object, default: object, literal: bool, frame: Frame) ->
     if not isinstance(name, str):
         return default if default is not MISSING else frame.unknown("a variable's name is computed")
     frame.machine.variables_read[name] = default
-    value = frame.machine.environment.get(name, _set_above(name, default, frame))
+    value = frame.machine.variable(name, frame)
+    value = _set_above(name, default, frame) if value is MISSING else value
     if value is MISSING:
         return UnsetVariable(name, frame.at, assumed=not literal and bool(frame.machine.trail))
     return value

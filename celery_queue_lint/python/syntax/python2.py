@@ -17,6 +17,7 @@ _FORM = re.compile(
       | (?P<raise> raise [ ]+ [\w.]+ [ ]* , )
       | (?P<octal> 0[0-7]{1,30} ) [lL]? (?![\w.])
       | (?P<long> (?: \d+ | 0[xX][\da-fA-F]+ ) [lL] \b ) )
+    | (?P<traceback> (?<=\)) , [ ]* None, [ ]* (?:sys\.exc_info\(\)\[2\]|\w*tb|traceback) (?=\r?$) )
     | <>
     """
 )
@@ -40,6 +41,8 @@ def _rewritten(found: re.Match[bytes]) -> bytes:
             return b"asyn_"
         case "except":
             return b"except(%s,%s)" % (found["caught"], found["except"])
+        case "traceback":  # What `raise` takes third.
+            return b" " * len(found[0])
         case "raise":
             return found[0][:-1] + b"|"
     return b"!="

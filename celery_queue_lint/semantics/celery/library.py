@@ -154,6 +154,12 @@ class CeleryMachine(Interpreter):
         self.apps.append(app)
         return app
 
+    def variable(self, name: str, frame: Frame) -> object:
+        """Code that asks which settings it runs under gets production's."""
+        is_set = environment.sets_a_variable(frame.statement)
+        is_asked = name == django_settings.VARIABLE and not is_set
+        return (is_asked and self.django.name(frame)) or super().variable(name, frame)
+
     def notice_store(self, owner: Unknown, name: str, value: object, frame: Frame) -> None:
         if name == "Task" and isinstance(value, Class) and (app := self._adopt(owner, "", frame)):
             app.set_attribute(name, value, frame)

@@ -56,11 +56,17 @@ class DjangoSettings(Object):
 
     def holders(self, frame: Frame) -> list[Object]:
         """The settings class, if there is one, and the module."""
+        return self._choice(frame)[1]
+
+    def name(self, frame: Frame) -> str:
+        return self._choice(frame)[0]
+
+    def _choice(self, frame: Frame) -> tuple[str, list[Object]]:
         root = self.machine.modules.roots.root_of(frame.source.path)
         if root not in self.chosen:
             self.chosen[root] = "", []
             self.chosen[root] = self._choose(root, frame)
-        return self.chosen[root][1]
+        return self.chosen[root]
 
     def _choose(self, root: tuple[str, ...], frame: Frame) -> tuple[str, list[Object]]:
         machine = self.machine
