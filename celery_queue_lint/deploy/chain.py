@@ -47,9 +47,13 @@ def follow(service: Service, launchers: LauncherFiles, *, is_script: bool = Fals
     if state.budget.passed and not chain.found and chain.has_lost_worker:
         return [Launch((), {}, service, service.location, doubt=state.budget.passed)]
     if any(each.words for each in chain.found):
-        return _without_restarts(chain.found) + chain.unknown_lines[:1]
-    if not service.group or chain.found:
+        return _with_defaults(_without_restarts(chain.found)) + chain.unknown_lines[:1]
+    if chain.found:
         return chain.found
+    if not service.group:
+        # A Python program may hand such words to `app.start()`.
+        handing = (each for each in chain.suspects if each.through and "worker" in each.arguments)
+        return [*{each.origin: each for each in handing}.values()]
     is_managed = any(not each.doubt for each in chain.suspects) and any(
         b"[program:" in launchers.files.read(path) for path in launchers.relevant
     )
@@ -64,6 +68,20 @@ def _without_restarts(launches: list[Launch]) -> list[Launch]:
     """A script that starts `celery multi` often has a branch that restarts the same nodes."""
     starts = any({"multi", "start"} <= {*each.words} for each in launches)
     return [each for each in launches if not (starts and {"multi", "restart"} <= {*each.words})]
+
+
+def _with_defaults(launches: list[Launch]) -> list[Launch]:
+    """`Q=a; [ -n "$X" ] && Q=$X` gives what `${X:-a}` gives, where nothing sets `X`."""
+
+    def overrules(one: Launch, other: Launch) -> bool:
+        pairs = zip(one.words, other.words, strict=False)
+        differing = [pair for pair in pairs if pair[0] != pair[1]]
+        is_alike = (one.origin, len(one.words)) == (other.origin, len(other.words))
+        return bool(is_alike and differing) and all(
+            UNSET in a and UNSET not in b for a, b in differing
+        )
+
+    return [each for each in launches if not any(overrules(each, other) for other in launches)]
 
 
 class _Chain:
@@ -82,6 +100,10 @@ class _Chain:
         self.passes_on = False
         self.entered: list[tuple[str, tuple[str, ...] | None]] = []
         self.outermost: Location | None = None
+
+    @property
+    def _placed_service(self) -> Service:
+        return replace(self.service, location=self.outermost or self.service.location)
 
     def process(self, text: str, state: State, at: Location, shell: str) -> None:
         """A shell of its own, which runs a file, or else a line as `SHELL -c` does."""
@@ -243,7 +265,7 @@ class _Chain:
                     return
         if not self._record(words, env, state, at) and not is_followed:
             self.is_monitor |= any(celery_arguments(words, each) for each in ("flower", "events"))
-            self.suspects += unseen.suspected(words, env, self.service, at, self.launchers)
+            self.suspects += unseen.suspected(words, env, self._placed_service, at, self.launchers)
 
     def _is_own_script(self, word: str, at: Location) -> bool:
         """A bare name is looked up in `PATH`, where only what an image copies can stand."""
@@ -286,8 +308,7 @@ class _Chain:
         # Airflow's image runs `airflow celery worker`, which is not the project's.
         is_airflow = self.service.image == "airflow" or any(n.startswith("AIRFLOW_") for n in env)
         if (worker or beat) and not is_airflow:
-            service = replace(self.service, location=self.outermost or self.service.location)
-            through = tuple(path for path, _ in self.entered)
+            service, through = self._placed_service, tuple(path for path, _ in self.entered)
             doubt = state.budget.passed if HOLE in "".join(words) else ""
             self.found.append(
                 Launch(worker or (), env, service, at, through, beat or (), doubt, state.share)

@@ -62,7 +62,8 @@ class LauncherFiles:
         try:
             return self.once(read, path)
         except MalformedError as error:
-            self.faults += [error] * (error.path in self.relevant)
+            is_plain = error.path in self.relevant and b"{{" not in self.files.read(error.path)
+            self.faults += [error] * is_plain
             return None
 
     @cached_property
@@ -111,7 +112,10 @@ class LauncherFiles:
         return copied or self.beside(near, wanted) or self.by_ending(wanted, near)
 
     def by_ending(self, wanted: str, near: str) -> str | None:
-        found = self.all_by_ending(wanted, near) or self.all_by_ending(f"{wanted}.j2", near)
+        """Or the template that it is made from."""
+        stem, ending = posixpath.splitext(wanted)
+        names = (wanted, f"{wanted}.j2", f"{wanted}.template", f"{stem}.template{ending}")
+        found = next(filter(None, (self.all_by_ending(name, near) for name in names)), [])
         return found[0] if len(found) == 1 else None
 
     def all_by_ending(self, wanted: str, near: str) -> list[str]:

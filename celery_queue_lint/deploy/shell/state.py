@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from copy import copy
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -211,6 +212,7 @@ def _known_part(held: Held) -> Held:
     return held[:-1] if isinstance(held, tuple) and held[-1:] == (HOLE,) else held
 
 
+@cache
 def _is_for_python(name: str) -> bool:
     return bool(SHAPES_WORKER.search(name)) and not name.endswith(("_NAME", "_PORT"))
 

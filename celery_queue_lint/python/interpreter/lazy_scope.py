@@ -160,6 +160,11 @@ class LazyScope(Scope):
             self._apply_changes(name, position, copyable)
         return found
 
+    def assigned_so_far(self, name: str) -> list[Write]:
+        """What a circle of imports finds, while the statements that change the name are run."""
+        last = [each for each in self.index.binders.get(name, ())[-1:] if each.kind == "assign"]
+        return visible([w for each in last for w in self._bound.get((name, each.start), ())], ())
+
     def _latest_first(self, name: str, position: int, path: Conditions) -> Iterator[Write]:
         yield from reversed(self._writes.get(name, ()))
         binders = self.binders(name)

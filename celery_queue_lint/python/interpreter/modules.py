@@ -114,7 +114,7 @@ class Module(Object):
     def member(self, name: str, frame: Frame) -> list[Write]:
         scope = self.scope
         if scope is None or name in self._asking:
-            return [ABSENT]
+            return scope.assigned_so_far(name) if scope else [ABSENT]
         if scope.source.error:
             _, at = scope.source.error
             self.modules.needed.add(at.path)

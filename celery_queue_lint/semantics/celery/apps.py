@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from celery_queue_lint.python.interpreter.classes import Class, Instance
+from celery_queue_lint.python.interpreter.functions import Function, Partial
 from celery_queue_lint.python.values import operations
 from celery_queue_lint.python.values.arguments import Arguments
 from celery_queue_lint.python.values.branches import MISSING, Write, beyond
@@ -189,7 +190,7 @@ class App(Object):
                 self.changes.blur(frame.unknown("settings come from a command line"), arguments.at)
             case "add_defaults":
                 given = arguments.get(0, "fun")
-                if not isinstance(given, Dict | Unknown | Class):
+                if isinstance(given, Function | Partial):
                     given = operations.call(given, Arguments(arguments.at), frame)
                 write = Write(given, arguments.at, beyond(frame.path, self.frame.path))
                 self.added_defaults.insert(0, write)

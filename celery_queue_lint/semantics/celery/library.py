@@ -231,9 +231,9 @@ class CeleryMachine(Interpreter):
     def _adopt(self, owner: Unknown, attribute: str, frame: Frame) -> App | None:
         """Take an object that cannot be followed for an app, until evidence decides."""
         maker = owner.made_by or owner
-        if OTHER_FRAMEWORKS.match(maker.name) or (
-            attribute == "Task" and owner not in self._adopted and not owner.made_by
-        ):
+        if OTHER_FRAMEWORKS.match(maker.name) or owner.attribute_name == "request":
+            return None  # `self.request.task` is a task's name.
+        if attribute == "Task" and owner not in self._adopted and not owner.made_by:
             return None
         if owner.is_parameter:
             is_app = self.mentions_celery(frame) or attribute == "send_task"

@@ -115,6 +115,7 @@ class DjangoSettings(Object):
         beside = modules.roots.paths_matching(posixpath.join(folder, "*.py"))
         stems = [posixpath.basename(path).removesuffix(".py") for path in beside]
         found = [each for each in stems if {"prod", "production"} & {*words_of(each)}]
+        found = [each for each in found if each in ("prod", "production")] or found
         if len(found) != 1 or is_for_development(found[0]):
             return name, module
         other = ".".join((*name.split(".")[:-1], *found))

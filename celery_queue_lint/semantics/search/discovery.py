@@ -265,6 +265,8 @@ class Discovery:
     def _try_use(self, site: _Site, use: str, search: _Search) -> None:
         steps = use.split(".")
         size = steps_of(use).index(search.word, bool(search.owner))
+        if steps_of(use)[size + 1 : size + 2] == (search.word,) and "(" not in steps[size]:
+            size += 1  # A module with a function of its own name.
         found = self._referent(site, ".".join([*steps[:size], search.word]))
         leads = [each for each in found if self._leads.holds(each)]
         # The receiver of a method may be an argument, or what a call gives.

@@ -94,7 +94,11 @@ def _imports_a_maker(imported: Import) -> bool:
     if imported.name in OLD_DECORATORS:
         is_a_librarys = imported.name == "periodic_task" and "celery" in imported.module
         return is_a_librarys or imported.module.partition(".")[0] == "celery"
-    is_maker = imported.name == "shared_task" or _APP_CLASS.fullmatch(imported.name)
+    is_maker = (
+        imported.name == "shared_task"
+        or imported[1:3] == ("celery.task", "")
+        or _APP_CLASS.fullmatch(imported.name)
+    )
     return bool(is_maker and imported.alias)
 
 
