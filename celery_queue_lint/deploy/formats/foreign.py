@@ -24,6 +24,9 @@ _GIVEN = re.compile(
 )
 _ITEM = re.compile(rf"(?x) (?P<text>{_STRING}) (?=\s*[,\]]|[ \t]*\n) | (?: {_STRING} | [^,\s] )+")
 _COMPUTED = re.compile(r"[$#]\{[^{}\n]*\}|<%[^<>\n]*%>")
+_IN_A_HELD_FILE = re.compile(
+    r"(?m)^([ \t]+)(?:command|ExecStart)[ \t]*=(?P<line>.*(?:\n\1[ \t]+\S.*)*)"
+)
 _PLAIN_START = re.compile(rf"[\w/.${HOLE}-][\w/.${{}}={HOLE}-]*\s")
 
 
@@ -46,6 +49,11 @@ def _in_yaml(path: str, launchers: LauncherFiles) -> Found:
         tables = [*tables_in(documents(path, launchers))]
     except MalformedError:
         return  # The file is reported as it is.
+    text = launchers.text(path)
+    # A text in it may be a file of supervisord's or systemd's.
+    for held in _IN_A_HELD_FILE.finditer(text):
+        line = _COMPUTED.sub(HOLE, " ".join(held["line"].replace("\\\n", "").split()))
+        yield line.replace("%%", "%"), Location(path, line_at(text, held.start()), len(held[1]) + 1)
     for table in tables:
         given = {
             k: v for k, v in table.items() if re.fullmatch(_KEY, k) and isinstance(v, str | list)

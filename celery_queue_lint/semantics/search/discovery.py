@@ -73,6 +73,7 @@ class Discovery:
     def __init__(self, machine: CeleryMachine, paths: Collection[str] | None = None) -> None:
         self.machine = machine
         self.explorer = Explorer(machine, surely_runs=_is_entry_point)
+        self._skimmer = Explorer(machine)
         self._within = paths
         self._leads = Leads()
         self._searches: list[_Search] = []
@@ -90,7 +91,8 @@ class Discovery:
             found = {each for word in seeds.IN_A_FILE for each in source.near(word)}
             for statement in sorted(found, key=lambda each: each.start):
                 site = _Site(source, statement)
-                if role := seeds.role_of(statement, partial(self._referent, site)):
+                lookups = partial(self._referent, site), partial(self._glance, site)
+                if role := seeds.role_of(statement, *lookups):
                     self._visit(site, role)
         seeds_in_functions = len(self._in_functions)
         for search in self._searches:
@@ -119,6 +121,10 @@ class Discovery:
 
     def _referent(self, site: _Site, chain: str) -> list[object]:
         return self.explorer.referent(site.source.path, site.statement, chain)
+
+    def _glance(self, site: _Site, chain: str) -> list[object]:
+        with self.machine.skimming():
+            return self._skimmer.referent(site.source.path, site.statement, chain)
 
     def _visit(self, site: _Site, role: Role) -> None:
         source, statement, _ = site

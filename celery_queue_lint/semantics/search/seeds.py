@@ -20,6 +20,7 @@ _TASK_OPTIONS = ("time_limit", "soft_time_limit", "acks_late", "queue", "reject_
 _APP_CLASS = re.compile(r"\w*Celery(App\w*)?")
 _LIKE_AN_APP = re.compile(r"(?i)app|celery|sender")
 _NAMES_A_SETTING = re.compile(r"(task|worker|beat|broker)_\w+|CELERY\w*|update")
+Lookup = Callable[[str], list[object]]
 
 
 class Role(Flag):
@@ -38,8 +39,11 @@ MAKES = Role.TAKES | Role.GIVES
 SETS = Role.TAKES | Role.CONFIGURES
 
 
-def role_of(statement: Statement, refers_to: Callable[[str], list[object]]) -> Role:
-    """`job.task` and `spark.conf` are everywhere, so some chains are asked what they refer to."""
+def role_of(statement: Statement, refers_to: Lookup, glance_at: Lookup) -> Role:
+    """`job.task` and `spark.conf` are everywhere, so some chains are asked what they refer to.
+
+    `glance_at` answers without running what a function calls, which may be the whole application.
+    """
     found = Role.NONE
     if any(_imports_a_maker(each) for each in statement.imports):
         return MAKES
@@ -56,7 +60,8 @@ def role_of(statement: Statement, refers_to: Callable[[str], list[object]]) -> R
             makers = refers_to(f"{owner}.task") if is_method and is_in_function else []
             found |= MAKES if not makers or not all(map(_is_another_thing, makers)) else found
         elif use.endswith(".task"):
-            is_ours = (isinstance(v, TaskMaker) and v.app and v.app.certain for v in refers_to(use))
+            makers = (refers_to if _LIKE_AN_APP.search(use) else glance_at)(use)
+            is_ours = (isinstance(v, TaskMaker) and v.app and v.app.certain for v in makers)
             found |= MAKES if use in decorators or any(is_ours) else found
         if not _CONFIGURING.isdisjoint(steps[1:]) or _patches(use, statement):
             found |= SETS
@@ -71,7 +76,7 @@ def role_of(statement: Statement, refers_to: Callable[[str], list[object]]) -> R
     return found
 
 
-def _is_own_registry(use: str, refers_to: Callable[[str], list[object]]) -> bool:
+def _is_own_registry(use: str, refers_to: Lookup) -> bool:
     """The project's own `register_task` matters only if its body leads to Celery's."""
     owner, is_method, _ = use.partition(".register_task(")
     found = refers_to(f"{owner}.register_task") if is_method and "(" not in owner else []

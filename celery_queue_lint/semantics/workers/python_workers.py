@@ -81,7 +81,9 @@ def python_launches(
                 frame.attempt(partial(_read_named_commands, frame, launchers, written))
     running = {each.origin.path for each in launches}
     launches += [each for each in written if each.origin.path not in running]
-    return [_in_its_place(each, machine) for each in launches], apps
+    # A list that ends in an option is only the start of a command that is put together elsewhere.
+    starts = {e.words[: n + 1] for e in launches for n, w in enumerate(e.words[:-1]) if w == "-Q"}
+    return [_in_its_place(each, machine) for each in launches if each.words not in starts], apps
 
 
 def _in_its_place(launch: Launch, machine: CeleryMachine) -> Launch:
