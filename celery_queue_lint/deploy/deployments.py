@@ -170,14 +170,17 @@ def _without_repeats(launches: Sequence[Launch]) -> list[Launch]:
             (each.service.command, each.origin) == (command[:-1], launch.origin)
             for each in deployed
         )
-        is_its_own = is_whole and not (has_production or _is_for_development(service))
-        others = in_production if is_its_own else deployed
+        is_meant = not (has_production or _is_for_development(service))
+        others = in_production if is_whole and is_meant else deployed
         # Two images may each have a script of one name.
         commands = {
             each.service.command
             for each in others
             if not (each.through and launch.through) or each.through[0] == launch.through[0]
         }
+        if command[-1:] == (HOLE,) and launch.through and not is_whole and is_meant:
+            # Of an entrypoint's roles, production may play any that no other launcher runs.
+            return any(launch.origin == each.origin for each in deployed)
         # A service gives the arguments that an image's entrypoint leaves open.
         is_open = command[-1:] == (HOLE,) and not launch.through
         return (

@@ -50,6 +50,11 @@ def suspected(
         # Outside Django, the commands are that file's own functions.
         path = manage.endswith("manage.py") and launchers.in_container(manage, {}, at.path)
         named += [path] if path and f"def {command}(" in launchers.files.text(path) else []
+    may_lead_on = (
+        p in launchers.relevant or b"[include]" in launchers.files.read(p) for p in named
+    )
+    if not doubt and named and not any(may_lead_on):
+        return []  # The process manager's own file starts no worker.
     if "runworker" in words and not named:
         return []  # Django Channels has a command of this name.
     return [Launch((), env, service, at, tuple(named), doubt=doubt, arguments=_arguments_in(words))]

@@ -2,6 +2,7 @@
 
 TASKS = r"""
     from celery import shared_task
+    from library.async import later
     print "loading"
     @shared_task(queue="print 010 <>", name=ur"odd\w", time_limit=010, soft_time_limit=5L)
     def export(size, async=False):

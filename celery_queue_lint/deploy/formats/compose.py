@@ -272,11 +272,11 @@ class _Reader:
         return images.built(found, self.launchers, self._text(dig(build, "target")), given)
 
     def _is_foreign(self) -> bool:
-        """Whether a file that builds the project's images pulls this one from another vendor."""
+        """Whether it is another vendor's, beside a build or where ours have a vendor's name."""
         vendor, name = _vendor(self.reference), images.name_in(self.reference)
-        if self._build() is not None or not vendor or not self.builds:
+        built = [*map(self._text, self.launchers.once(_built_images, ""))]
+        if self._build() is not None or not vendor or not (self.builds or any(map(_vendor, built))):
             return False
-        built = map(self._text, self.launchers.once(_built_images, ""))
         # Any product may have an image named `worker`.
         telling = re.sub(r"/worker\b", "/", self.reference)
         return not images.is_named_as_ours(telling, self.launchers) and not any(

@@ -31,9 +31,15 @@ def install(machine: Machine, path: str, words: tuple[str, ...]) -> None:
     models = machine.callables
     for name in ("sys.exit", "builtins.exit", "asyncio.run"):
         models[name] = lambda arguments, frame: arguments.get(0, default=None)
-    models["argparse.ArgumentParser"] = lambda arguments, frame: Parser(_Quiet(), words)
+    models["argparse.ArgumentParser"] = lambda arguments, frame: parser(words)
+    for name in ("REMAINDER", "SUPPRESS"):
+        machine.constants[f"argparse.{name}"] = getattr(argparse, name)
     models["click.command"] = models["click.group"] = lambda given, frame: _command(given, words)
     models["click.option"] = models["click.argument"] = _parameter
+
+
+def parser(words: tuple[str, ...]) -> Parser:
+    return Parser(_Quiet(), words)
 
 
 class _Quiet(argparse.ArgumentParser):
@@ -155,12 +161,12 @@ class Command(Object):
         end = next((at for at, word in enumerate(words) if word in self.commands), None)
         if end is not None:
             return self.commands[words[end]]._run(words[end + 1 :], frame)
-        parser, given = _Quiet(), Arguments(frame.at)
+        real, given = _Quiet(), Arguments(frame.at)
         try:
             for declared in reversed(self.function.attributes.entries):
                 if isinstance(declared, Arguments):
-                    self._add(parser, declared, frame)
-            given.keywords = _values(parser.parse_args(words), frame)
+                    self._add(real, declared, frame)
+            given.keywords = _values(real.parse_args(words), frame)
         except _REFUSALS:
             return frame.unknown(_NOT_READ)
         return self.function.call(given, frame)

@@ -12,12 +12,12 @@ _FORM = re.compile(
     | (?<![\w.]) (?:
         (?P<unicode> [uU] (?=[rR]["']) )
       | (?P<print> print[ ] (?=[ ]*[\w"'\[{]) (?![ ]*(?:as|for|i[fns]|and|or|else|import)\b) )
-      | (?P<async> async\b (?![ \t]+(?:def|for|with)\b) )
       | except [ ] (?P<caught> [\w.]+ | \([^()]*\) ) , [ ] (?P<except> \w+ ) (?=[ ]*:)
       | (?P<raise> raise [ ]+ [\w.]+ [ ]* , )
       | (?P<octal> 0[0-7]{1,30} ) [lL]? (?![\w.])
       | (?P<long> (?: \d+ | 0[xX][\da-fA-F]+ ) [lL] \b ) )
     | (?P<traceback> (?<=\)) , [ ]* None, [ ]* (?:sys\.exc_info\(\)\[2\]|\w*tb|traceback) (?=\r?$) )
+    | (?P<async> \basync\b (?![ \t]+(?:def|for|with)\b) )
     | <>
     """
 )

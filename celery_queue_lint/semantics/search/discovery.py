@@ -15,6 +15,7 @@ from celery_queue_lint.python.interpreter.classes import Class, Instance
 from celery_queue_lint.python.interpreter.exploring import Explorer
 from celery_queue_lint.python.interpreter.functions import Function, Partial
 from celery_queue_lint.python.interpreter.lazy_scope import LazyScope
+from celery_queue_lint.python.syntax.nodes import Loop, names_in, walk
 from celery_queue_lint.python.syntax.outline import Statement, mutates, root_of, steps_of
 from celery_queue_lint.python.syntax.source import SourceFile
 from celery_queue_lint.python.values.branches import Write
@@ -279,6 +280,8 @@ class Discovery:
         is_open = not found or any(isinstance(v, Unknown) and v.is_parameter for v in found)
         if not (leads or (is_open and search.owner and site.source.near(search.owner))):
             return
+        if not size and _is_a_loops_own(search.word, site):
+            return
         role = search.role
         if steps[size + 1 :]:
             # `View.as_view()` does not use what makes the class a lead; `@jobs.nightly` may.
@@ -316,6 +319,12 @@ class Discovery:
 def _keeps_a_maker(statement: Statement) -> bool:
     """`self.job = app.task(...)`."""
     return any(makes_a_task(use) or use.endswith(".task") for use in statement.uses)
+
+
+def _is_a_loops_own(name: str, site: _Site) -> bool:
+    """`[job.name for job in jobs]` does not use the module's `job`."""
+    nodes = walk(site.source.node(site.statement)) if "for" in site.statement.uses else ()
+    return any(isinstance(each, Loop) and name in names_in(each.target) for each in nodes)
 
 
 def _is_local(name: str, statement: Statement) -> bool:

@@ -14,6 +14,7 @@ from celery_queue_lint.model.values import Location
 from celery_queue_lint.python.syntax.outline import Statement
 from celery_queue_lint.python.values.frame import Frame
 from celery_queue_lint.semantics.celery.library import CeleryMachine
+from celery_queue_lint.semantics.libraries import django_commands
 from celery_queue_lint.semantics.workers import python_workers
 
 
@@ -45,12 +46,15 @@ def with_defaults(
         and (places.count(at) > 1 or not all(map(is_known, each.words)))
     )
     known: dict[Location, list[Launch]] = {}
-    for path in sorted({at.path for at in is_open if machine.corpus.holds(at.path, "__main__")}):
+    for path in sorted({at.path for at in is_open}):
+        if not (django_commands.is_command(path) or machine.corpus.holds(path, "__main__")):
+            continue
         run = _Run(machine, files, [each for each in found if each.origin.path == path], {})
         run.start(path, ())
         known |= {at: launches for at, launches in run.launches.items() if launches}
     kept = [each for each in found if each.service.location not in known]
-    return [*kept, *(each for launches in known.values() for each in launches)]
+    kept += [each for launches in known.values() for each in launches]
+    return sorted(kept, key=lambda each: each.service.location)
 
 
 class _Run:
@@ -82,6 +86,9 @@ class _Run:
         scope = self.machine.modules.scope_of(path)
         for statement in scope.owner.in_scope():
             scope.execute(statement)
+        if django_commands.is_command(path):
+            frame = Frame(scope, scope.owner, scope.owner.end)
+            frame.attempt(partial(django_commands.run, command_lines.parser(arguments[1:]), frame))
         while self._lists:
             self._read(self._lists.popitem()[1])
         if self.machine.runaways:
