@@ -9,7 +9,6 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from celery_queue_lint.model.config import Config
-from celery_queue_lint.model.project import CeleryVersion
 from celery_queue_lint.python.interpreter.import_roots import ImportRoots
 from celery_queue_lint.python.syntax.outline import Statement
 from celery_queue_lint.python.syntax.source import SourceFile
@@ -27,11 +26,10 @@ class Corpus:
         config: Config,
         sources: Sources,
         launchers: list[str],
-        version: CeleryVersion,
+        may_be_python2: bool,
     ) -> None:
         self.files = files
-        # Celery 5 was the first to need Python 3.
-        self._load = sources.load if version >= (5,) else sources.load_python2_too
+        self._load = sources.load_python2_too if may_be_python2 else sources.load
         self.expect = sources.expect
         self.launchers = launchers
         self.read = files.read

@@ -50,7 +50,9 @@ def read_project(
     launchers.candidates = survey.candidates(launchers)
     given = config.celery_version
     version, version_source = (given, "settings") if given else celery_version.detect(files)
-    corpus = Corpus(files, config, sources, launchers.candidates, version)
+    # Celery 5 was the first to need Python 3.
+    may_be_python2 = version < (5,) or not version_source
+    corpus = Corpus(files, config, sources, launchers.candidates, may_be_python2)
 
     progress(("Reading deployments", 1, 5))
     surveyed = survey.Survey(launchers)

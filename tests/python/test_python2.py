@@ -1,9 +1,12 @@
 """Python 2, which is valid only beside a Celery older than 5."""
 
+import pytest
+
 TASKS = r"""
     from celery import shared_task
     from library.async import later
     print "loading"
+    exec "pass" in {}
     @shared_task(queue="print 010 <>", name=ur"odd\w", time_limit=010, soft_time_limit=5L)
     def export(size, async=False):
         try:
@@ -15,8 +18,9 @@ TASKS = r"""
 """
 
 
-def test_it_is_read_with_its_values(project):
-    project.write({"requirements.txt": "celery==4.4.2", "shop/tasks.py": TASKS})
+@pytest.mark.parametrize("requirement", ["celery==4.4.2", "django-celery"])
+def test_it_is_read_with_its_values(project, requirement):
+    project.write({"requirements.txt": requirement, "shop/tasks.py": TASKS})
     assert project.codes("--select", "CQL001") == []
     task = project.tasks()[r"odd\w"]
     assert (task["queue"], task["time_limit"], task["soft_time_limit"]) == ("print 010 <>", 8, 5)

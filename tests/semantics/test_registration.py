@@ -97,7 +97,7 @@ WAYS = {
         mail("import venusian, shop\nvenusian.Scanner().scan(shop)"),
         mail("HANDLERS = ['shop.jobs.old:Handler']"),
         mail("from shop.jobs import *") | {"shop/jobs/__init__.py": "__all__ = ['old']"},
-        mail("import shop.a", a="import shop.jobs.old\nprint 'two'"),
+        mail("import shop.a", a="import shop.jobs.old\ndef broken(:"),
         app("import os\nif os.getenv('ROLE', '') == 'worker':\n    app.autodiscover_tasks()"),
         app("import vendor\napp.conf.imports = vendor.MODULES"),
         app("import vendor\napp.autodiscover_tasks(vendor.find())"),

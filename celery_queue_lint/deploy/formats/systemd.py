@@ -5,7 +5,12 @@ import re
 from collections.abc import Iterator
 
 from celery_queue_lint.deploy.formats import celeryd
-from celery_queue_lint.deploy.launcher_files import TEMPLATE_ENDING, LauncherFiles, line_at
+from celery_queue_lint.deploy.launcher_files import (
+    DATA_ENDINGS,
+    TEMPLATE_ENDING,
+    LauncherFiles,
+    line_at,
+)
 from celery_queue_lint.deploy.service import Service
 from celery_queue_lint.model.values import HOLE, Location
 
@@ -18,6 +23,7 @@ _VARIABLE = re.compile(r""""(\w+)=([^"]*)"|'(\w+)=([^']*)'|(\w+)=("[^"]*"|'[^']*
 def find(path: str, launchers: LauncherFiles) -> list[str]:
     text = launchers.files.text(path)
     is_unit = _SECTION.search(text) and "[Container]" not in text
+    is_unit = is_unit and not path.endswith(DATA_ENDINGS)  # A playbook may hold one.
     return [_unit_of(path, launchers) or path] if is_unit else []
 
 

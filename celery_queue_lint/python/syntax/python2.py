@@ -11,7 +11,8 @@ _FORM = re.compile(
         | " (?:\\.|[^\\"\n])* " | ' (?:\\.|[^\\'\n])* ' )
     | (?<![\w.]) (?:
         (?P<unicode> [uU] (?=[rR]["']) )
-      | (?P<print> print[ ] (?=[ ]*[\w"'\[{]) (?![ ]*(?:as|for|i[fns]|and|or|else|import)\b) )
+      | (?P<print> (?:print|exec)[ ] (?=[ ]*[\w"'\[{])
+          (?![ ]*(?:as|for|i[fns]|and|or|else|import)\b) )
       | except [ ] (?P<caught> [\w.]+ | \([^()]*\) ) , [ ] (?P<except> \w+ ) (?=[ ]*:)
       | (?P<raise> raise [ ]+ [\w.]+ [ ]* , )
       | (?P<octal> 0[0-7]{1,30} ) [lL]? (?![\w.])
@@ -36,7 +37,7 @@ def _rewritten(found: re.Match[bytes]) -> bytes:
         case "unicode" | "long":
             return found[0][:-1] + b" "
         case "print":
-            return b"print,"
+            return found[0][:-1] + b","
         case "async":  # A plain name up to Python 3.6.
             return b"asyn_"
         case "except":

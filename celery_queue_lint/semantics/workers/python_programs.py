@@ -107,12 +107,14 @@ class _Run:
             self._read(frame)
 
     def _read(self, frame: Frame) -> None:
-        service = self._watched[frame.statement].service
+        watched = self._watched[frame.statement]
+        service = watched.service
         found: list[Launch] = []
         frame.attempt(partial(python_workers.read_again, frame, self.files, found))
         known = self.launches.setdefault(service.location, [])
         for each in found:
-            each = replace(each, service=replace(each.service, development=service.development))
+            placed = replace(each.service, development=service.development)
+            each = replace(each, service=placed, share=watched.share)
             known += [] if each in known else [each]
 
     def passes_over(self, at: Location) -> bool:
