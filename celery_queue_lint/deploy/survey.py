@@ -161,6 +161,7 @@ class Survey:
 
 def _as_makeshift(launch: Launch, path: str, *, is_spare: bool) -> Launch:
     group = launch.service.group
-    is_spare |= is_set_for_development(launch.env) or (not group and logs_everything(launch.words))
+    is_by_hand = not (group or launch.service.is_first_process)
+    is_spare |= is_set_for_development(launch.env) or (is_by_hand and logs_everything(launch.words))
     is_one = is_spare and group in ("", path)
     return replace(launch, service=replace(launch.service, makeshift=True)) if is_one else launch

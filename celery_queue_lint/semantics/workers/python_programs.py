@@ -51,7 +51,12 @@ def with_defaults(
             continue
         run = _Run(machine, files, [each for each in found if each.origin.path == path], {})
         run.start(path, ())
-        known |= {at: launches for at, launches in run.launches.items() if launches}
+        for at, launches in run.launches.items():
+            # One that is not known may be any of the others, by another way.
+            if len(launches) == 1 or (
+                launches and all(is_known("".join(e.words)) for e in launches)
+            ):
+                known[at] = launches
     kept = [each for each in found if each.service.location not in known]
     kept += [each for launches in known.values() for each in launches]
     return sorted(kept, key=lambda each: each.service.location)
