@@ -17,7 +17,7 @@ SHAPES_WORKER = re.compile(
 """The variables of a worker's environment that may change what it does."""
 
 _ONLY_TALKS = re.compile(
-    r"""(?x) p?kill(all)?|p?grep|ps|which|type|test|\[\[?|:|airflow|pip3?
+    r"""(?x) p?kill(all)?|p?grep|ps|which|type|test|\[\[?|:|airflow|pip3?|alias
     | _?(?:log|print|echo|info|warn|error|die|say|msg|note|usage|hint)\w*"""
 )
 # What envsubst, a template or a deploy script fills in before the command runs.

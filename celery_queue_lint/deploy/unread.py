@@ -6,7 +6,7 @@ from celery_queue_lint.deploy.launcher_files import line_at
 
 _SAYS_NOTHING = re.compile(
     r"""(?mix)
-      (?:^|(?<=\s)) (?: \#(?!\{) | //\s ) .* | ^[ \t]* (?: ; | rem\s | :: | // ) .*
+      (?:^|(?<=\s)) (?: \#(?!\{) | //\s ) .* | ^[ \t]* (?: ; | rem\s | :: | // | alias\s ) .*
     | (?s: (?:^|(?<=\s)) /\*\s(?:(?!/\*).)*?\*/ | <!--(?:(?!<!--).)*?--> | \{\#(?:(?!\{\#).)*?\#\} )
     | ^(?P<indent>[ \t]*) (?:-[ ])? ["']? (?: description | summary | help | msg | runbook )\w*
         ["']? [ \t]*[:=] .* (?: \n(?P=indent)[ \t]+(?![\w-]+:).* )*

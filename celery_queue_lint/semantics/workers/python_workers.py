@@ -241,7 +241,8 @@ def _launches_of_line(line: n.Node, frame: Frame, launchers: LauncherFiles) -> I
     for each in lines:
         if "celery" in each:
             # A lookup that may give None is not meant to.
-            yield from _followed(Service(_NOTHING_GIVEN.sub(HOLE, each), frame.at), launchers)
+            found = _followed(Service(_NOTHING_GIVEN.sub(HOLE, each), frame.at), launchers)
+            yield from (replace(one, share=one.share / len(lines)) for one in found)
 
 
 def _followed(service: Service, launchers: LauncherFiles) -> list[Launch]:
