@@ -36,3 +36,10 @@ def test_it_is_an_error_after_an_upgrade_to_celery_5(project):
     project.write({"requirements.txt": "celery==4.4.2", "shop/tasks.py": TASKS}).tasks()
     project.write({"requirements.txt": "celery==5.4.0"})
     assert project.codes("--select", "CQL001") == ["CQL001"]
+
+
+def test_a_module_may_be_named_async(project):
+    tasks = "from shop.async import app\n@app.task\ndef ping(): pass"
+    app = "from celery import Celery\napp = Celery(task_default_queue='mail')"
+    project.write({"shop/async.py": app, "shop/tasks.py": tasks})
+    assert project.tasks()["shop.tasks.ping"]["queue"] == "mail"

@@ -12,6 +12,7 @@ from celery_queue_lint.python.interpreter import lazy_scope
 from celery_queue_lint.python.interpreter.import_roots import ImportRoots, Parts
 from celery_queue_lint.python.interpreter.scopes import named_value
 from celery_queue_lint.python.syntax.outline import Import, Statement
+from celery_queue_lint.python.syntax.python2 import FOR_ASYNC
 from celery_queue_lint.python.syntax.source import SourceFile
 from celery_queue_lint.python.values import operations
 from celery_queue_lint.python.values.arguments import Arguments
@@ -56,6 +57,7 @@ class Modules:
         return self._modules[parts]
 
     def find(self, name: str, importer: str | None = None, level: int = 0) -> Module | None:
+        name = name.replace(FOR_ASYNC, "async")
         if level and importer:
             parts = self.roots.find_relative(level, name, importer)
         else:

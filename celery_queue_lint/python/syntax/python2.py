@@ -5,6 +5,7 @@ Every statement stays at its offset, and every literal keeps its value.
 
 import re
 
+FOR_ASYNC = "asyn_"
 _FORM = re.compile(
     rb"""(?msx)
       (?P<kept> \#[^\n]* | "{3} (?:\\.|[^\\])*? "{3} | '{3} (?:\\.|[^\\])*? '{3}
@@ -17,7 +18,7 @@ _FORM = re.compile(
       | (?P<raise> raise [ ]+ [\w.]+ [ ]* , )
       | (?P<octal> 0[0-7]{1,30} ) [lL]? (?![\w.])
       | (?P<long> (?: \d+ | 0[xX][\da-fA-F]+ ) [lL] \b ) )
-    | (?P<traceback> (?<=\)) , [ ]* None, [ ]* (?:sys\.exc_info\(\)\[2\]|\w*tb|traceback) (?=\r?$) )
+    | (?P<traceback> (?<=\)) , [ ]* None, [ ]* (?:sys\.exc_info\(\)\[2\]|\w*tb|trace\w*) (?=\r?$) )
     | (?P<async> \basync\b (?![ \t]+(?:def|for|with)\b) )
     | <>
     """
@@ -39,7 +40,7 @@ def _rewritten(found: re.Match[bytes]) -> bytes:
         case "print":
             return found[0][:-1] + b","
         case "async":  # A plain name up to Python 3.6.
-            return b"asyn_"
+            return FOR_ASYNC.encode()
         case "except":
             return b"except(%s,%s)" % (found["caught"], found["except"])
         case "traceback":  # What `raise` takes third.

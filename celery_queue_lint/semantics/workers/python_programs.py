@@ -4,18 +4,23 @@ Read alone, the statement that starts a worker knows neither its function's para
 arm the program's options take.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
 from celery_queue_lint.deploy.launch import Launch, is_known
 from celery_queue_lint.deploy.launcher_files import LauncherFiles
-from celery_queue_lint.model.values import Location
-from celery_queue_lint.python.syntax.outline import Statement
+from celery_queue_lint.model.values import HOLE, Location
+from celery_queue_lint.python.interpreter.exploring import Explorer
+from celery_queue_lint.python.syntax.nodes import Call, dotted, walk
+from celery_queue_lint.python.syntax.outline import Statement, steps_of
 from celery_queue_lint.python.values.frame import Frame
 from celery_queue_lint.semantics.celery.library import CeleryMachine
 from celery_queue_lint.semantics.libraries import django_commands
 from celery_queue_lint.semantics.workers import python_workers
+
+_UNKNOWN_QUEUES = re.compile(rf"(?:-Q|--queues)[ =]?\S*{HOLE}")
 
 
 def launches_of(
@@ -37,25 +42,28 @@ def launches_of(
 def with_defaults(
     machine: CeleryMachine, files: LauncherFiles, found: Sequence[Launch], launched: set[Location]
 ) -> list[Launch]:
-    """A program that no service runs gets no arguments, so its options have their defaults."""
+    """A program that no service runs gets no arguments, so its options have their defaults.
+
+    Outside a program, a function gets what its callers give it.
+    """
     places = [each.service.location for each in found]
-    is_open = (
+    unsettled = (
         at
         for at, each in zip(places, found, strict=True)
         if each.origin not in launched
         and (places.count(at) > 1 or not all(map(is_known, each.words)))
     )
     known: dict[Location, list[Launch]] = {}
-    for path in sorted({at.path for at in is_open}):
-        if not (django_commands.is_command(path) or machine.corpus.holds(path, "__main__")):
-            continue
+    for path in sorted({at.path for at in unsettled}):
         run = _Run(machine, files, [each for each in found if each.origin.path == path], {})
-        run.start(path, ())
+        if django_commands.is_command(path) or machine.corpus.holds(path, "__main__"):
+            run.start(path, ())
+        if not any(run.launches.values()):
+            run.start_at_callers()
         for at, launches in run.launches.items():
             # One that is not known may be any of the others, by another way.
-            if len(launches) == 1 or (
-                launches and all(is_known("".join(e.words)) for e in launches)
-            ):
+            is_open = any(_UNKNOWN_QUEUES.search(" ".join(each.words)) for each in launches)
+            if len(launches) == 1 or (launches and not is_open):
                 known[at] = launches
     kept = [each for each in found if each.service.location not in known]
     kept += [each for launches in known.values() for each in launches]
@@ -94,6 +102,29 @@ class _Run:
         if django_commands.is_command(path):
             frame = Frame(scope, scope.owner, scope.owner.end)
             frame.attempt(partial(django_commands.run, command_lines.parser(arguments[1:]), frame))
+        self._finish()
+
+    def start_at_callers(self) -> None:
+        explorer = Explorer(self.machine)
+        corpus = self.machine.corpus
+        for watched, launch in self._watched.items():
+            function = watched.enclosing("def")
+            if function is None or not _UNKNOWN_QUEUES.search(" ".join(launch.words)):
+                continue
+            near = [
+                p for p in corpus.naming(function.name) if corpus.may_import(p, launch.origin.path)
+            ]
+            for source, statement in corpus.statements(function.name, near):
+                frame = explorer.frame_at(source.path, statement)
+                for node in walk(frame.node) if statement is not function else ():
+                    if (
+                        isinstance(node, Call)
+                        and steps_of(dotted(node.callee))[-1] == function.name
+                    ):
+                        frame.attempt(partial(frame.evaluate, node))
+        self._finish()
+
+    def _finish(self) -> None:
         while self._lists:
             self._read(self._lists.popitem()[1])
         if self.machine.runaways:
