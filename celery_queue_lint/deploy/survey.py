@@ -90,6 +90,10 @@ class Survey:
                     launches += self._follow(service, is_script=read is script.read)
             is_read = True
         except MalformedError as error:
+            if TEMPLATE_ENDING.search(error.path or path) and not launches:
+                reason = f"with its tags left out, it gives {error}"
+                service = Service("", Location(path, error.line), unread=reason)
+                return [Launch((), {}, service, service.location)]
             launchers.faults.append(MalformedError(str(error), error.line, error.path or path))
         except RecursionError:
             launchers.faults.append(MalformedError("it is nested too deeply", 1, path))

@@ -35,7 +35,7 @@ def worker_in(text: str) -> int | None:
     if not _PROGRAM.search(text) and "CELERYD_NODES" not in text:
         return None
     text = without_remarks(text)
-    text = _PLACEHOLDER.sub(lambda found: "celery" if _PROGRAM.search(found[0]) else "X", text)
+    text = _PLACEHOLDER.sub(lambda found: "celery" if _PROGRAM.search(found[0]) else "X/", text)
     commands = (each for each in _PROGRAM.finditer(text) if _goes_on_as_worker(text, each.end()))
     found = next(commands, None) or _GENERIC_INIT_SCRIPT.search(text)
     return line_at(text, found.start()) if found else None

@@ -97,7 +97,9 @@ def may_be_script(word: str, index: int) -> bool:
 
 def _command_flag(words: list[str]) -> int | None:
     """Where `-c` stands among a shell's options, if a command line follows it."""
-    flags = (n for n, word in enumerate(words[:-1]) if re.fullmatch(r"-[a-z]*c[a-z]*", word))
+    flags = (
+        n for n, word in enumerate(words[:-1]) if re.fullmatch(r"-[a-z]*c[a-z]*|--command", word)
+    )
     flag = next(flags, None)
     runs_a_file = any("/" in word or "." in word for word in words[: flag or 0])
     return None if runs_a_file else flag

@@ -21,7 +21,9 @@ _DANGLING = "it is a link to nothing"
 
 
 def _is_module(path: str) -> bool:
-    return path.endswith(".py") and path.rpartition("/")[2][:-3].isidentifier()
+    """One in `bin` is a command, and a link there may lead to where a package is installed."""
+    *folders, name = path.split("/")
+    return name.endswith(".py") and name[:-3].isidentifier() and folders[-1:] != ["bin"]
 
 
 class Files:

@@ -34,6 +34,7 @@ _SIMPLE = """
     V=w W=w
     V="$W,w"
     V+=,w
+    V=$W.w,$V.w
     V=${W:-w}
     V=${W-w}
     V=${W:+w}

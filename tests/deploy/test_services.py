@@ -93,8 +93,11 @@ def test_a_shell_form_runs_the_images_shell_and_an_entrypoint_drops_an_inherited
     assert "one" not in second.command
 
 
-@pytest.mark.parametrize(("name", "codes"), [("run-it.py", []), ("run_it.py", ["CQL001"])])
+@pytest.mark.parametrize(
+    ("name", "codes"), [("run-it.py", []), ("bin/run_it.py", []), ("run_it.py", ["CQL001"])]
+)
 def test_a_link_to_nothing_matters_if_it_may_be_imported(project, name, codes):
     project.with_tasks("@app.task\ndef ping(): ...")
+    (project.root / "bin").mkdir()
     (project.root / name).symlink_to("vendor/gone.py")
     assert project.codes("--select", "CQL001") == codes

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from itertools import pairwise
 
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
 _ENDS_IN_TWO_ASSIGNMENTS = re.compile(rb"(?m)^[^=\n]*=[^=\n]*=.*?(?=[ \t]+#|[ \t]*$)")
+_FOLLOWED_VARIABLE = re.compile(rb"""\$(?<![\s"]\$)([A-Za-z_]\w*|\d)(?=[^\s\w"])""")
 
 
 @cache
@@ -20,6 +21,9 @@ def _language() -> Language:
 def parse(script: str) -> Node:
     parser, raw = Parser(_language()), script.encode(errors="replace") + b"\n"
     root = parser.parse(raw).root_node
+    # The grammar ends a word at the second `$` of `$A/$B.log`.
+    while (braced := _FOLLOWED_VARIABLE.sub(partial(_in_braces, root), raw)) != raw:
+        raw, root = braced, parser.parse(braced).root_node
     # The grammar takes a line of several assignments for the prefix of the next line's command.
     ends = [
         each.end()
@@ -28,6 +32,12 @@ def parse(script: str) -> Node:
     ]
     parts = [raw[start:end] for start, end in pairwise([0, *ends, len(raw)])]
     return parser.parse(b";".join(parts)).root_node if ends else root
+
+
+def _in_braces(root: Node, found: re.Match[bytes]) -> bytes:
+    sign = root.descendant_for_byte_range(found.start(), found.start() + 1)
+    is_lost = sign and sign.type == "$" and sign.parent and sign.parent.type == "concatenation"
+    return b"${%s}" % found[1] if is_lost else found[0]
 
 
 def _ends_assignment(node: Node | None, end: int) -> bool:

@@ -35,7 +35,7 @@ from celery_queue_lint.workspace import questions
 _IN_A_FILE = re.compile(
     r"[wW]orker|\.\s*start\b|celery|subprocess|shlex|Popen|call|\.system|run|sudo|local|exec"
 )
-_STARTS = (".worker_main()", "Worker()", "WorkController()", ".start()", ".run()")
+_STARTS = (".worker_main()", ".worker_main", "Worker()", "WorkController()", ".start()", ".run()")
 _ADDS_CONSUMER = ("select_add", "add_consumer", "add_task_queue")
 _WORKER_KEYWORDS = (
     "concurrency exclude_queues pool pool_cls prefetch_multiplier queues soft_time_limit time_limit"
@@ -148,7 +148,7 @@ def _read(
         # The list may be added to further down.
         later = Frame(frame.scope, frame.statement, frame.scope.owner.end, frame.path)
         found += _command_lines(frame.scope.read(frame.statement.binds[0], later), later)
-    for node in walk(frame.node) if not found else ():
+    for node in map(_as_called, walk(frame.node)) if not found else ():
         match node:
             case n.Call(n.Attribute(owner, "worker_main" | "start" | "Worker" as method)):
                 machine = frame.machine
@@ -182,6 +182,19 @@ def _read(
             launches += _followed(Service(each, frame.at), launchers)
 
 
+def _as_called(node: n.Node) -> n.Node:
+    """`Process(target=app.worker_main, args=[words])` is `app.worker_main(words)`."""
+    given = (
+        {each.keyword: each.value for each in node.arguments} if isinstance(node, n.Call) else {}
+    )
+    match given.get("target"), given.get("args"):
+        case n.Attribute(_, "worker_main") as target, args:
+            call = n.Call(target, [n.Argument("*", args)] if args else [])
+            call.at = node.at
+            return call
+    return node
+
+
 def _is_given_app(owner: n.Node, frame: Frame) -> bool:
     value = frame.evaluate(owner)
     is_parameter = isinstance(value, Unknown) and value.is_parameter
@@ -208,10 +221,15 @@ def _read_named_commands(frame: Frame, launchers: LauncherFiles, launches: list[
     """A text that is called a command is handed to whatever runs it: a container, a daemon."""
     for node in walk(frame.node):
         match node:
-            case n.Assign([n.Name(name)], _, value) | n.Argument(name, value) if value and (
-                _IS_A_COMMAND.search(name)
-            ):
-                launches += _launches_of_line(value, frame, launchers)
+            case n.Assign([n.Name(name)], _, n.Node() as value) | n.Argument(name, value):
+                pass
+            case n.Entry(n.String() as key, value):
+                name = str(frame.source.literal(key))
+            case _:
+                continue
+        is_read_above = isinstance(value, n.Name) and _IS_A_COMMAND.search(value.name)
+        if _IS_A_COMMAND.search(name) and not is_read_above:
+            launches += _launches_of_line(value, frame, launchers)
 
 
 def _started_in_process(method: str, call: n.Call, frame: Frame) -> Iterator[tuple[str, ...]]:
