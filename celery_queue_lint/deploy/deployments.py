@@ -1,7 +1,6 @@
 """Groups launches into deployments, and tells which are for development."""
 
 import posixpath
-import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -10,12 +9,12 @@ from celery_queue_lint.deploy import variants
 from celery_queue_lint.deploy.launch import Launch
 from celery_queue_lint.deploy.purpose import (
     DEFAULT_COMPOSE,
-    is_for_development,
     is_for_production,
     is_sample,
     may_be_template,
     names_a_stage,
 )
+from celery_queue_lint.deploy.repeats import is_a_developers, without_repeats
 from celery_queue_lint.deploy.service import Service
 from celery_queue_lint.deploy.unseen import suggests_worker
 from celery_queue_lint.model.values import HOLE
@@ -41,9 +40,9 @@ def group(launches: Sequence[Launch], configured: Mapping[str, Sequence[str]]) -
         is_real = not is_sample(service.location.path) and not is_sample(service.group)
         return is_real or bool(names_of(service))
 
-    wanted = _without_repeats([each for each in launches if is_wanted(each.service)])
-    if not any(not each.beat and not _is_for_development(each.service) for each in wanted):
-        wanted = _without_repeats(
+    wanted = without_repeats([each for each in launches if is_wanted(each.service)])
+    if not any(not each.beat and not is_a_developers(each.service) for each in wanted):
+        wanted = without_repeats(
             [each for each in launches if is_wanted(each.service) or _is_to_be_copied(each)]
         )
     placed = []
@@ -57,7 +56,7 @@ def group(launches: Sequence[Launch], configured: Mapping[str, Sequence[str]]) -
             named = replace(service, group=name, partial=False, bases=(), makeshift=False)
             placed.append(replace(launch, service=named))
         if not names:
-            development = _is_for_development(service)
+            development = is_a_developers(service)
             placed.append(replace(launch, service=replace(service, development=development)))
     placed = [each for each in variants.distinct(placed) if each.service.replicas != 0]
     services = _with_neighbours(_yielding_to_production(placed))
@@ -72,10 +71,6 @@ def group(launches: Sequence[Launch], configured: Mapping[str, Sequence[str]]) -
     ]
 
 
-def _is_for_development(service: Service) -> bool:
-    return service.development or is_for_development(f"{service.location.path} {service.group}")
-
-
 def _is_named_for_a_stage(service: Service) -> bool:
     return names_a_stage(f"{service.location.path} {service.group} {service.name}")
 
@@ -84,7 +79,7 @@ def _is_to_be_copied(launch: Launch) -> bool:
     service = launch.service
     is_whole = (launch.words or launch.beat) and not service.partial
     return bool(is_whole and may_be_template(service.location.path)) and not (
-        service.makeshift or _is_for_development(service)
+        service.makeshift or is_a_developers(service)
     )
 
 
@@ -147,75 +142,3 @@ def unseen(launches: Sequence[Launch]) -> tuple[Unseen, ...]:
         if name in with_workers
     ]
     return tuple(dict.fromkeys(found))
-
-
-def _without_repeats(launches: Sequence[Launch]) -> list[Launch]:
-    """A script or an image is not a process of its own where another file launches it."""
-    seen = [each for each in launches if each.words or each.beat]
-    reached = {(path, each.origin) for each in seen for path in each.through}
-    deployed = [each for each in seen if each.service.group]
-    # What an image starts by itself is production's, though only a developer's file runs it.
-    in_production = [each for each in deployed if not _is_for_development(each.service)]
-    has_production = any(each.words for each in in_production)
-    # An image's command that is one of several workers does not stand for them all.
-    gists = {_gist(each) for each in deployed if each.words}
-    covered = {*map(_gist, in_production), *(gists if len(gists) > 1 else ())}
-    whole = {(e.service.location, e.service.name) for e in launches if not e.service.partial}
-
-    def is_deployed(launch: Launch) -> bool:
-        service, command = launch.service, launch.service.command
-        if isinstance(command, str) or service.location.path.endswith(".py"):
-            return not service.unread and any(launch.origin == each.origin for each in deployed)
-        is_whole = command[-1:] != (HOLE,) or any(
-            (each.service.command, each.origin) == (command[:-1], launch.origin)
-            for each in deployed
-        )
-        is_meant = not (has_production or _is_for_development(service))
-        others = in_production if is_whole and is_meant else deployed
-        # Two images may each have a script of one name.
-        commands = {
-            each.service.command
-            for each in others
-            if not (each.through and launch.through) or each.through[0] == launch.through[0]
-        }
-        if command[-1:] == (HOLE,) and launch.through and not is_whole and is_meant:
-            # Of an entrypoint's roles, production may play any that no other launcher runs.
-            return any(launch.origin == each.origin for each in deployed)
-        # A service gives the arguments that an image's entrypoint leaves open.
-        is_open = command[-1:] == (HOLE,) and not launch.through
-        return (
-            any(launch.origin == each.origin for each in others)
-            or (launch.words or launch.beat) in (each.words or each.beat for each in others)
-            or _gist(launch) in covered
-            or command in commands
-            or (is_open and command[:-1] in (each[: len(command) - 1] for each in commands))
-        )
-
-    def is_repeat(launch: Launch) -> bool:
-        service = launch.service
-        if service.group:
-            return service.partial and (service.location, service.name) in whole
-        # A script that is too long to follow alone may be followed with its caller's variables.
-        is_reached = (service.location.path, launch.origin) in reached or (
-            bool(launch.doubt) and not launch.words and service.location.path in dict(reached)
-        )
-        return is_reached or is_deployed(launch)
-
-    kept = [each for each in launches if not is_repeat(each)]
-    # Of the loose scripts that start a worker through one script, the likeliest stands for all.
-    callers: dict[object, Service] = {}
-    loose = [each for each in kept if each.through and each.words and not each.service.group]
-    for each in sorted(loose, key=lambda e: (_is_for_development(e.service), e.service.makeshift)):
-        callers.setdefault((each.origin, each.words), each.service)
-    return [
-        each
-        for each in kept
-        if each not in loose or callers[each.origin, each.words].location == each.service.location
-    ]
-
-
-def _gist(launch: Launch) -> tuple[object, ...]:
-    """A service may tune its image's command, and still be that worker."""
-    line = " ".join(launch.words or launch.beat)
-    chosen = re.findall(r"(?:^| )(?:-[AQX] ?|--(?:app|queues|exclude-queues)[ =])(\S+)", line)
-    return bool(launch.words), *(chosen or [line])

@@ -22,9 +22,9 @@ class Service:
     `group` names its deployment, and is empty for a loose command. `sealed` means that `env` is
     the whole environment, and `hidden_env` that the launcher names a source of variables that is
     not in the project. `fallback` is tried if the command is not seen to start a worker.
-    `home` is the folder that its image is built from. Services of one file whose `profiles` have
-    nothing in common do not run together. `unread` says why a service that seems to start a worker
-    could not be read. `is_first_process` is set where the command gets the platform's SIGTERM.
+    `home` is the folder that its image is built from, by `dockerfile`. Services of one file whose
+    `profiles` have nothing in common do not run together. `unread` says why a service that seems to
+    start a worker could not be read. With `is_first_process`, it gets the platform's SIGTERM.
     `bases` are the deployments that its own is a variant of; with `replaces_bases`, they do not run
     as they stand. `image` is the last name of an image that it only names. A `makeshift` is for
     development where production has another worker.
@@ -51,3 +51,4 @@ class Service:
     replaces_bases: bool = False
     image: str = ""
     makeshift: bool = False
+    dockerfile: str = ""

@@ -228,6 +228,7 @@ class _Reader:
             folder = posixpath.dirname(image.location.path)
             is_own = folder and launchers.holds_source(folder)
             service = replace(service, home=folder) if is_own else service
+            service = replace(service, dockerfile=image.location.path)
             yield images.run(service, image, entrypoint, command)
         elif build is not None and not words:
             yield replace(service, is_surely_worker=unseen.suggests_worker(self.name))

@@ -59,6 +59,8 @@ def role_of(statement: Statement, refers_to: Lookup, glance_at: Lookup) -> Role:
             owner, is_method, _ = use.partition(".task(")
             makers = refers_to(f"{owner}.task") if is_method and is_in_function else []
             found |= MAKES if not makers or not all(map(_is_another_thing, makers)) else found
+        elif steps[0] == "celery" and steps[-1] == "periodic_task":
+            found |= MAKES
         elif use.endswith(".task"):
             makers = (refers_to if _LIKE_AN_APP.search(use) else glance_at)(use)
             is_ours = (isinstance(v, TaskMaker) and v.app and v.app.certain for v in makers)
