@@ -217,7 +217,10 @@ class _Chain:
         return ends or []
 
     def _find(self, wanted: str, at: Location) -> str | None:
-        return self.launchers.in_container(wanted, self.service.copies, at.path)
+        """A container's own command is looked for where its image is built."""
+        home = self.service.home
+        near = at.path if self.entered or home in (None, ".") else f"{home}/"
+        return self.launchers.in_container(wanted, self.service.copies, near)
 
     def command(self, words: list[str], state: State, at: Location) -> None:
         if not words or _ONLY_HANDLES_FILES.fullmatch(posixpath.basename(words[0])):

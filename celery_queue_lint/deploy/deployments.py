@@ -41,7 +41,9 @@ def group(launches: Sequence[Launch], configured: Mapping[str, Sequence[str]]) -
         return is_real or bool(names_of(service))
 
     wanted = without_repeats([each for each in launches if is_wanted(each.service)])
-    if not any(not each.beat and not is_a_developers(each.service) for each in wanted):
+    # An image's own command says less than a template that runs the image.
+    meant = (each.service for each in wanted if not each.beat and not is_a_developers(each.service))
+    if all(each.is_first_process and not each.group for each in meant):
         wanted = without_repeats(
             [each for each in launches if is_wanted(each.service) or _is_to_be_copied(each)]
         )

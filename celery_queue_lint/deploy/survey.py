@@ -53,7 +53,7 @@ class Survey:
         launchers.evaluate = ansible.value_of
         entries: dict[str, Format] = {}
         unknown, silent = [], []
-        for path in sorted(launchers.relevant):
+        for path in sorted(launchers.relevant - launchers.files.inventory.aliases):
             is_program = _OTHER_LANGUAGE.match(launchers.files.read(path))
             found = ((each, each.find(path, launchers)) for each in FORMATS if not is_program)
             if first := next((dict.fromkeys(paths, each) for each, paths in found if paths), None):

@@ -13,7 +13,17 @@ if TYPE_CHECKING:
     from packaging.version import Version
 
 NEWEST: CeleryVersion = (5, 7, 0)
-_RELEASES = [(4, 4, 7), (5, 0, 5), (5, 1, 2), (5, 2, 7), (5, 3, 6), (5, 4, 0), (5, 5, 3), (5, 6, 3)]
+_RELEASES = [
+    (3, 1, 25),
+    (4, 4, 7),
+    (5, 0, 5),
+    (5, 1, 2),
+    (5, 2, 7),
+    (5, 3, 6),
+    (5, 4, 0),
+    (5, 5, 3),
+    (5, 6, 3),
+]
 
 
 def detect(files: Files) -> tuple[CeleryVersion, str]:

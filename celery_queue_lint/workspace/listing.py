@@ -23,12 +23,14 @@ class Inventory:
     """Paths are relative to the root; those above it, up to the git root, start with `../`.
 
     `borrowed` are the submodules and links. `twins` gives the real path of a file behind a link.
+    `aliases` are links to a file in their own folder, other than Python's.
     """
 
     def __init__(self) -> None:
         self.paths: list[str] = []
         self.borrowed: set[str] = set()
         self.twins: dict[str, str] = {}
+        self.aliases: set[str] = set()
         self.denied: dict[str, str] = {}
         self.notices: list[str] = []
 
@@ -109,6 +111,12 @@ class _Lister:
                 if link.endswith(".py") and name != link and name in listed and name[:3] != "../":
                     found.borrowed.add(link)
                     found.twins[link] = name
+                elif (
+                    name != link
+                    and name in listed
+                    and posixpath.dirname(link) == posixpath.dirname(name)
+                ):
+                    found.aliases.add(link)
                 continue
             folders.add(link)
             here = self.source.resolve((self.root / link).parent)

@@ -30,6 +30,7 @@ _LOCKED = re.compile(
 )
 _INCLUDED = re.compile(r"(?m)^\s*(?:-[rc]\s*|--(?:requirement|constraint)[\s=]+)(\S+)")
 _IN_QUOTES = re.compile(r"""(?im)^[^#\n]*?(["'])(celery\s*[\[<>=~!].*?)\1""")
+_DJANGO_CELERY = re.compile(r"(?i)\s*django[-_]celery\s*(?:[<>=~]|$)")
 _POETRY_CLAUSE = re.compile(r"([<>=!~^]*)\s*(\d[\w.*]*)")
 
 
@@ -56,7 +57,7 @@ def demands(files: Files) -> Iterator[Demand]:
             continue
         folder, name = posixpath.split(path)
         home, is_lock = _LIST_FOLDER.sub("", folder), bool(_LOCK_FILE.fullmatch(name))
-        found: Iterable[tuple[str, Iterable[str], bool]] = ()
+        found: Iterable[tuple[str, list[str], bool]] = ()
         if is_lock:
             locked = _LOCKED.findall(files.text(path))
             found = [(path, [f"celery=={toml or json}" for toml, json in locked], False)]
@@ -69,7 +70,8 @@ def demands(files: Files) -> Iterator[Demand]:
                 (each, _lines(files.text(each)), False) for each in _with_included(files, path)
             ]
         for giver, lines, is_dev in found:
-            if choices := tuple(_ranges(lines)):
+            implied = ["celery<4"] * any(map(_DJANGO_CELERY.match, lines))
+            for choices in filter(None, (tuple(_ranges(lines)), tuple(_ranges(implied)))):
                 yield Demand(giver, home, choices, is_dev or bool(_DEV.search(path)), is_lock)
 
 

@@ -101,3 +101,10 @@ def test_a_link_to_nothing_matters_if_it_may_be_imported(project, name, codes):
     (project.root / "bin").mkdir()
     (project.root / name).symlink_to("vendor/gone.py")
     assert project.codes("--select", "CQL001") == codes
+
+
+def test_a_link_to_the_launcher_beside_it_is_no_second_deployment(project):
+    project.with_tasks("@app.task\ndef ping(): ...")
+    project.write({"Procfile.prod": "worker: celery -A shop worker"})
+    (project.root / "Procfile").symlink_to("Procfile.prod")
+    assert [each["path"] for each in project.json("queues")["workers"]] == ["Procfile.prod"]

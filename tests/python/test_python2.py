@@ -18,7 +18,7 @@ TASKS = r"""
 """
 
 
-@pytest.mark.parametrize("requirement", ["celery==4.4.2", "django-celery"])
+@pytest.mark.parametrize("requirement", ["celery==4.4.2", "celery"])
 def test_it_is_read_with_its_values(project, requirement):
     project.write({"requirements.txt": requirement, "shop/tasks.py": TASKS})
     assert project.codes("--select", "CQL001") == []

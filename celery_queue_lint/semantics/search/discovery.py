@@ -24,7 +24,7 @@ from celery_queue_lint.python.values.frame import Frame
 from celery_queue_lint.python.values.objects import Object, Unknown, options
 from celery_queue_lint.semantics.celery.definitions import TaskMaker, makes_a_task
 from celery_queue_lint.semantics.celery.library import CeleryMachine
-from celery_queue_lint.semantics.search import django_celery, seeds
+from celery_queue_lint.semantics.search import celery3, seeds
 from celery_queue_lint.semantics.search.flow import passed_on
 from celery_queue_lint.semantics.search.leads import Leads
 from celery_queue_lint.semantics.search.seeds import Role
@@ -62,8 +62,10 @@ def discover(machine: CeleryMachine, paths: Collection[str] | None = None) -> Ce
             "give a dotted name such as `shop.settings.production`, or set `source-roots`"
         )
     Discovery(machine, paths).run(config.task_decorators)
+    if machine.version < (4,) and paths is None:
+        celery3.register_classes(machine)
     if machine.definitions and not any(app.certain for app in machine.apps):
-        machine.apps += django_celery.apps(machine)
+        machine.apps += celery3.apps(machine)
     if current := machine.current_app:
         for app in machine.apps:
             app.absorb(current)

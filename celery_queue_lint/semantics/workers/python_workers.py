@@ -47,6 +47,7 @@ _RUNS_A_LINE = re.compile(
 )
 _IS_A_COMMAND = re.compile(r"(?i)(?:^|_)(?:cmd|command)$")
 _WORKER_CLASS = re.compile(r"celery\.(?:apps\.worker\.Worker|worker(?:\.worker)?\.WorkController)")
+_FOR_DEVELOPMENT = re.compile(r"for (?:local )?development(?:[.\n]| only| purposes)")
 _THE_WORD = re.compile(r"""(?:^|[\s"'])worker(?:$|[\s"'\\])""")
 _ARGV = "\ue004"
 """Stands for the arguments of the program itself."""
@@ -92,6 +93,9 @@ def _in_its_place(launch: Launch, machine: CeleryMachine) -> Launch:
     source = machine.corpus.load(at.path)
     imports = (each for statement in source.near("invoke") for each in statement.imports)
     is_shortcut = any(each.module.partition(".")[0] == "invoke" for each in imports)
+    # A docstring that says so.
+    said = source.near(_FOR_DEVELOPMENT)
+    is_shortcut |= any(each.kind == "text" and each is source.module.body[0] for each in said)
     is_another_way = source.statement_at(at).enclosing("elif", "else")
     return replace(
         launch,

@@ -1,0 +1,40 @@
+"""What only Celery 3 does: django-celery's default app, and classes that register themselves."""
+
+from functools import partial
+
+from celery_queue_lint.python.interpreter.exploring import Explorer
+from celery_queue_lint.python.syntax.outline import steps_of
+from celery_queue_lint.python.values.arguments import Arguments
+from celery_queue_lint.python.values.branches import Write
+from celery_queue_lint.semantics.celery.apps import App
+from celery_queue_lint.semantics.celery.definitions import register
+from celery_queue_lint.semantics.celery.library import CeleryMachine
+
+
+def apps(machine: CeleryMachine) -> list[App]:
+    """The app of a project that makes none, if it sets the loader up."""
+    for source, statement in machine.corpus.statements("setup_loader", in_functions=False):
+        if "djcelery.setup_loader()" in statement.uses:
+            app = App(machine, machine.modules.scope_of(source.path).frame_at(statement))
+            app.wiring.put("source", Write(machine.django, app.location))
+            app.autodiscoveries.append(Arguments(app.location))
+            return [app]
+    return []
+
+
+def register_classes(machine: CeleryMachine) -> None:
+    """Each subclass of `Task` is a task, unless its own body says `abstract`."""
+    explorer, bases = Explorer(machine), ["Task"]
+    made = {each.callable for each in machine.definitions}
+    for base in bases:
+        for source, statement in machine.corpus.statements(base, in_functions=False):
+            if statement.kind != "class" or all(steps_of(u)[-1] != base for u in statement.uses):
+                continue
+            frame = explorer.frame_at(source.path, statement)
+            found = machine.class_of(frame)
+            if found not in made and machine.task_class in found.order:
+                made.add(found)
+                bases.append(statement.name)
+                if not any("abstract" in each.binds for each in statement.body):
+                    app = machine.current(frame)
+                    frame.attempt(partial(register, machine, app, found, frame))
