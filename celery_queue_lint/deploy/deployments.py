@@ -47,9 +47,11 @@ def group(launches: Sequence[Launch], configured: Mapping[str, Sequence[str]]) -
         wanted = without_repeats(
             [each for each in launches if is_wanted(each.service) or _is_to_be_copied(each)]
         )
-    placed = []
+    placed, managed = [], _managed_beside_others(wanted)
     for launch in wanted:
         service = launch.service
+        if service.location.path in managed:
+            service = replace(service, partial=True)
         if not service.group and service.command[-1:] == (HOLE,):
             # An entrypoint without a command says nothing of the worker; its script does.
             service = replace(service, location=launch.origin)
@@ -71,6 +73,18 @@ def group(launches: Sequence[Launch], configured: Mapping[str, Sequence[str]]) -
         replace(each, service=replace(s, group="" if s.partial else s.group or loose))
         for each, s in zip(placed, services, strict=True)
     ]
+
+
+def _managed_beside_others(launches: Sequence[Launch]) -> set[str]:
+    """The files of a process manager that is only one of a manifest's workers."""
+    with_workers = {each.service.location.path for each in launches if each.words}
+    return {
+        path
+        for each in launches
+        if each.service.partial and each.service.location.path in with_workers
+        if not (each.words or each.beat)
+        for path in each.through
+    }
 
 
 def _is_named_for_a_stage(service: Service) -> bool:

@@ -283,6 +283,15 @@ def _has_own_dockerfile(name: str, launchers: LauncherFiles) -> bool:
     """`acme/importer` is what `importer/Dockerfile` builds, if that starts Celery."""
     role = {*words_of(name)[-1:]}
     paths = [path for path in launchers.once(_dockerfiles, "") if role & {*words_of(path)}]
-    return bool(paths) and all(
-        _may_run_celery(_for_role(p, role, launchers), launchers) for p in paths
-    )
+
+    def starts_celery(path: str) -> bool:
+        # Where no stage has its name, any that starts something may have been built.
+        named = role & launchers.once(_stage_names, path)
+        found = (
+            built(path, launchers, each) for each in named or launchers.once(_stage_names, path)
+        )
+        return all(
+            _may_run_celery(each, launchers) for each in (_for_role(path, role, launchers), *found)
+        )
+
+    return bool(paths) and all(map(starts_celery, paths))

@@ -37,7 +37,6 @@ _PURE: dict[str, Callable[..., object]] = {
     "builtins.abs": abs,
     "builtins.float": float,
     "builtins.int": int,
-    "builtins.len": len,
     "builtins.max": max,
     "builtins.min": min,
     "builtins.range": range,
@@ -100,6 +99,7 @@ def install(machine: Machine) -> None:
     machine.constants["sys.modules"] = LoadedModules()
     machine.callables.update({name: _pure(function) for name, function in _PURE.items()})
     machine.callables.update(dict.fromkeys(_CLOCKS, lambda arguments, frame: Moment(timedelta())))
+    machine.callables["builtins.len"] = _length
     machine.callables.update(dict.fromkeys(_PROXIES, _proxy))
     for names, model in (_MODELS | iteration.MODELS | reflection.MODELS).items():
         machine.callables.update(dict.fromkeys(names.split(), model))
@@ -107,6 +107,19 @@ def install(machine: Machine) -> None:
 
 def _pure(function: Callable[..., object]) -> Model:
     return lambda arguments, frame: operations.call_with_constants(function, arguments, frame)
+
+
+def _length(arguments: Arguments, frame: Frame) -> object:
+    """What a collection holds need not be known, as in a decorator's `len(args) == 1`."""
+
+    def one(value: object, frame: Frame) -> object:
+        if isinstance(value, Dict) or (isinstance(value, Sequence) and value.kind != "set"):
+            found, rest = value.elements(frame)
+            if not rest and not any(each.path for each in found):
+                return len(found)
+        return operations.compute(len, [value], frame)
+
+    return frame.map(arguments.get(0), one)
 
 
 def _proxy(arguments: Arguments, frame: Frame) -> object:
