@@ -18,7 +18,7 @@ _RUNS_OWN_CODE = re.compile(r"python[\d.]*|django-admin|flask|make|just|poe|inv(
 _FOR_WORKERS = {"worker", "workers", "celery", "celeryd", "celeryworker", "runworker"}
 _FOR_OTHER_WORK = re.compile(
     r"""(celery)?beat | flower | exporter | scheduler  # beside Celery's workers
-    | rq\w* | huey | dramatiq | arq | airflow | locust | dask  # other kinds of worker
+    | rq\w* | qcluster | huey | dramatiq | arq | airflow | locust | dask  # other kinds of worker
     | \w+corn | runserver | migrate  # the web
     | redis | valkey | rabbit(mq)? | broker | postgres\w* | db
     """,

@@ -68,7 +68,7 @@ def _in_yaml(path: str, launchers: LauncherFiles) -> Found:
 
 def _in_text(path: str, launchers: LauncherFiles) -> Found:
     text = unread.without_remarks(aliases.spelt_out(launchers.text(path), launchers))
-    found = [*_GIVEN.finditer(text)]
+    found, taken = [*_GIVEN.finditer(text)], None
     for each, following in zip(found, [*found[1:], None], strict=False):
         at = Location(path, line_at(text, each.start()))
         if (
@@ -76,7 +76,10 @@ def _in_text(path: str, launchers: LauncherFiles) -> Found:
             and following["key"] == "args"
             and not re.search(r"[{}]|\n\s*\n", text[each.end() : following.start()])
         ):
+            taken = following
             yield (*_words(each), *_words(following)), at
+        elif each is taken:
+            continue
         elif each["list"]:
             yield _words(each), at
         elif each["text"] or _PLAIN_START.match(each["line"]):

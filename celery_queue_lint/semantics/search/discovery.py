@@ -28,7 +28,11 @@ from celery_queue_lint.semantics.search import celery3, seeds
 from celery_queue_lint.semantics.search.flow import passed_on
 from celery_queue_lint.semantics.search.leads import Leads
 from celery_queue_lint.semantics.search.seeds import Role
-from celery_queue_lint.semantics.search.switches import is_given_a_switch_off, switched_off_by
+from celery_queue_lint.semantics.search.switches import (
+    is_given_a_switch_off,
+    switch_above,
+    switched_off_by,
+)
 from celery_queue_lint.semantics.search.templates import without_templates
 
 _RUN_BY_THE_CLASS = ("__init__", "__new__", "__call__", "__init_subclass__", "__post_init__")
@@ -103,6 +107,8 @@ class Discovery:
         self._explore_uncalled(seeds_in_functions)
         self._repeat_registration_loops()
         machine.settle()
+        if not machine.apps:
+            self._note_apps_switched_off(seeded)
 
     def _wanted(self, paths: Iterable[str]) -> list[str]:
         return [path for path in paths if self._within is None or path in self._within]
@@ -164,12 +170,24 @@ class Discovery:
         scope = self.explorer.scope_around(site.source.path, site.statement)
         scope.execute(site.statement)
         if site.statement.decorators and (switch := self._switch(scope, site.statement)):
-            cause = scope.frame_at(switch).unknown("it is defined only if a switch is turned on")
-            cause.remedy = "if production turns it on, say so in `env`"
-            machine.switched_off.append(cause)
+            self._note_switch(scope.frame_at(switch), "it")
         if machine.cut_short[refused:] and len(machine.definitions) == made:
             cause = Unknown(machine.cut_short[-1].reason, machine.sites[site.statement])
             machine.lost.append((None, cause))
+
+    def _note_switch(self, switch: Frame, what: str) -> None:
+        cause = switch.unknown(f"{what} is defined only if a switch is turned on")
+        cause.remedy = "if production turns it on, say so in `env`"
+        self.machine.switched_off.append(cause)
+
+    def _note_apps_switched_off(self, seeded: list[SourceFile]) -> None:
+        """Another arm may give the tasks a stand-in, which makes none."""
+        for source in seeded:
+            scope = self.machine.modules.scope_of(source.path)
+            for statement in source.near("Celery"):
+                is_app = "Celery()" in statement.uses and not statement.enclosing("def", "class")
+                if is_app and (switch := switch_above(scope, statement)):
+                    self._note_switch(scope.frame_at(switch), "the app")
 
     def _switch(self, scope: LazyScope, definition: Statement) -> Statement | None:
         made = reversed(self.machine.definitions)

@@ -13,9 +13,12 @@ _NO_SWITCH = re.compile(r"(?i)TYPE_CHECKING|__name__|^sys\.|version|debug|test")
 
 def switched_off_by(scope: LazyScope, definition: Statement) -> Statement | None:
     """The `if` that keeps it from running, by the defaults, unless another arm defines it."""
-    if any(scope.guard(each) is not None for each in scope.index.binders[definition.name]):
-        return None
-    clauses = [*takewhile(lambda each: not each.defines, definition.ancestors())]
+    is_defined = any(scope.guard(e) is not None for e in scope.index.binders[definition.name])
+    return None if is_defined else switch_above(scope, definition)
+
+
+def switch_above(scope: LazyScope, statement: Statement) -> Statement | None:
+    clauses = [*takewhile(lambda each: not each.defines, statement.ancestors())]
     # The outermost clause that does not run is the last one whose body has no guard.
     dead = [each for each in clauses if scope.guard(each.body[0]) is None]
     test = dead[-1].group[0] if dead else None
