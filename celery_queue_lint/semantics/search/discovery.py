@@ -14,7 +14,6 @@ from celery_queue_lint.python.interpreter import statements
 from celery_queue_lint.python.interpreter.classes import Class, Instance
 from celery_queue_lint.python.interpreter.exploring import Explorer
 from celery_queue_lint.python.interpreter.functions import Function, Partial
-from celery_queue_lint.python.interpreter.lazy_scope import LazyScope
 from celery_queue_lint.python.syntax.nodes import Loop, names_in, walk
 from celery_queue_lint.python.syntax.outline import Statement, mutates, root_of, steps_of
 from celery_queue_lint.python.syntax.source import SourceFile
@@ -24,15 +23,10 @@ from celery_queue_lint.python.values.frame import Frame
 from celery_queue_lint.python.values.objects import Object, Unknown, options
 from celery_queue_lint.semantics.celery.definitions import TaskMaker, makes_a_task
 from celery_queue_lint.semantics.celery.library import CeleryMachine
-from celery_queue_lint.semantics.search import celery3, seeds
+from celery_queue_lint.semantics.search import celery3, seeds, switches
 from celery_queue_lint.semantics.search.flow import passed_on
 from celery_queue_lint.semantics.search.leads import Leads
 from celery_queue_lint.semantics.search.seeds import Role
-from celery_queue_lint.semantics.search.switches import (
-    is_given_a_switch_off,
-    switch_above,
-    switched_off_by,
-)
 from celery_queue_lint.semantics.search.templates import without_templates
 
 _RUN_BY_THE_CLASS = ("__init__", "__new__", "__call__", "__init_subclass__", "__post_init__")
@@ -108,7 +102,7 @@ class Discovery:
         self._repeat_registration_loops()
         machine.settle()
         if not machine.apps:
-            self._note_apps_switched_off(seeded)
+            switches.note_apps(machine, seeded)
 
     def _wanted(self, paths: Iterable[str]) -> list[str]:
         return [path for path in paths if self._within is None or path in self._within]
@@ -169,32 +163,11 @@ class Discovery:
         made, refused = len(machine.definitions), len(machine.cut_short)
         scope = self.explorer.scope_around(site.source.path, site.statement)
         scope.execute(site.statement)
-        if site.statement.decorators and (switch := self._switch(scope, site.statement)):
-            self._note_switch(scope.frame_at(switch), "it")
+        if site.statement.decorators:
+            switches.note_task(machine, scope, site.statement)
         if machine.cut_short[refused:] and len(machine.definitions) == made:
             cause = Unknown(machine.cut_short[-1].reason, machine.sites[site.statement])
             machine.lost.append((None, cause))
-
-    def _note_switch(self, switch: Frame, what: str) -> None:
-        cause = switch.unknown(f"{what} is defined only if a switch is turned on")
-        cause.remedy = "if production turns it on, say so in `env`"
-        self.machine.switched_off.append(cause)
-
-    def _note_apps_switched_off(self, seeded: list[SourceFile]) -> None:
-        """Another arm may give the tasks a stand-in, which makes none."""
-        for source in seeded:
-            scope = self.machine.modules.scope_of(source.path)
-            for statement in source.near("Celery"):
-                is_app = "Celery()" in statement.uses and not statement.enclosing("def", "class")
-                if is_app and (switch := switch_above(scope, statement)):
-                    self._note_switch(scope.frame_at(switch), "the app")
-
-    def _switch(self, scope: LazyScope, definition: Statement) -> Statement | None:
-        made = reversed(self.machine.definitions)
-        is_made = any(each.subject.frame.statement is definition for each in made)
-        if not is_made and is_given_a_switch_off(scope, definition):
-            return definition
-        return switched_off_by(scope, definition)
 
     def _follow_function(self, source: SourceFile, function: Statement, role: Role) -> None:
         owner = function.enclosing("class")

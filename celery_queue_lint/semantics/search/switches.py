@@ -1,23 +1,51 @@
-"""Tells a task that a setting switches off from one that no deployment could have."""
+"""Tells a task or an app that a setting switches off from one that no deployment could have."""
 
 import re
+from collections.abc import Iterable
 from functools import partial
 from itertools import takewhile
 
 from celery_queue_lint.python.interpreter.lazy_scope import LazyScope
 from celery_queue_lint.python.syntax import nodes
 from celery_queue_lint.python.syntax.outline import Statement
+from celery_queue_lint.python.syntax.source import SourceFile
+from celery_queue_lint.python.values.frame import Frame
+from celery_queue_lint.semantics.celery.library import CeleryMachine
 
 _NO_SWITCH = re.compile(r"(?i)TYPE_CHECKING|__name__|^sys\.|version|debug|test")
 
 
-def switched_off_by(scope: LazyScope, definition: Statement) -> Statement | None:
+def note_task(machine: CeleryMachine, scope: LazyScope, definition: Statement) -> None:
+    is_made = any(e.subject.frame.statement is definition for e in reversed(machine.definitions))
+    if not is_made and _is_given_a_switch_off(scope, definition):
+        _note(machine, scope.frame_at(definition), "it")
+    elif switch := _switched_off_by(scope, definition):
+        _note(machine, scope.frame_at(switch), "it")
+
+
+def note_apps(machine: CeleryMachine, sources: Iterable[SourceFile]) -> None:
+    """For a project with no app: another arm may give the tasks a stand-in, which makes none."""
+    for source in sources:
+        scope = machine.modules.scope_of(source.path)
+        for statement in source.near("Celery"):
+            is_app = "Celery()" in statement.uses and not statement.enclosing("def", "class")
+            if is_app and (switch := _switch_above(scope, statement)):
+                _note(machine, scope.frame_at(switch), "the app")
+
+
+def _note(machine: CeleryMachine, switch: Frame, what: str) -> None:
+    cause = switch.unknown(f"{what} is defined only if a switch is turned on")
+    cause.remedy = "if production turns it on, say so in `env`"
+    machine.switched_off.append(cause)
+
+
+def _switched_off_by(scope: LazyScope, definition: Statement) -> Statement | None:
     """The `if` that keeps it from running, by the defaults, unless another arm defines it."""
     is_defined = any(scope.guard(e) is not None for e in scope.index.binders[definition.name])
-    return None if is_defined else switch_above(scope, definition)
+    return None if is_defined else _switch_above(scope, definition)
 
 
-def switch_above(scope: LazyScope, statement: Statement) -> Statement | None:
+def _switch_above(scope: LazyScope, statement: Statement) -> Statement | None:
     clauses = [*takewhile(lambda each: not each.defines, statement.ancestors())]
     # The outermost clause that does not run is the last one whose body has no guard.
     dead = [each for each in clauses if scope.guard(each.body[0]) is None]
@@ -27,7 +55,7 @@ def switch_above(scope: LazyScope, statement: Statement) -> Statement | None:
     return None
 
 
-def is_given_a_switch_off(scope: LazyScope, definition: Statement) -> bool:
+def _is_given_a_switch_off(scope: LazyScope, definition: Statement) -> bool:
     """`@job(enabled=settings.NIGHTLY)`, where that is false by the defaults."""
     frame = scope.frame_at(definition)
     calls = map(frame.source.node, definition.decorators)

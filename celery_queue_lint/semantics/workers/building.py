@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Any
 
@@ -72,7 +71,7 @@ class WorkerBuilder:
     def options(self, command: Command) -> list[WorkerOptions]:
         """One for each app that the command may name."""
         flags, launch = command.as_meant or command.flags, command.launch
-        if command.apps is None and not self._is_a_librarys(flags.values.get("app", "")):
+        if command.apps is None and not self._is_a_librarys(command.package):
             flags = Flags(has_no_app=True)
         each_app = [
             self.settings(app, launch) if app else None
@@ -80,10 +79,10 @@ class WorkerBuilder:
         ]
         return [WorkerOptions(flags, launch.service.location, each) for each in each_app]
 
-    def _is_a_librarys(self, app: str) -> bool:
+    def _is_a_librarys(self, package: str) -> bool:
         """A project with no app of its own runs on one that a framework makes."""
         machine = self.machine
-        return not machine.apps and not machine.modules.find(re.split(r"[.:]", app)[0])
+        return not machine.apps and not machine.modules.find(package)
 
     def _workers(self, command: Command) -> Iterator[Worker]:
         for options in self.options(command):

@@ -1,5 +1,6 @@
 """Each launch as Celery reads it: its flags and its app, or why it is refused."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -30,6 +31,11 @@ class Command:
     @property
     def role(self) -> str:
         return "worker" if self.launch.words else "beat"
+
+    @property
+    def package(self) -> str:
+        """The first name of its `-A`."""
+        return re.split(r"[.:]", (self.as_meant or self.flags).values.get("app", ""))[0]
 
     @property
     def name(self) -> str:

@@ -11,7 +11,7 @@ from celery_queue_lint.deploy.launch import Launch
 from celery_queue_lint.deploy.launcher_files import LauncherFiles
 from celery_queue_lint.semantics.celery.library import CeleryMachine
 from celery_queue_lint.semantics.workers import python_programs
-from celery_queue_lint.semantics.workers.python_workers import with_arguments
+from celery_queue_lint.semantics.workers.python_words import with_arguments
 
 _MAY_START_WORKER = r"""(?x)
     worker_main | WorkController | \.Worker\b | (?:app|celery)\w*\.start\(

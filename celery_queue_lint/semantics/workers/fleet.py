@@ -15,11 +15,8 @@ from celery_queue_lint.semantics.workers.building import Reread, WorkerBuilder
 from celery_queue_lint.semantics.workers.commands import CommandReader
 from celery_queue_lint.semantics.workers.entries import Entries
 from celery_queue_lint.semantics.workers.products import without_other_products
-from celery_queue_lint.semantics.workers.python_workers import (
-    added_consumers,
-    python_launches,
-    with_arguments,
-)
+from celery_queue_lint.semantics.workers.python_words import with_arguments
+from celery_queue_lint.semantics.workers.python_workers import added_consumers, python_launches
 from celery_queue_lint.semantics.workers.schedulers import schedulers
 
 

@@ -1,6 +1,5 @@
 """Tells another product's workers, which a deployment may run beside the project's."""
 
-import re
 from collections.abc import Sequence
 
 from celery_queue_lint.deploy.launch import Launch
@@ -36,7 +35,7 @@ def _has_unknown_app(launch: Launch, reader: CommandReader) -> bool:
 
 
 def _package(launch: Launch, reader: CommandReader) -> str:
-    return re.split(r"[.:]", next(reader.read(launch)).flags.values.get("app", ""))[0]
+    return next(reader.read(launch)).package
 
 
 def _is_mistyped(launch: Launch, beside: Sequence[Launch], reader: CommandReader) -> bool:

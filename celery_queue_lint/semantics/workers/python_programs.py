@@ -18,7 +18,7 @@ from celery_queue_lint.python.syntax.outline import Statement, steps_of
 from celery_queue_lint.python.values.frame import Frame
 from celery_queue_lint.semantics.celery.library import CeleryMachine
 from celery_queue_lint.semantics.libraries import django_commands
-from celery_queue_lint.semantics.workers import python_workers
+from celery_queue_lint.semantics.workers import python_statements
 
 _UNKNOWN_QUEUES = re.compile(rf"(?:-Q|--queues)[ =]?\S*{HOLE}")
 
@@ -137,7 +137,7 @@ class _Run:
             return
         if earlier := self._lists.pop(statement, None):
             self._read(earlier)
-        if python_workers.binds_a_list(frame.node):
+        if python_statements.binds_a_list(frame.node):
             self._lists[statement] = frame  # What follows may add to it.
         else:
             self._read(frame)
@@ -146,7 +146,7 @@ class _Run:
         watched = self._watched[frame.statement]
         service = watched.service
         found: list[Launch] = []
-        frame.attempt(partial(python_workers.read_again, frame, self.files, found))
+        frame.attempt(partial(python_statements.read_again, frame, self.files, found))
         known = self.launches.setdefault(service.location, [])
         for each in found:
             placed = replace(each.service, development=service.development)
