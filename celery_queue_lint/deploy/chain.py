@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from tree_sitter import Node
 
-from celery_queue_lint.deploy import aliases, signals, unread, unseen, wrappers
+from celery_queue_lint.deploy import aliases, alternatives, signals, unread, unseen, wrappers
 from celery_queue_lint.deploy.formats import celeryd, makefile
 from celery_queue_lint.deploy.launch import UNSET, Launch, celery_arguments
 from celery_queue_lint.deploy.launcher_files import LauncherFiles
@@ -47,7 +47,7 @@ def follow(service: Service, launchers: LauncherFiles, *, is_script: bool = Fals
     if state.budget.passed and not chain.found and chain.has_lost_worker:
         return [Launch((), {}, service, service.location, doubt=state.budget.passed)]
     if any(each.words for each in chain.found):
-        return _with_defaults(_without_restarts(chain.found)) + chain.unknown_lines[:1]
+        return alternatives.in_effect(chain.found, launchers) + chain.unknown_lines[:1]
     if chain.found:
         return chain.found
     if not service.group:
@@ -62,26 +62,6 @@ def follow(service: Service, launchers: LauncherFiles, *, is_script: bool = Fals
         doubt = "the command of its image is not in the project"
         return [Launch((), {}, service, service.location, doubt=doubt)]
     return [] if chain.is_monitor else chain.suspects[-1:]
-
-
-def _without_restarts(launches: list[Launch]) -> list[Launch]:
-    """A script that starts `celery multi` often has a branch that restarts the same nodes."""
-    starts = any({"multi", "start"} <= {*each.words} for each in launches)
-    return [each for each in launches if not (starts and {"multi", "restart"} <= {*each.words})]
-
-
-def _with_defaults(launches: list[Launch]) -> list[Launch]:
-    """`Q=a; [ -n "$X" ] && Q=$X` gives what `${X:-a}` gives, where nothing sets `X`."""
-
-    def overrules(one: Launch, other: Launch) -> bool:
-        pairs = zip(one.words, other.words, strict=False)
-        differing = [pair for pair in pairs if pair[0] != pair[1]]
-        is_alike = (one.origin, len(one.words)) == (other.origin, len(other.words))
-        return bool(is_alike and differing) and all(
-            UNSET in a and UNSET not in b for a, b in differing
-        )
-
-    return [each for each in launches if not any(overrules(each, other) for other in launches)]
 
 
 class _Chain:

@@ -1,6 +1,7 @@
 """Groups launches into deployments, and tells which are for development."""
 
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -113,8 +114,13 @@ def _yielding_to_production(launches: Sequence[Launch]) -> list[Service]:
     groups = {e.group for e in meant if (e.group or e.unread) and not e.development}
     composed = [each for each in groups if "compose" in each and is_for_production(each)]
 
-    def placed(service: Service) -> Service:
-        if _is_named_for_a_stage(service):
+    served = [_queues_named(each) for each in launches if each.words and each.service in meant]
+
+    def placed(launch: Launch) -> Service:
+        service, own = launch.service, _queues_named(launch)
+        # Beside loose scripts, one that serves queues which they leave out stands in for none.
+        is_needed = own and served and all(each and own.isdisjoint(each) for each in served)
+        if _is_named_for_a_stage(service) or (is_needed and not (groups or service.group)):
             return service
         if not service.group or service.partial:
             # What is not read may be production's only worker, and is then reported.
@@ -122,12 +128,18 @@ def _yielding_to_production(launches: Sequence[Launch]) -> list[Service]:
             yields = service.makeshift and others
             return replace(service, development=True, partial=True) if yields else service
         is_replaced = DEFAULT_COMPOSE.search(service.group) and any(
-            each.startswith(posixpath.dirname(service.group)) for each in composed
+            each.startswith(posixpath.join(posixpath.dirname(service.group), ""))
+            for each in composed
         )
         is_spare = service.makeshift and groups and service.group not in groups
         return replace(service, development=True) if is_replaced or is_spare else service
 
-    return [placed(each.service) for each in launches]
+    return [*map(placed, launches)]
+
+
+def _queues_named(launch: Launch) -> set[str]:
+    found = re.search(r"(?:^| )(?:-Q ?|--queues[ =])(\S+)", " ".join(launch.words))
+    return set(found[1].split(",")) if found else set()
 
 
 def _with_neighbours(services: Sequence[Service]) -> list[Service]:

@@ -155,6 +155,10 @@ def is_named_as_ours(reference: str, launchers: LauncherFiles) -> bool:
     return not is_known(name) or not launchers.once(_own_words, "").isdisjoint(words_of(name))
 
 
+def has_dockerfile_for(role: str, launchers: LauncherFiles) -> bool:
+    return any(role in words_of(path) for path in launchers.once(_dockerfiles, ""))
+
+
 def _own_words(_: str, launchers: LauncherFiles) -> set[str]:
     packages = {p.rpartition("/")[0] for p in launchers.files.python if p.endswith("/__init__.py")}
     outermost = [each for each in packages if posixpath.dirname(each) not in packages]

@@ -31,20 +31,17 @@ _COMMAND = re.compile(
       | ["']? (?P<line> [ ] (?:
           [\\`^][ \t]*\n  # it goes on in the next line
         | (?<=[ =]) (?: "[^"\n]*" | '[^'\n]*' ) | \$\([^()\n]*\) | \\(?![n\\])
-        | (?!\d>) [^\n"'&|;<>()\\] )* ) )
+        | (?!\d>|(?<=[ ])\}) [^\n"'&|;<>()\\] )* ) )
     (?P<more> \\\\ | ["'][ ]*\+ )?"""
 )
+_SENTENCE = re.compile(r"(?m)^[ \t]*(?:\d\. )?[A-Z][a-z]+:? .*")
 _WORD = re.compile(r"""(?: "[^"]*" | '[^']*' | [^\s"'] )+""", re.VERBOSE)
 _VARIABLE = re.compile(r"\\?\$(?:\{[^{}]*\}|\([^()]*\)|[\w:]+)|%\(\w+\)s|\{\{.*?\}\}")
 
 
-def _blank(found: re.Match[str]) -> str:
-    return "\n" * found[0].count("\n")
-
-
 def without_messages(text: str) -> str:
     """Nor does it have what a script writes, or looks for. Lines keep their numbers."""
-    return _ONLY_SHOWS.sub("", unread.without_remarks(_OUTPUT.sub(_blank, text)))
+    return _ONLY_SHOWS.sub("", unread.without_remarks(_OUTPUT.sub(unread.blank, text)))
 
 
 def written_by(text: str) -> Iterator[str]:
@@ -52,7 +49,7 @@ def written_by(text: str) -> Iterator[str]:
     for each in _OUTPUT.finditer(text):
         part = "body" if each["head"] else "text"
         if "celery" in each[part] and _KEEPS_IT.search(each["head"] or each["tail"]):
-            written = each["body"] or each["text"][1:-1]
+            written = _SENTENCE.sub("", each["body"] or each["text"][1:-1])
             yield "\n" * text.count("\n", 0, each.start(part)) + written
 
 
@@ -67,4 +64,4 @@ def commands_in(text: str, path: str, fill: Callable[[str], str] = str) -> Itera
         words = words[0].split() if words and " worker" in words[0] else words
         command = shlex.join(["celery", *words, *[HOLE] * bool(each["more"])])
         if unread.worker_in(command):
-            yield Service(command, Location(path, line_at(text, each.start())))
+            yield Service(command, Location(path, line_at(text, each.start())), is_written=True)

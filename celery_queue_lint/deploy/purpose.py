@@ -9,10 +9,10 @@ DEFAULT_COMPOSE = re.compile(r"(?:^|/)(?:docker-)?compose\.ya?ml$")
 _DEVELOPMENT = re.compile(
     r"""(?x) (?:local)?dev(?:el(?:op(?:ment|er)?)?|container|env|server|stack|tools)?
     | local(?:host|ly)? | debug
-    | codespaces | (?:unit|py)?test(?:s|ing)? | cypress | playwright | (?:circle)?ci | travis
+    | codespaces | (?:unit|py)?test(?:s|ing)? | cypress | (?:circle)?ci | travis
     | vagrant | gitpod"""
 )
-_END_TO_END = re.compile(r"(?<![a-z])e2e(?![a-z])")
+_END_TO_END = re.compile(r"(?<![a-z])e2e(?![a-z])|compose[._-]playwright")
 _STAGE_VARIABLE = re.compile(r"(?:APP_|DJANGO_|FLASK_)?(?:ENV|ENVIRONMENT|SETTINGS_MODULE)")
 _PRODUCTION = {"prod", "production", "prd", "live"}
 _NOT_IN_USE = re.compile(
@@ -23,16 +23,19 @@ _NOT_IN_USE = re.compile(
 _EXAMPLE = re.compile(
     r"(?i)(?:^|[/._-])(?:example|sample)(?![._-](?:com|org|net)\b)(?:[._-][^/]*)?$"
 )
-_DISCLAIMER = re.compile(
-    r"""(?ix) \A (?: [ \t]* (?:\#.*|---|version:.*)? \n )*? [ \t]*\#  # in the opening comment
-    (?: (?!.*prod) .* \bfor[ ](?:local[ ])?development [.]? \n
+DISCLAIMER = r"""
+    (?! .* \b(?:see|use|run)[ ]\S+\.\w )  # It may speak of another file.
+    (?: (?!.*prod) .* \bfor[ ](?:local[ ])?development [."]* \n
       | .* \b(?:not|never) (?:[ ](?:be|use|used|this|it|file|suitable|meant|intended))*
         [ ](?:for|in)[ ](?:a[ ])? production
       | .* \bdevelopment[ ](?:purposes[ ]|use[ ])?only
       | .* only[ ]for[ ](?:local[ ])?development )"""
+_OPENS_WITH_DISCLAIMER = re.compile(
+    r"(?ix) \A (?: [ \t]* (?:\#.*|---|version:.*)? \n )*? [ \t]*\#" + DISCLAIMER
 )
 _DEVELOPMENT_SERVER = re.compile(
-    r"(?m)^[^#\n]*(?:--reload\b|\brunserver|\b(?:npm|pnpm|yarn|bun) (?:run )?dev\b)"
+    r"""(?mx) ^[^\#\n]* (?: (?<!-cmd[ ])(?<!ctl[ ]) --reload\b | \brunserver
+    | \b(?:npm|pnpm|yarn|bun)[ ](?:run[ ])?dev\b )"""
 )
 _REAL_SERVER = re.compile(
     r"""(?mx) ^[^\#\n]* \b(?: gunicorn | uvicorn | hypercorn | daphne | uwsgi | granian )\b
@@ -85,7 +88,7 @@ def seems_for_a_laptop(path: str, text: str) -> bool:
     """It says so, or runs only a server for development and is not named for anything else."""
     is_plain = not path.endswith((".yml", ".yaml")) or DEFAULT_COMPOSE.search(path)
     is_reloading = is_plain and _DEVELOPMENT_SERVER.search(text) and not _REAL_SERVER.search(text)
-    return bool(is_reloading or _DISCLAIMER.match(text))
+    return bool(is_reloading or _OPENS_WITH_DISCLAIMER.match(text))
 
 
 def is_tooling(path: str) -> bool:

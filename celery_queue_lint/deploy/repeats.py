@@ -18,9 +18,12 @@ def without_repeats(launches: Sequence[Launch]) -> list[Launch]:
     reached = {(path, each.origin) for each in seen for path in each.through}
     deployed = [each for each in seen if each.service.group]
     whole = {(e.service.location, e.service.name) for e in launches if not e.service.partial}
+    run = {(e.service.location.path, e.words, e.beat) for e in seen if not e.service.is_written}
 
     def is_repeat(launch: Launch) -> bool:
         service = launch.service
+        if service.is_written and (service.location.path, launch.words, launch.beat) in run:
+            return True
         if service.group:
             return service.partial and (service.location, service.name) in whole
         # A script that is too long to follow alone may be followed with its caller's variables.
@@ -80,12 +83,18 @@ def _by_one_caller(launches: Sequence[Launch]) -> list[Launch]:
     callers: dict[object, Service] = {}
     loose = [each for each in launches if each.through and each.words and not each.service.group]
     for each in sorted(loose, key=lambda e: (is_a_developers(e.service), e.service.makeshift)):
-        callers.setdefault((each.origin, each.words), each.service)
+        callers.setdefault(_command(each), each.service)
     return [
         each
         for each in launches
-        if each not in loose or callers[each.origin, each.words].location == each.service.location
+        if each not in loose or callers[_command(each)].location == each.service.location
     ]
+
+
+def _command(launch: Launch) -> tuple[object, ...]:
+    """Celery takes a worker's flags from variables too."""
+    flags = sorted(each for each in launch.env.items() if each[0].startswith("CELERY_WORKER_"))
+    return launch.origin, launch.words, *flags
 
 
 def _gist(launch: Launch) -> tuple[object, ...]:

@@ -27,7 +27,8 @@ class Service:
     start a worker could not be read. With `is_first_process`, it gets the platform's SIGTERM.
     `bases` are the deployments that its own is a variant of; with `replaces_bases`, they do not run
     as they stand. `image` is the last name of an image that it only names. A `makeshift` is for
-    development where production has another worker.
+    development where production has another worker. With `is_written`, its file only holds the
+    command, and is not seen to run it.
     """
 
     command: str | tuple[str, ...]
@@ -52,3 +53,4 @@ class Service:
     image: str = ""
     makeshift: bool = False
     dockerfile: str = ""
+    is_written: bool = False

@@ -1,7 +1,7 @@
 """Hands each file that may launch a worker to the reader of its format."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +12,7 @@ from celery_queue_lint.deploy.purpose import (
     is_sample,
     is_set_for_development,
     logs_everything,
+    names_a_stage,
     seems_for_a_laptop,
 )
 from celery_queue_lint.deploy.service import MalformedError, Service
@@ -53,7 +54,7 @@ class Survey:
         launchers.evaluate = ansible.value_of
         entries: dict[str, Format] = {}
         unknown, silent = [], []
-        for path in sorted(launchers.relevant - launchers.files.inventory.aliases):
+        for path in sorted(launchers.relevant - _second_names(launchers.files.inventory.aliases)):
             is_program = _OTHER_LANGUAGE.match(launchers.files.read(path))
             found = ((each, each.find(path, launchers)) for each in FORMATS if not is_program)
             if first := next((dict.fromkeys(paths, each) for each, paths in found if paths), None):
@@ -161,6 +162,14 @@ class Survey:
                 if mention := _EXPORTER.search(text):
                     found.append(Location(path, line_at(text, mention.start())))
         return found
+
+
+def _second_names(links: Mapping[str, str]) -> set[str]:
+    """Of a link and its file, the one whose name says more of production is read."""
+    return {
+        file if is_sample(file) or (names_a_stage(link) and not names_a_stage(file)) else link
+        for link, file in links.items()
+    }
 
 
 def _as_makeshift(launch: Launch, path: str, *, is_spare: bool) -> Launch:

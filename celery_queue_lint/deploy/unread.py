@@ -8,6 +8,7 @@ _SAYS_NOTHING = re.compile(
     r"""(?mix)
       (?:^|(?<=\s)) (?: \#(?!\{) | //\s ) .* | ^[ \t]* (?: ; | rem\s | :: | // | alias\s ) .*
     | (?s: (?:^|(?<=\s)) /\*\s(?:(?!/\*).)*?\*/ | <!--(?:(?!<!--).)*?--> | \{\#(?:(?!\{\#).)*?\#\} )
+    | (?s: <\#(?:(?!<\#).)*?\#> )
     | ^(?P<indent>[ \t]*) (?:-[ ])? ["']? (?: description | summary | help | msg | runbook )\w*
         ["']? [ \t]*[:=] .* (?: \n(?P=indent)[ \t]+(?![\w-]+:).* )*
     | ^[ \t]* (?P<quotes>"{3}|'{3}) (?s:.*?) (?P=quotes)
@@ -25,9 +26,13 @@ _WORD = re.compile(
 _GENERIC_INIT_SCRIPT = re.compile(r"(?m)^(?:export )?CELERYD_NODES=")
 
 
+def blank(found: re.Match[str]) -> str:
+    return "\n" * found[0].count("\n")
+
+
 def without_remarks(text: str) -> str:
     """Comments and descriptions are taken out. Lines keep their numbers."""
-    return _SAYS_NOTHING.sub(lambda found: "\n" * found[0].count("\n"), text)
+    return _SAYS_NOTHING.sub(blank, text)
 
 
 def worker_in(text: str) -> int | None:

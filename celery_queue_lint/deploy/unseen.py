@@ -13,7 +13,7 @@ from celery_queue_lint.model.values import HOLE, Location
 from celery_queue_lint.text.queue_names import words_of
 
 _MANAGERS = ("supervisord", "honcho", "foreman", "circusd", "runsvdir")
-_MAY_LEAD_ON = re.compile(rb"(?i)celery|\[include\]|\.(?:sh|py)\b|\bworker\b")
+_NAMES_A_LAUNCHER = re.compile(rb"(?i)celery|\[include\]|\.(?:sh|py)\b|\bworker\b")
 _RUNS_OWN_CODE = re.compile(r"python[\d.]*|django-admin|flask|make|just|poe|inv(oke)?|.*\.(py|sh)")
 _FOR_WORKERS = {"worker", "workers", "celery", "celeryd", "celeryworker", "runworker"}
 _FOR_OTHER_WORK = re.compile(
@@ -51,7 +51,11 @@ def suspected(
         # Outside Django, the commands are that file's own functions.
         path = manage.endswith("manage.py") and launchers.in_container(manage, {}, at.path)
         named += [path] if path and f"def {command}(" in launchers.files.text(path) else []
-    if not doubt and named and not any(_MAY_LEAD_ON.search(launchers.files.read(p)) for p in named):
+    if (
+        not doubt
+        and named
+        and not any(_NAMES_A_LAUNCHER.search(launchers.files.read(p)) for p in named)
+    ):
         return []  # The process manager's own file starts no worker.
     if "runworker" in words and not named:
         return []  # Django Channels has a command of this name.

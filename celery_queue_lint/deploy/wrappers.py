@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -86,7 +87,8 @@ def in_container(words: list[str]) -> list[str]:
     if not (found := _GIVEN_APART.search("\0".join(words))):
         return words
     arguments = found["listed"].split(",") if found["listed"] else found["rest"].split("\0")
-    return [found["program"], *arguments]
+    given = (word for flag, word in pairwise(words) if flag in ("-e", "--env") and "=" in word)
+    return [*given, found["program"], *arguments]
 
 
 def may_be_script(word: str, index: int) -> bool:

@@ -124,7 +124,7 @@ class Cache:
     @cached_property
     def _setting_of_listing(self) -> str:
         found = self.files.inventory
-        others = sorted(found.borrowed | found.aliases), found.twins, sorted(found.denied.items())
+        others = sorted(found.borrowed), found.aliases | found.twins, sorted(found.denied.items())
         return self._setting("\0".join((repr(others), *found.paths)))
 
     def _changes(self, name: str) -> list[list[Any]] | None:

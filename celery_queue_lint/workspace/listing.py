@@ -23,14 +23,14 @@ class Inventory:
     """Paths are relative to the root; those above it, up to the git root, start with `../`.
 
     `borrowed` are the submodules and links. `twins` gives the real path of a file behind a link.
-    `aliases` are links to a file in their own folder, other than Python's.
+    `aliases` does so for links within one folder, other than to Python's files.
     """
 
     def __init__(self) -> None:
         self.paths: list[str] = []
         self.borrowed: set[str] = set()
         self.twins: dict[str, str] = {}
-        self.aliases: set[str] = set()
+        self.aliases: dict[str, str] = {}
         self.denied: dict[str, str] = {}
         self.notices: list[str] = []
 
@@ -116,7 +116,7 @@ class _Lister:
                     and name in listed
                     and posixpath.dirname(link) == posixpath.dirname(name)
                 ):
-                    found.aliases.add(link)
+                    found.aliases[link] = name
                 continue
             folders.add(link)
             here = self.source.resolve((self.root / link).parent)

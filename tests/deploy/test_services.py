@@ -103,8 +103,16 @@ def test_a_link_to_nothing_matters_if_it_may_be_imported(project, name, codes):
     assert project.codes("--select", "CQL001") == codes
 
 
-def test_a_link_to_the_launcher_beside_it_is_no_second_deployment(project):
+@pytest.mark.parametrize(
+    ("link", "file", "listed"),
+    [
+        ("Procfile", "Procfile.prod", "Procfile.prod"),
+        ("Procfile.prod", "Procfile.local", "Procfile.prod"),
+        ("Procfile", "Procfile.old", "Procfile"),
+    ],
+)
+def test_a_link_to_the_launcher_beside_it_is_no_second_deployment(project, link, file, listed):
     project.with_tasks("@app.task\ndef ping(): ...")
-    project.write({"Procfile.prod": "worker: celery -A shop worker"})
-    (project.root / "Procfile").symlink_to("Procfile.prod")
-    assert [each["path"] for each in project.json("queues")["workers"]] == ["Procfile.prod"]
+    project.write({file: "worker: celery -A shop worker"})
+    (project.root / link).symlink_to(file)
+    assert [each["path"] for each in project.json("queues")["workers"]] == [listed]

@@ -278,8 +278,12 @@ class _Reader:
         built = [*map(self._text, self.launchers.once(_built_images, ""))]
         if self._build() is not None or not vendor or not (self.builds or any(map(_vendor, built))):
             return False
-        # Any product may have an image named `worker`.
-        telling = re.sub(r"/worker\b", "/", self.reference)
+        # Any product may have an image named `worker`. So has ours, if it is built elsewhere.
+        is_here = re.search(
+            r"(?:build|context|dockerfile): \S*worker", self.launchers.text(self.path)
+        )
+        is_ours = not is_here and images.has_dockerfile_for("worker", self.launchers)
+        telling = self.reference if is_ours else re.sub(r"/worker\b", "/", self.reference)
         return not images.is_named_as_ours(telling, self.launchers) and not any(
             vendor == _vendor(each) or name == images.name_in(each) for each in built
         )

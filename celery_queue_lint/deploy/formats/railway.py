@@ -14,14 +14,22 @@ _NAME = re.compile(r"(?:railway|nixpacks)[^/]*\.toml$|railway/[^/]*\.toml$")
 def find(path: str, launchers: LauncherFiles) -> list[str]:
     """Files that make up keys of their own are of no known format."""
     text = launchers.files.text(path) if _NAME.search(path) else ""
-    return [path] if re.search(r"(?m)^\[(?:deploy|start)\]", text) and "[[" not in text else []
+    return (
+        [path]
+        if re.search(r"(?m)^\[(?:(?:\S+\.)?deploy|start)\]", text) and "[[" not in text
+        else []
+    )
 
 
 def read(path: str, launchers: LauncherFiles) -> Iterator[Service]:
     document = sections.toml(path, launchers)
     env = {name: str(value) for name, value in as_mapping(document.get("variables")).items()}
     name = path.rpartition("/")[2].partition(".")[0]
-    for table, key in (("deploy", "startCommand"), ("start", "cmd")):
-        if command := dig(document, table, key):
-            at = sections.place_of_key(path, launchers, f"[{table}]", key)
-            yield Service(as_text(command), at, name, path, env, hidden_env=True, partial=True)
+    stages = as_mapping(document.get("environments"))
+    is_replaced = dig(stages, "production", "deploy", "startCommand")
+    keys = [("environments", stage, "deploy", "startCommand") for stage in stages]
+    for *table, key in (*keys, *[("deploy", "startCommand")] * (not is_replaced), ("start", "cmd")):
+        if command := dig(document, *table, key):
+            at = sections.place_of_key(path, launchers, f"[{'.'.join(table)}]", key)
+            group = " ".join((path, *table[1:2]))
+            yield Service(as_text(command), at, name, group, env, hidden_env=True, partial=True)

@@ -1,6 +1,7 @@
 """Shell scripts, as they run when nothing is known of their caller."""
 
 import re
+from dataclasses import replace
 
 from celery_queue_lint.deploy import mentions
 from celery_queue_lint.deploy.formats import celeryd
@@ -47,7 +48,11 @@ def read(path: str, launchers: LauncherFiles) -> list[Service]:
         is_known_kind = _SHELL_SCRIPT.match(body) or _IN_A_WRITTEN_UNIT.search(body)
         if not (is_known_kind and any(body in each[0] for each in documents)):
             found += [
-                Service("\n" * (each.location.line - 1) + str(each.command), Location(path, 1))
+                replace(
+                    each,
+                    command="\n" * (each.location.line - 1) + str(each.command),
+                    location=Location(path, 1),
+                )
                 for each in mentions.commands_in(written, path)
             ]
     return found

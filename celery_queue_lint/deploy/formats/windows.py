@@ -25,12 +25,14 @@ def find(path: str, launchers: LauncherFiles) -> list[str]:
 
 def read(path: str, launchers: LauncherFiles) -> Iterator[Service]:
     text = aliases.spelt_out(launchers.text(path), launchers)
+    for letter in re.findall(r"(?i)\bfor [^%\n]*%%(\w) in\b", text):
+        text = re.sub(rf"%%(?:~\w*)?{letter}", HOLE, text)
     values, stem = _values(unread.without_remarks(text)), posixpath.basename(path).partition(".")[0]
 
     def value_of(found: re.Match[str]) -> str:
         name = (found[1] or found[2] or found[3] or "").lower()
         given = values.get(name) or {"%" if found[0] == "%%" else HOLE}
-        return re.sub(r"%\w+%|%~?\d", HOLE, min(given)) if len(given) == 1 else HOLE
+        return re.sub(r"%\w+%|%~?\d|!\w+!", HOLE, min(given)) if len(given) == 1 else HOLE
 
     lines = text.split("\n")
     found = [*mentions.commands_in(text, path, lambda line: _REFERENCE.sub(value_of, line))]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+from contextlib import suppress
 from typing import Any, NoReturn
 
 from celery_queue_lint.python.interpreter.functions import Function
@@ -10,7 +11,7 @@ from celery_queue_lint.python.interpreter.machine import Machine
 from celery_queue_lint.python.stdlib.standard_library import Attributes
 from celery_queue_lint.python.values import operations
 from celery_queue_lint.python.values.arguments import Arguments
-from celery_queue_lint.python.values.branches import Write
+from celery_queue_lint.python.values.branches import Conditions, Write, beyond
 from celery_queue_lint.python.values.containers import Dict, Sequence, value_of_data
 from celery_queue_lint.python.values.frame import Frame
 from celery_queue_lint.python.values.objects import Native, Object, Unknown
@@ -20,7 +21,11 @@ _DECLARES = (
     *("add_parser", "add_subparsers", "set_defaults"),
 )
 _BEAR_ON_VALUES = ("action", "aliases", "const", "default", "dest", "nargs", "required")
-_REFUSALS = (ValueError, TypeError, AttributeError, argparse.ArgumentError)
+_CHANGE_PARSING = (
+    *("argument_default", "auto_envvar_prefix", "cls", "default_map", "fromfile_prefix_chars"),
+    *("namespace", "parents", "prefix_chars"),
+)
+_REFUSALS = (ValueError, TypeError, AttributeError, LookupError, argparse.ArgumentError)
 _NOT_READ = "the program's arguments cannot be read"
 
 
@@ -29,17 +34,38 @@ def install(machine: Machine, path: str, words: tuple[str, ...]) -> None:
     machine.main = path
     machine.constants["sys.argv"] = Sequence("list", map(Write, (path, *words)))
     models = machine.callables
-    for name in ("sys.exit", "builtins.exit", "asyncio.run"):
-        models[name] = lambda arguments, frame: arguments.get(0, default=None)
-    models["argparse.ArgumentParser"] = lambda arguments, frame: parser(words)
+    models["asyncio.run"] = lambda arguments, frame: arguments.get(0, default=None)
+    models["argparse.ArgumentParser"] = lambda given, frame: (
+        parser(born=frame.path) if _is_plain(given) else frame.unknown(_NOT_READ)
+    )
     for name in ("REMAINDER", "SUPPRESS"):
         machine.constants[f"argparse.{name}"] = getattr(argparse, name)
-    models["click.command"] = models["click.group"] = lambda given, frame: _command(given, words)
+    models["click.command"] = models["click.group"] = lambda given, frame: _command(given)
     models["click.option"] = models["click.argument"] = _parameter
 
 
-def parser(words: tuple[str, ...]) -> Parser:
-    return Parser(_Quiet(), words)
+def parser(skips: int = 1, born: Conditions = ()) -> Parser:
+    """It reads `sys.argv` from the word at `skips`."""
+    return Parser(_Quiet(), skips, born, [])
+
+
+def _is_plain(given: Arguments) -> bool:
+    context = given.get(None, "context_settings", Dict())
+    return isinstance(context, Dict) and not any(
+        name in table.entries for table in (given.keywords, context) for name in _CHANGE_PARSING
+    )
+
+
+def _words(listed: object, frame: Frame) -> tuple[str, ...]:
+    values = listed.certain(frame) if isinstance(listed, Sequence) else None
+    words = tuple(each for each in values or () if isinstance(each, str))
+    if values is None or len(words) < len(values):
+        raise ValueError
+    return words
+
+
+def _argv(frame: Frame) -> tuple[str, ...]:
+    return _words(frame.machine.constants["sys.argv"], frame)
 
 
 class _Quiet(argparse.ArgumentParser):
@@ -79,16 +105,19 @@ class Parser(Object):
 
     mutable = True
 
-    def __init__(self, real: Any, words: tuple[str, ...], faults: list[str] | None = None) -> None:
+    def __init__(self, real: Any, skips: int, born: Conditions, faults: list[str]) -> None:
         self.real = real
-        self.words = words
-        self.faults = [] if faults is None else faults
+        self.skips = skips
+        self.born = born
+        self.faults = faults
 
     def attribute(self, name: str, frame: Frame) -> object:
         return Native(lambda arguments, frame: self._method(name, arguments, frame))
 
     def _method(self, name: str, arguments: Arguments, frame: Frame) -> object:
         try:
+            if not _is_plain(arguments):
+                raise ValueError
             if name in _DECLARES:
                 return self._declare(name, arguments, frame)
             if name in ("parse_args", "parse_known_args") and not self.faults:
@@ -98,19 +127,20 @@ class Parser(Object):
         return frame.unknown(_NOT_READ)
 
     def _declare(self, name: str, arguments: Arguments, frame: Frame) -> object:
-        if arguments.rest or arguments.keywords.rest:
+        is_undecided = name == "set_defaults" and beyond(frame.path, self.born)
+        if arguments.rest or arguments.keywords.rest or is_undecided:
             raise ValueError
         if name == "set_defaults":
             keywords = {k: arguments.get(None, k) for k in arguments.keywords.member_names(frame)}
         else:
             keywords = _keywords(arguments, frame)
         made = getattr(self.real, name)(*arguments.values(), **keywords)
-        return Parser(made, self.words, self.faults)
+        return Parser(made, self.skips, self.born, self.faults)
 
     def _parse(self, name: str, arguments: Arguments, frame: Frame) -> object:
         given = arguments.get(0, "args", None)
-        words = given.certain(frame) if isinstance(given, Sequence) else given
-        parsed, rest = self.real.parse_known_args(self.words if given is None else tuple(words))  # type: ignore[arg-type]
+        words = _argv(frame)[self.skips :] if given is None else _words(given, frame)
+        parsed, rest = self.real.parse_known_args(words)
         if name == "parse_args" and rest:
             raise ValueError
         found = Attributes(_values(parsed, frame))
@@ -127,11 +157,11 @@ def _parameter(declared: Arguments, frame: Frame) -> object:
     return Native(decorate)
 
 
-def _command(declared: Arguments, words: tuple[str, ...], group: Command | None = None) -> object:
+def _command(declared: Arguments, group: Command | None = None) -> object:
     def decorate(arguments: Arguments, frame: Frame) -> object:
-        if not isinstance(function := arguments.get(0), Function):
+        if not (isinstance(function := arguments.get(0), Function) and _is_plain(declared)):
             return frame.unknown(_NOT_READ)
-        command = Command(function, words)
+        command = Command(function)
         if group:
             group.commands[declared.get(0, "name", function.name.replace("_", "-"))] = command
         return command
@@ -142,33 +172,31 @@ def _command(declared: Arguments, words: tuple[str, ...], group: Command | None 
 class Command(Object):
     """A command or a group of click's. Its function's attributes hold its parameters."""
 
-    def __init__(self, function: Function, words: tuple[str, ...]) -> None:
+    def __init__(self, function: Function) -> None:
         self.function = function
-        self.words = words
         self.commands: dict[object, Command] = {}
 
     def attribute(self, name: str, frame: Frame) -> object:
         if name in ("command", "group"):
-            return Native(lambda arguments, frame: _command(arguments, self.words, self))
+            return Native(lambda arguments, frame: _command(arguments, self))
         return super().attribute(name, frame)
 
     def call(self, arguments: Arguments, frame: Frame) -> object:
         # These may give it other words, or defaults from the environment.
-        is_plain = not arguments.positional and arguments.keywords.entries.keys() <= {"obj"}
-        return self._run(self.words, frame) if is_plain else frame.unknown(_NOT_READ)
+        if not arguments.positional and arguments.keywords.entries.keys() <= {"obj"}:
+            with suppress(*_REFUSALS):
+                return self._run(_argv(frame)[1:], frame)
+        return frame.unknown(_NOT_READ)
 
     def _run(self, words: tuple[str, ...], frame: Frame) -> object:
         end = next((at for at, word in enumerate(words) if word in self.commands), None)
         if end is not None:
             return self.commands[words[end]]._run(words[end + 1 :], frame)
         real, given = _Quiet(), Arguments(frame.at)
-        try:
-            for declared in reversed(self.function.attributes.entries):
-                if isinstance(declared, Arguments):
-                    self._add(real, declared, frame)
-            given.keywords = _values(real.parse_args(words), frame)
-        except _REFUSALS:
-            return frame.unknown(_NOT_READ)
+        for declared in reversed(self.function.attributes.entries):
+            if isinstance(declared, Arguments):
+                self._add(real, declared, frame)
+        given.keywords = _values(real.parse_args(words), frame)
         return self.function.call(given, frame)
 
     def _add(self, parser: _Quiet, declared: Arguments, frame: Frame) -> None:

@@ -15,12 +15,20 @@ if TYPE_CHECKING:
     from celery_queue_lint.python.interpreter.machine import Model
 
 
+class _Shuffled(Sequence):
+    """A list whose order is not known."""
+
+
+def _is_unordered(given: object) -> bool:
+    return isinstance(given, _Shuffled) or (isinstance(given, Sequence) and given.kind == "set")
+
+
 def _listed(given: object, frame: Frame) -> Sequence:
     return Sequence("generator", born=frame.path).extend(given, frame)
 
 
 def _enumerate(arguments: Arguments, frame: Frame) -> object:
-    items = Sequence("list", born=frame.path).extend(arguments.get(0), frame)
+    items = _listed(arguments.get(0), frame)
     start = arguments.get(1, "start", 0)
     for index, write in enumerate(items.items):
         pair = [operations.binary("Add", start, index, frame), write.value]
@@ -49,10 +57,18 @@ def _filter(arguments: Arguments, frame: Frame) -> object:
 
 def _zip(arguments: Arguments, frame: Frame) -> object:
     columns = [_listed(each, frame).certain(frame) for each in arguments.values()]
-    if None in columns or arguments.rest:
+    if None in columns or arguments.rest or any(map(_is_unordered, arguments.values())):
         return frame.unknown("what `zip()` pairs is not known")
     rows = zip(*(each or () for each in columns), strict=False)
     return Sequence.of("generator", (Sequence.of("tuple", row, frame) for row in rows), frame)
+
+
+def _sorted(arguments: Arguments, frame: Frame) -> object:
+    items = _Shuffled("list", born=frame.path).extend(arguments.get(0), frame)
+    is_plain = all(isinstance(each, str) for each in items.certain(frame) or [None])
+    if is_plain and not arguments.keywords.entries:
+        return Sequence("list", sorted(items.items, key=lambda each: str(each.value)), frame.path)
+    return items
 
 
 def _chain(arguments: Arguments, frame: Frame) -> object:
@@ -84,6 +100,7 @@ MODELS: dict[str, Model] = {
     "builtins.enumerate": _enumerate,
     "builtins.filter": _filter,
     "builtins.map": _map,
+    "builtins.sorted": _sorted,
     "builtins.zip": _zip,
     "itertools.chain": _chain,
 }

@@ -181,7 +181,7 @@ def _members(owner: object, frame: Frame) -> Dict:
 def _as_dict(arguments: Arguments, frame: Frame) -> object:
     """A dataclass's fields."""
     given = arguments.get(0)
-    if not isinstance(given, Instance):
+    if not isinstance(given, Instance) or arguments.has(None, "dict_factory"):
         return frame.unknown("the fields of an object cannot be listed")
     names = _members(given, frame)
     fields = {n for each in given.of.order if isinstance(each, Class) for n in each.annotations()}

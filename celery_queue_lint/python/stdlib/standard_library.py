@@ -200,10 +200,10 @@ def _compile(arguments: Arguments, frame: Frame) -> object:
 
 def _from_json(arguments: Arguments, frame: Frame) -> object:
     def one(text: object, frame: Frame) -> object:
-        if isinstance(text, str):
+        if isinstance(text, str) and not arguments.keywords.entries:
             with suppress(ValueError):
                 return value_of_data(json.loads(text), frame.at)
-        return text.derived() if isinstance(text, Unknown) else frame.unknown("a text is not JSON")
+        return text.derived() if isinstance(text, Unknown) else frame.unknown("it is no plain JSON")
 
     return frame.map(arguments.get(0), one)
 
@@ -242,7 +242,7 @@ _MODELS: dict[str, Model] = {
     "builtins.dict collections.OrderedDict types.MappingProxyType": _dict,
     "builtins.dict.fromkeys": _from_keys,
     "builtins.frozenset builtins.set": _collection("set"),
-    "builtins.list builtins.sorted": _collection("list"),
+    "builtins.list": _collection("list"),
     "builtins.property functools.cached_property django.utils.functional.cached_property": (
         lambda arguments, frame: binding_as("property", arguments)
     ),

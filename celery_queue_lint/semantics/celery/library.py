@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Mapping
 
+from celery_queue_lint.deploy.purpose import is_for_development
 from celery_queue_lint.model.config import Config
 from celery_queue_lint.model.project import CeleryVersion
 from celery_queue_lint.model.values import Location
@@ -275,10 +276,11 @@ class CeleryMachine(Interpreter):
         return self._exports[variable]
 
     def as_launched(self, source: object, frame: Frame) -> object:
-        """A source of config that a variable names, as the project's own files set that."""
-        return (
-            self.exported(source.variable, frame) if isinstance(source, UnsetVariable) else source
-        )
+        """A source of config that a variable names, as production's files set that."""
+        if not isinstance(source, UnsetVariable):
+            return source
+        is_meant = any(not is_for_development(path) for _, path in self.exports(source.variable))
+        return self.exported(source.variable, frame) if is_meant else source
 
     def exported(self, variable: object, frame: Frame) -> object:
         if not isinstance(variable, str):

@@ -5,7 +5,7 @@ arm the program's options take.
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -15,10 +15,12 @@ from celery_queue_lint.model.values import HOLE, Location
 from celery_queue_lint.python.interpreter.exploring import Explorer
 from celery_queue_lint.python.syntax.nodes import Call, dotted, walk
 from celery_queue_lint.python.syntax.outline import Statement, steps_of
+from celery_queue_lint.python.values.arguments import Arguments
 from celery_queue_lint.python.values.frame import Frame
 from celery_queue_lint.semantics.celery.library import CeleryMachine
 from celery_queue_lint.semantics.libraries import django_commands
 from celery_queue_lint.semantics.workers import python_statements
+from celery_queue_lint.semantics.workers.program_machine import ProgramMachine
 
 _UNKNOWN_QUEUES = re.compile(rf"(?:-Q|--queues)[ =]?\S*{HOLE}")
 
@@ -30,13 +32,20 @@ def launches_of(
     path = next(each for each in reversed(launch.through) if each.endswith(".py"))
     if not found or not all(map(is_known, launch.arguments)) or not machine.corpus.is_checked(path):
         return None
-    run = _Run(machine, files, found, launch.env)
+    run = _Run(ProgramMachine(machine, launch.env, set()), files, found)
     run.start(path, launch.arguments)
+    unset = run.machine.variables_read.keys() - run.machine.environment.keys()
+    if hidden := unset if launch.service.hidden_env else unset & launch.env.keys():
+        blind = _Run(ProgramMachine(machine, launch.env, hidden), files, found)
+        blind.start(path, launch.arguments)
+        if blind.launches.keys() != run.launches.keys():
+            return None  # What is not in the project chooses the worker.
     places = {each.service.location for each in found}
     is_whole = all(run.launches.get(at) or run.passes_over(at) for at in places)
-    return (
-        [each for at in sorted(places) for each in run.launches.get(at, ())] if is_whole else None
-    )
+    started = [each for at in sorted(places) for each in run.launches.get(at, ())]
+    if started[1:] and not run.is_undecided:
+        started = [replace(each, through=(path,)) for each in started]  # They all run.
+    return started if is_whole else None
 
 
 def with_defaults(
@@ -55,7 +64,8 @@ def with_defaults(
     )
     known: dict[Location, list[Launch]] = {}
     for path in sorted({at.path for at in unsettled}):
-        run = _Run(machine, files, [each for each in found if each.origin.path == path], {})
+        own = [each for each in found if each.origin.path == path]
+        run = _Run(ProgramMachine(machine, {}, set()), files, own)
         if django_commands.is_command(path) or machine.corpus.holds(path, "__main__"):
             run.start(path, ())
         if not any(run.launches.values()):
@@ -71,18 +81,14 @@ def with_defaults(
 
 
 class _Run:
-    """It has an evaluator of its own, so what the program does changes no app and no task."""
-
     def __init__(
-        self,
-        model: CeleryMachine,
-        files: LauncherFiles,
-        found: Sequence[Launch],
-        env: Mapping[str, str],
+        self, machine: ProgramMachine, files: LauncherFiles, found: Sequence[Launch]
     ) -> None:
-        config = model.config._replace(env={**model.config.env, **env})
-        self.machine = CeleryMachine(model.corpus, config, model.version, model.deployed)
-        self.machine.observer = self._see
+        self.machine = machine
+        machine.observer = self._see
+        machine.callables.update(dict.fromkeys(("sys.exit", "builtins.exit"), self._exit))
+        self.is_undecided = False
+        self._has_ended = False
         self.files = files
         self.launches: dict[Location, list[Launch]] = {}
         self._watched = {self._statement(each.service.location): each for each in found}
@@ -101,7 +107,7 @@ class _Run:
             scope.execute(statement)
         if django_commands.is_command(path):
             frame = Frame(scope, scope.owner, scope.owner.end)
-            frame.attempt(partial(django_commands.run, command_lines.parser(arguments[1:]), frame))
+            frame.attempt(partial(django_commands.run, command_lines.parser(skips=2), frame))
         self._finish()
 
     def start_at_callers(self) -> None:
@@ -114,7 +120,11 @@ class _Run:
             near = [
                 p for p in corpus.naming(function.name) if corpus.may_import(p, launch.origin.path)
             ]
-            for source, statement in corpus.statements(function.name, near):
+            users = [*corpus.statements(function.name, near)]
+            imports = (each for _, statement in users for each in statement.imports)
+            if any(e.name == function.name and e.alias not in ("", e.name) for e in imports):
+                continue  # Its callers know it by another name.
+            for source, statement in users:
                 frame = explorer.frame_at(source.path, statement)
                 for node in walk(frame.node) if statement is not function else ():
                     if (
@@ -127,10 +137,19 @@ class _Run:
     def _finish(self) -> None:
         while self._lists:
             self._read(self._lists.popitem()[1])
-        if self.machine.runaways:
+        starters = {each.enclosing("def") for each in self._watched}
+        if self.machine.runaways or starters & self.machine.handed_on & self.machine.called:
             self.launches.clear()
 
+    def _exit(self, arguments: Arguments, frame: Frame) -> object:
+        """One before any worker is more likely a check that production passes."""
+        result = arguments.get(0, default=None)
+        self._has_ended |= bool(self.launches or self._lists) and not frame.path
+        return result
+
     def _see(self, frame: Frame) -> None:
+        if self._has_ended:
+            return
         statement = frame.statement
         self._ran.add(statement)
         if statement not in self._watched:
@@ -145,6 +164,7 @@ class _Run:
     def _read(self, frame: Frame) -> None:
         watched = self._watched[frame.statement]
         service = watched.service
+        self.is_undecided |= bool(frame.path)
         found: list[Launch] = []
         frame.attempt(partial(python_statements.read_again, frame, self.files, found))
         known = self.launches.setdefault(service.location, [])
@@ -160,9 +180,9 @@ class _Run:
 
     def _is_left_out(self, path: str, statement: Statement, seen: set[Statement]) -> bool:
         """Whether a condition that was decided leaves it out, or all that names its function."""
-        if statement in self._ran:
-            return False
         function = statement.enclosing("def")
+        if statement in self._ran or function in self.machine.handed_on:
+            return False
         if function is None:
             is_plain = statement.enclosing("class") is None
             return is_plain and self.machine.modules.scope_of(path).guard(statement) is None

@@ -9,6 +9,7 @@ from functools import partial
 
 from celery_queue_lint.deploy.launch import Launch
 from celery_queue_lint.deploy.launcher_files import LauncherFiles
+from celery_queue_lint.deploy.purpose import DISCLAIMER
 from celery_queue_lint.model.values import Location
 from celery_queue_lint.python.interpreter.exploring import Explorer
 from celery_queue_lint.python.syntax.outline import steps_of
@@ -27,7 +28,7 @@ _IN_A_FILE = re.compile(
     r"[wW]orker|\.\s*start\b|celery|subprocess|shlex|Popen|call|\.system|run|sudo|local|exec"
 )
 _ADDS_CONSUMER = ("select_add", "add_consumer", "add_task_queue")
-_FOR_DEVELOPMENT = re.compile(r"for (?:local )?development(?:[.\n]| only| purposes)")
+_FOR_DEVELOPMENT = re.compile(f"(?imx) ^ {DISCLAIMER}")
 _NAMES_CELERY = r"""celery["' ](?<=["' /]celery.)"""
 _NAMES_A_WORKER = questions.matches(r"""worker(?:["']| +[-{%"'])(?<![\w.]worker.)""")
 
