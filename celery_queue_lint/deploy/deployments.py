@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from celery_queue_lint.deploy import variants
-from celery_queue_lint.deploy.launch import Launch
+from celery_queue_lint.deploy.launch import Launch, is_known
 from celery_queue_lint.deploy.purpose import (
     DEFAULT_COMPOSE,
     is_for_production,
@@ -139,7 +139,7 @@ def _yielding_to_production(launches: Sequence[Launch]) -> list[Service]:
 
 def _queues_named(launch: Launch) -> set[str]:
     found = re.search(r"(?:^| )(?:-Q ?|--queues[ =])(\S+)", " ".join(launch.words))
-    return set(found[1].split(",")) if found else set()
+    return set(found[1].split(",")) if found and is_known(found[1]) else set()
 
 
 def _with_neighbours(services: Sequence[Service]) -> list[Service]:
