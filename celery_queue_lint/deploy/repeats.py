@@ -34,7 +34,7 @@ def without_repeats(launches: Sequence[Launch]) -> list[Launch]:
             return is_reached or (not service.unread and _shares_origin(launch, deployed))
         return is_reached or _is_deployed_image(launch, deployed)
 
-    return _by_one_caller([each for each in launches if not is_repeat(each)])
+    return _by_one_caller(_without_trials([each for each in launches if not is_repeat(each)]))
 
 
 def _shares_origin(launch: Launch, others: Sequence[Launch]) -> bool:
@@ -76,6 +76,20 @@ def _is_spelt_by(image: Launch, other: Launch) -> bool:
     return command == given or (
         command[-1:] == (HOLE,) and given[: len(command) - 1] == command[:-1]
     )
+
+
+def _without_trials(launches: Sequence[Launch]) -> list[Launch]:
+    """A developer's service that only runs a worker's image is that worker, tried out."""
+    images = {
+        (each.service.location.path, each.words)
+        for each in launches
+        if each.words and not each.service.group and not is_a_developers(each.service)
+    }
+    return [
+        each
+        for each in launches
+        if not is_a_developers(each.service) or (each.service.dockerfile, each.words) not in images
+    ]
 
 
 def _by_one_caller(launches: Sequence[Launch]) -> list[Launch]:
