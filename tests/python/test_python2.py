@@ -7,6 +7,7 @@ TASKS = r"""
     from library.async import later
     print "loading"
     exec "pass" in {}
+    by_name = lambda (name, _), (other, __): cmp(name, other)
     @shared_task(queue="print 010 <>", name=ur"odd\w", time_limit=010, soft_time_limit=5L)
     def export(size, async=False):
         try:

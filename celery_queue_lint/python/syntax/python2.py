@@ -16,6 +16,7 @@ _FORM = re.compile(
           (?![ ]*(?:as|for|i[fns]|and|or|else|import)\b) )
       | except [ ] (?P<caught> [\w.]+ | \([^()]*\) ) , [ ] (?P<except> \w+ ) (?=[ ]*:)
       | (?P<raise> raise [ ]+ [\w.]+ [ ]* , )
+      | (?P<tuples> lambda [ ]* (?: \w+ , [ ]* )* \( [\w ,()]* : )
       | (?P<octal> 0[0-7]{1,30} ) [lL]? (?![\w.])
       | (?P<long> (?: \d+ | 0[xX][\da-fA-F]+ ) [lL] \b ) )
     | (?P<traceback> (?<=\)) , [ ]* None, [ ]* (?:sys\.exc_info\(\)\[2\]|\w*tb|trace\w*) (?=\r?$) )
@@ -45,6 +46,8 @@ def _rewritten(found: re.Match[bytes]) -> bytes:
             return b"except(%s,%s)" % (found["caught"], found["except"])
         case "traceback":  # What `raise` takes third.
             return b" " * len(found[0])
+        case "tuples":
+            return found[0].replace(b"(", b" ").replace(b")", b" ")
         case "raise":
             return found[0][:-1] + b"|"
     return b"!="
