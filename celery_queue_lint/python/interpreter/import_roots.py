@@ -11,7 +11,7 @@ from celery_queue_lint.python.syntax.source import SourceFile
 
 Parts = tuple[str, ...]
 
-_NAMES_A_MODULE = re.compile("_MODULE")
+_NAMES_A_MODULE = re.compile("_MODULE|_APPS")
 _NEVER_THE_PROJECTS = frozenset((*sys.stdlib_module_names, "celery", "django", "kombu", "flask"))
 _ROOT_FILES = ("manage", "setup", "wsgi")
 
@@ -157,9 +157,10 @@ def _is_beside(top: Parts, importer: Parts) -> bool:
 
 
 def _absolute_imports(source: SourceFile) -> Iterator[tuple[str, str]]:
-    """Each module and member. `DJANGO_SETTINGS_MODULE` and the like name modules too."""
+    """Each module and member. `DJANGO_SETTINGS_MODULE` and `INSTALLED_APPS` name modules too."""
     for statement in source.module.in_scope():
         yield from ((each.module, each.name) for each in statement.imports if not each.level)
     for statement in source.near(_NAMES_A_MODULE):
-        if any(".environ" in f".{use}" for use in statement.uses):
+        lists_apps = any(name.endswith("_APPS") for name in statement.binds)
+        if lists_apps or any(".environ" in f".{use}" for use in statement.uses):
             yield from ((text, "") for text in source.texts_in(statement) if isinstance(text, str))
