@@ -249,8 +249,8 @@ def run_named(
         said = words_of(" ".join((service.name, name, *given)))
         is_ours = is_named_as_ours(reference, launchers) or any(map(_FOR_OUR_CODE.match, said))
         image = presumed(launchers, reference)
-        if command and image.entrypoint[: len(image.shell)] == image.shell:
-            # Such an entrypoint would ignore the command, so the image is another.
+        if command and image.entrypoint[:-1] == image.shell:
+            # An entrypoint that is a line of shell would ignore the command: the image is another.
             image = replace(image, entrypoint=())
         yield run(service, image if is_ours or entrypoint else Image(), entrypoint, command)
         return

@@ -13,6 +13,7 @@ _DEVELOPMENT = re.compile(
     | vagrant | gitpod"""
 )
 _END_TO_END = re.compile(r"(?<![a-z])e2e(?![a-z])|compose[._-]playwright")
+_BESIDE_CI = re.compile(r"(?:^|/)\.git(?:hub|lab)/")
 _STAGE_VARIABLE = re.compile(r"(?:APP_|DJANGO_|FLASK_)?(?:ENV|ENVIRONMENT|SETTINGS_MODULE)")
 _PRODUCTION = {"prod", "production", "prd", "live"}
 _NOT_IN_USE = re.compile(
@@ -43,7 +44,8 @@ _REAL_SERVER = re.compile(
 )
 _TOOLING = re.compile(
     r"""(?ix) (?:^|/) (?:
-        \.(?:github|gitlab|gitea|forgejo|circleci|buildkite|woodpecker|semaphore|vscode|idea) /
+        \.(?:github|gitlab) / (?! (?!workflows/) .* compose[^/]*\.ya?ml $ )
+        | \.(?:gitea|forgejo|circleci|buildkite|woodpecker|semaphore|vscode|idea) /
         | \.devcontainer/ .* \.json$
         | \.(?:gitlab-ci|travis|drone|woodpecker|cirrus|gitpod|pre-commit|replit)
         | (?:azure|bitbucket)-pipelines | appveyor | buildspec | cloudbuild | jenkinsfile
@@ -56,6 +58,8 @@ _TASK_RUNNER = re.compile(
 
 
 def is_for_development(path: str) -> bool:
+    if _BESIDE_CI.search(path) and not names_a_stage(path):
+        return True
     return any(map(_DEVELOPMENT.fullmatch, words_of(path))) or bool(_END_TO_END.search(path))
 
 

@@ -127,15 +127,25 @@ def _names(value: object) -> list[Any]:
     return list(value) if isinstance(value, dict | list) else []
 
 
+def _only_tunes(services: Services, base: Services) -> bool:
+    """Some of the base's services, with no commands or without the variables that they need."""
+
+    def gives(among: Services, *keys: str) -> bool:
+        return any(dig(among[name], key) for name in services for key in keys)
+
+    variables = ("environment", "env_file")
+    return services.keys() < base.keys() and (
+        not gives(services, "command", "entrypoint")
+        or (gives(base, *variables) and not gives(services, *variables))
+    )
+
+
 def _base(path: str, services: Services, launchers: LauncherFiles) -> str | None:
     """The file that an overlay is for: the default one, else the one that completes it best."""
     everything = launchers.once(files.every_project, "")
     lacking, default = _lacking(services), files.default_beside(path, launchers)
     if default and default != path and default in everything:
-        only_tunes = services.keys() < everything[default].services.keys() and not any(
-            dig(each, key) for each in services.values() for key in ("command", "entrypoint")
-        )
-        return default if lacking or only_tunes else None
+        return default if lacking or _only_tunes(services, everything[default].services) else None
     if not lacking or default:
         return None
     ranked = [
