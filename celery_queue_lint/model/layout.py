@@ -217,5 +217,13 @@ class Layout:
                 grouped[name].append(worker)
         return dict(grouped)
 
+    def run_apart(self, one: Task, other: Task) -> bool:
+        """Whether they have no queue and no worker in common."""
+        ours, theirs = self.queues_of(one), self.queues_of(other)
+        runners = [worker for queue in ours for worker in self.consumers(queue)]
+        reached = {*ours, *(queue for worker in runners for queue in worker.possible_queues)}
+        is_known = not any(each.queue.unresolved for each in (one, other))
+        return is_known and bool(runners and theirs) and reached.isdisjoint(theirs)
+
     def consumers(self, queue: str) -> list[Worker]:
         return self._consumers.get(queue, [])

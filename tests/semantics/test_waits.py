@@ -8,3 +8,18 @@ def test_a_result_that_is_looked_up_may_be_there_already(project, result, severi
     tasks = f"@app.task\ndef part(): ...\n@app.task\ndef whole(key):\n    {result}.get()\n"
     report = project.with_tasks(tasks).json("check", "--select", "CQL801")
     assert [each["severity"] for each in report["findings"]] == [severity]
+
+
+@pytest.mark.parametrize(
+    ("workers", "severity"),
+    [(["front", "back"], "warning"), (["front,back"], "error"), (["back"], "error")],
+)
+def test_a_wait_cannot_deadlock_where_the_tasks_share_no_worker(project, workers, severity):
+    project.with_tasks(
+        "@app.task(queue='back')\ndef part(): ...\n"
+        "@app.task(queue='front')\ndef whole():\n    part.delay().get()\n"
+    )
+    lines = [f"worker{n}: celery -A shop worker -Q {each}\n" for n, each in enumerate(workers)]
+    project.write({"Procfile": "".join(lines)})
+    report = project.json("check", "--select", "CQL801")
+    assert [each["severity"] for each in report["findings"]] == [severity]

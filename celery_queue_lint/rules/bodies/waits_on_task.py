@@ -4,8 +4,9 @@ While it waits, it holds a slot that the other task may need. Once every slot ho
 parent, no child can start, and the queue stands still until someone restarts the workers. Celery
 raises `RuntimeError` on such a `.get()` unless it is told not to, and telling it cures nothing.
 
-It is a warning where the wait stands under a condition in a function that the task calls, and
-where the result is looked up by its id, since that task may have ended.
+It is a warning where the wait stands under a condition in a function that the task calls; where
+the result is looked up by its id, since that task may have ended; and where the two tasks share no
+queue and no worker, so that the wait only wastes a slot.
 
 ## Example
 
@@ -53,7 +54,7 @@ def check(topology: Topology) -> Iterator[Finding]:
 
 def _say(effect: Effect) -> tuple[str, str]:
     return (
-        f"With `{effect.detail}()`, {TASKS} can wait for a task, in a slot that it needs",
+        f"With `{effect.detail}()`, {TASKS} can wait for a task, and hold a slot meanwhile",
         "Hand the result on with a chain, a chord or `self.replace()`, or call the function itself",
     )
 

@@ -35,14 +35,16 @@ def read_effects(
     calling = machine.corpus.matching(*network.MAY_CALL) if may_hang else []
     machine.corpus.expect(calling)
     with machine.skimming():
-        found = [*_of_sends(graph, registry, sends)]
+        found = [*_of_sends(graph, registry, sends, topology)]
         for task in topology.tasks:
             found += _of_task(graph, registry, task, topology)
         found += hanging_calls(graph, calling) if calling else ()
     return tuple(dict.fromkeys(found))
 
 
-def _of_sends(graph: CallGraph, registry: Registry, sends: Iterable[Send]) -> Iterator[Effect]:
+def _of_sends(
+    graph: CallGraph, registry: Registry, sends: Iterable[Send], topology: Topology
+) -> Iterator[Effect]:
     sites: dict[Site, list[Send]] = defaultdict(list)
     for send in sends:
         if graph.machine.corpus.is_checked(send.at.path):
@@ -51,7 +53,15 @@ def _of_sends(graph: CallGraph, registry: Registry, sends: Iterable[Send]) -> It
     of_celery = [
         s for s, made in sites.items() if any(not isinstance(e.target, Unknown) for e in made)
     ]
-    yield from waits(graph, of_celery)
+
+    def has_slots_apart(waiter: str, wait: Site) -> bool:
+        """Whether all that the waiting function sends is run by other workers than its own."""
+        targets = (e.target for s in sites if s.function is wait.function for e in sites[s])
+        sent = [topology.task_named.get(registry.bindings.get(t, ("", []))[0]) for t in targets]
+        task = topology.task_named[waiter]
+        return bool(sent) and all(each and topology.run_apart(task, each) for each in sent)
+
+    yield from waits(graph, of_celery, has_slots_apart)
     yield from retries(graph, [s for s, made in sites.items() if _is_retry(s, made[0])])
     transactions = Transactions(graph)
     for site, made in sites.items():

@@ -1,6 +1,6 @@
 """Finds where a task blocks on the result of another."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 
 from celery_queue_lint.model.effects import Deed, Effect
 from celery_queue_lint.python.syntax import nodes as n
@@ -16,7 +16,9 @@ _BLOCKS = frozenset(("get", "wait", "join", "join_native"))
 _POLLS = frozenset(("ready", "successful", "waiting", "completed_count", "state", "status"))
 
 
-def waits(graph: CallGraph, sends: Collection[Site]) -> Iterator[Effect]:
+def waits(
+    graph: CallGraph, sends: Collection[Site], is_apart: Callable[[str, Site], bool]
+) -> Iterator[Effect]:
     """`sends` surely send a Celery task: a process pool has `apply_async().get()` too."""
     results = _Results(graph, sends)
     by_id = (Site(*each) for each in graph.machine.corpus.statements("AsyncResult"))
@@ -35,7 +37,9 @@ def waits(graph: CallGraph, sends: Collection[Site]) -> Iterator[Effect]:
                         and results.is_one(site, node.owner)
                         and (wanted is _POLLS or not _is_polled(body, dotted(node.owner)))
                     ):
-                        yield from _in_tasks(graph, site, node.name, is_sure)
+                        for each in _in_tasks(graph, site, node.name, is_sure):
+                            is_doubtful = each.is_doubtful or is_apart(each.task_name, site)
+                            yield each._replace(is_doubtful=is_doubtful)
 
 
 def _reads(statement: Statement, names: frozenset[str], body: list[Statement]) -> bool:
