@@ -177,3 +177,12 @@ def test_a_task_behind_a_switch_is_a_blind_spot_until_the_switch_is_set(project)
     assert (finding["line"], "`env`" in finding["message"]) == (4, True)
     assert blind_spots(project.configure("env.MAIL = 'on'")) == []
     assert "shop.tasks.send" in project.tasks()
+
+
+@pytest.mark.parametrize(("other", "severity"), [("b", "warning"), ("a,b", "error")])
+def test_a_deployment_that_shares_no_queue_may_be_the_other_half(project, other, severity):
+    project.with_tasks("@app.task(queue='b')\ndef b(): ...\nb.delay()")
+    compose = f"services:\n  jobs: {{image: shop, command: 'celery -A shop worker -Q {other}'}}"
+    project.write({"Procfile": "worker: celery -A shop worker -Q a", "far/compose.yaml": compose})
+    findings = project.json("check", "--select", "CQL103")["findings"]
+    assert [(each["path"], each["severity"]) for each in findings] == [("Procfile", severity)]

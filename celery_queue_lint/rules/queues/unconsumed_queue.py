@@ -7,7 +7,8 @@ Each deployment is judged alone. The rule is silent on the tasks of a worker who
 unresolved. If a queue's workers live in another repository, set `queues.NAME.external`; if
 several files make one deployment, list them under `deployments`. It is only a warning where the
 queue is Celery's default, and the project sends other tasks but none of these. Then it is silent if
-a call sends an unknown task to an unknown queue, which CQL004 reports.
+a call sends an unknown task to an unknown queue, which CQL004 reports. It is a warning too where
+another deployment consumes the queue and shares none with this one, as two halves of one would.
 
 ## Example
 
@@ -62,9 +63,21 @@ def check(topology: Topology) -> Iterator[Finding]:
                 if sends_anywhere:
                     continue
                 cause = cause._replace(severity=Severity.WARNING)
+            elif _has_another_half(workers, name, topology):
+                cause = cause._replace(severity=Severity.WARNING)
             for each in placements:
                 sent = Related("sent there at", each.queue.location or each.location)
                 yield from shared_by(cause._replace(related=(sent,)), [each.task])
+
+
+def _has_another_half(workers: list[Worker], queue: str, topology: Topology) -> bool:
+    """Two deployments that share no queue are more likely parts of one than alternatives."""
+    ours = {name for worker in workers for name in worker.possible_queues}
+    others = (
+        {name for worker in each for name in worker.possible_queues}
+        for each in topology.seen_deployments.values()
+    )
+    return any(queue in theirs and theirs.isdisjoint(ours) for theirs in others)
 
 
 def _is_never_seen_sent(placement: Placement, topology: Topology) -> bool:
