@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from celery_queue_lint.python.interpreter.machine import Model
 
 _TYPES = {"str": str, "int": int, "float": float, "bool": bool, "bytes": bytes}
-_OTHER_TYPES = ("dict", "list", "property", "set", "tuple")
+_OTHER_TYPES = ("dict", "list", "property", "set", "tuple", "type")
 
 
 class Namespace(Object):

@@ -163,8 +163,8 @@ class Dict(Object):
                     self.set_item(key, MISSING, frame)
             case "copy":
                 return self.copy(frame)
-            case "keys" | "values" | "items":
-                return self.view(name, frame)
+            case "keys" | "values" | "items" | "iterkeys" | "itervalues" | "iteritems":
+                return self.view(name.removeprefix("iter"), frame)
             case _:
                 cause = frame.unknown(f"`{name}()` changes a dict in a way that is not modelled")
                 self.blur(cause, arguments.at)

@@ -111,7 +111,13 @@ class CeleryMachine(Interpreter):
         shared = TaskMaker(self, None)
         for name in ("shared_task", "app.shared_task", "task", "periodic_task"):
             self.constants[f"celery.{name}"] = self.constants[f"celery.decorators.{name}"] = shared
-        for name in ("Task", "app.task.Task"):
+        for name in (
+            "Task",
+            "app.task.Task",
+            "PeriodicTask",
+            "task.base.Task",
+            "task.base.PeriodicTask",
+        ):
             self.constants[f"celery.{name}"] = self.task_class
         self.constants["django.conf.settings"] = self.django
         models: dict[str, Callable[[Arguments, Frame], object]] = {

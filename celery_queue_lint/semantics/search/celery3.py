@@ -1,14 +1,18 @@
-"""What only Celery 3 does: django-celery's default app, and classes that register themselves."""
+"""What an old Celery does: django-celery's default app, and classes that register themselves."""
 
 from functools import partial
 
 from celery_queue_lint.python.interpreter.exploring import Explorer
 from celery_queue_lint.python.syntax.outline import steps_of
+from celery_queue_lint.python.syntax.source import SourceFile
 from celery_queue_lint.python.values.arguments import Arguments
 from celery_queue_lint.python.values.branches import Write
 from celery_queue_lint.semantics.celery.apps import App
 from celery_queue_lint.semantics.celery.definitions import register
 from celery_queue_lint.semantics.celery.library import CeleryMachine
+
+_BASES = ("Task", "PeriodicTask")
+_OLD_MODULE = r"celery\.task(?:\.base)? +import\b"
 
 
 def apps(machine: CeleryMachine) -> list[App]:
@@ -23,11 +27,18 @@ def apps(machine: CeleryMachine) -> list[App]:
 
 
 def register_classes(machine: CeleryMachine) -> None:
-    """Each subclass of `Task` is a task, unless its own body says `abstract`."""
-    explorer, bases = Explorer(machine), ["Task"]
+    """Each subclass of `Task` is a task, unless its own body says `abstract`.
+
+    In Celery 4 that holds only for the classes of `celery.task`, a module that Celery 5 lacks.
+    """
+    explorer, bases = Explorer(machine), [*_BASES]
+    old = None if machine.version < (4,) else machine.corpus.matching(_OLD_MODULE)
     made = {each.callable for each in machine.definitions}
     for base in bases:
-        for source, statement in machine.corpus.statements(base, in_functions=False):
+        among = old if base in _BASES else None
+        for source, statement in machine.corpus.statements(base, among, in_functions=False):
+            if among and not _imports_from_old_module(source, base):
+                continue
             if statement.kind != "class" or all(steps_of(u)[-1] != base for u in statement.uses):
                 continue
             frame = explorer.frame_at(source.path, statement)
@@ -38,3 +49,8 @@ def register_classes(machine: CeleryMachine) -> None:
                 if not any("abstract" in each.binds for each in statement.body):
                     app = machine.current(frame)
                     frame.attempt(partial(register, machine, app, found, frame))
+
+
+def _imports_from_old_module(source: SourceFile, name: str) -> bool:
+    imports = (each for statement in source.module.in_scope() for each in statement.imports)
+    return any(each.binds == name and each.module.startswith("celery.task") for each in imports)

@@ -60,7 +60,7 @@ def discover(machine: CeleryMachine, paths: Collection[str] | None = None) -> Ce
             "give a dotted name such as `shop.settings.production`, or set `source-roots`"
         )
     Discovery(machine, paths).run(config.task_decorators)
-    if machine.version < (4,) and paths is None:
+    if paths is None:
         celery3.register_classes(machine)
     if machine.definitions and not any(app.certain for app in machine.apps):
         machine.apps += celery3.apps(machine)
