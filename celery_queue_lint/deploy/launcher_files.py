@@ -79,7 +79,9 @@ class LauncherFiles:
         has_tags = _MAY_BE_TEMPLATE.search(path) and _HAS_TAGS.search(self.files.read(path))
         if has_tags or TEMPLATE_ENDING.search(path):
             return _JINJA.sub(partial(self._without_jinja, path), self.files.text(path))
-        return self.files.text(path)
+        text = self.files.text(path)
+        # envsubst has no escape, so its templates spell a dollar sign by a variable that holds one.
+        return text.replace("${DOLLAR}", "$") if ".template" in path else text
 
     def _without_jinja(self, path: str, found: re.Match[str]) -> str:
         """What a block adds to a continued line is unknown. Lines keep their numbers."""

@@ -111,6 +111,7 @@ def relevant(launchers: LauncherFiles) -> set[str]:
     found = fresh = {path for path in paths if _names_process(path, launchers)}
     while fresh:
         names = {posixpath.basename(p) for p in fresh if launchers.is_script(p)}
+        names |= {name.replace(".template", "").removesuffix(".j2") for name in names}
         data = {posixpath.basename(p) for p in fresh if p.endswith((*DATA_ENDINGS, ".env"))}
         for path in fresh:
             if not launchers.is_script(path) and _BUILDS_IMAGE.search(read(path)):

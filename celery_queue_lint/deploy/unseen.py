@@ -67,7 +67,8 @@ def _doubt_about(words: Sequence[str], service_name: str) -> str | None:
 
     Empty for a process manager, which may start anything.
     """
-    plain = [word for word in words if not word.startswith("-") and "=" not in word]
+    # A list of queues may hold any word.
+    plain = [word for word in words if not word.startswith("-") and {*"=,"}.isdisjoint(word)]
     names = [posixpath.basename(word) for word in plain]
     if any(name in _MANAGERS for name in names):
         return ""

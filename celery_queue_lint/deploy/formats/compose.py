@@ -15,6 +15,7 @@ from celery_queue_lint.deploy.launcher_files import LauncherFiles
 from celery_queue_lint.deploy.purpose import (
     is_for_development,
     is_for_production,
+    names_a_stage,
 )
 from celery_queue_lint.deploy.service import Service
 from celery_queue_lint.deploy.yaml_data import (
@@ -304,7 +305,8 @@ class _Reader:
         is_named = is_for_development(str(self.name).replace("local", "")) or (
             bool(profiles) and all(map(is_for_development, profiles))
         )
-        return (is_named or self._mounts_source()) and not is_for_production(self.path)
+        is_mounted = self._mounts_source() and not names_a_stage(self.path)
+        return (is_named or is_mounted) and not is_for_production(self.path)
 
     def _mounts_source(self) -> bool:
         for volume in as_list(self.given.get("volumes")):

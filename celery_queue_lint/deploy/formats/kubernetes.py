@@ -78,7 +78,9 @@ def with_parameters(document: Manifest) -> Manifest:
 
 
 def containers_of(manifest: Manifest) -> list[Manifest]:
-    spec = dig(manifest, "spec", "jobTemplate", "spec") or manifest.get("spec")
+    spec = manifest.get("spec")
+    # A CronJob, and KEDA's ScaledJob, hold a job's.
+    spec = dig(spec, "jobTemplate", "spec") or dig(spec, "jobTargetRef") or spec
     return mappings(dig(dig(spec, "template", "spec") or spec, "containers"))
 
 

@@ -9,7 +9,10 @@ from celery_queue_lint.python.values.arguments import Arguments
 from celery_queue_lint.python.values.containers import Sequence
 from celery_queue_lint.python.values.frame import Frame
 from celery_queue_lint.python.values.objects import Unknown
+from celery_queue_lint.python.values.operations import call
 from celery_queue_lint.semantics.celery.library import CeleryMachine
+
+_RELOADERS = ("django.utils.autoreload.run_with_reloader", "django.utils.autoreload.main")
 
 
 class ProgramMachine(CeleryMachine):
@@ -36,6 +39,8 @@ class ProgramMachine(CeleryMachine):
         if (given := value.arguments) and not self.decorating:
             if isinstance(target := given.get(None, "target", None), Function):
                 target.call(_for_target(given, frame), frame)
+            elif value.made_by and value.made_by.name in _RELOADERS and given.has(0):
+                frame.map(given.get(0), lambda each, at: call(each, Arguments(given.at), at))
             else:
                 functions = (each for each in given.values() if isinstance(each, Function))
                 self.handed_on.update(each.frame.statement for each in functions)

@@ -36,6 +36,7 @@ _RUNS_A_LINE = re.compile(
     | (?:\w+\.)* _? (?: run | sudo | local | sh
                       | (?:run|exec|execute|start) _ (?:command|cmd|process) )"""
 )
+_SHOWS = re.compile(r"(?:^print|\.(?:join|echo|info|debug)|stdout\.write)\(\)$")
 _IS_A_COMMAND = re.compile(r"(?i)(?:^|_)(?:cmd|command)$")
 _WORKER_CLASS = re.compile(r"celery\.(?:apps\.worker\.Worker|worker(?:\.worker)?\.WorkController)")
 _THE_WORD = re.compile(r"""(?:^|[\s"'])worker(?:$|[\s"'\\])""")
@@ -63,6 +64,15 @@ def binds_a_list(node: n.Node) -> bool:
     return False
 
 
+def _is_only_shown(name: str, frame: Frame) -> bool:
+    """A dry run puts a command together to print it."""
+    owner = frame.scope.owner
+    users = [each for each in frame.source.near(name, owner) if name in each.uses]
+    calls = [use for each in users for use in each.uses if use.endswith("()")]
+    is_kept_local = owner.kind == "def" and all(each.kind == "expr" for each in users)
+    return is_kept_local and bool(calls) and all(map(_SHOWS.search, calls))
+
+
 def read_again(frame: Frame, launchers: LauncherFiles, launches: list[Launch]) -> None:
     """The launches of a statement that is known to have some, now that more is known."""
     read(frame, launchers, launches, {})
@@ -76,6 +86,8 @@ def read(
     found: list[tuple[str, ...]] = []
     has_word = names_a_worker(frame.source, frame.statement)
     if has_word and binds_a_list(frame.node):
+        if _is_only_shown(frame.statement.binds[0], frame):
+            return
         # The list may be added to further down.
         later = Frame(frame.scope, frame.statement, frame.scope.owner.end, frame.path)
         found += command_lines(frame.scope.read(frame.statement.binds[0], later), later)
