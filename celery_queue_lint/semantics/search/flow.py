@@ -20,9 +20,18 @@ def passed_on(source: SourceFile, statement: Statement, role: Role) -> Role:
             onward |= Role.TAKES
     if Role.GIVES in role and (len(functions) > 1 or _escapes(statement, body)):
         onward |= Role.GIVES
-    if Role.CONFIGURES in role and (onward or statement.kind == "expr"):
+    is_lasting = statement.kind == "expr" and not _sets_up_a_client(statement, body)
+    if Role.CONFIGURES in role and (onward or is_lasting):
         onward |= Role.CONFIGURES
     return onward
+
+
+def _sets_up_a_client(statement: Statement, body: list[Statement]) -> bool:
+    """A function may make an app only to talk to the workers, and half the project may call it."""
+    made = {name for each in body if "Celery()" in each.uses for name in each.binds}
+    talks = tuple(f"{n}.{way}" for n in made & statement.roots for way in ("control.", "send_task"))
+    is_shared = any(each.kind == "global" for each in body)
+    return not is_shared and any(use.startswith(talks) for each in body for use in each.uses)
 
 
 def _reads(statement: Statement) -> set[str]:
