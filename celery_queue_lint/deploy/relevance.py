@@ -43,6 +43,7 @@ _PROCESS = re.compile(rb"worker\b|beat\b(?<!heartbeat)|multi\b|celeryd|CELERYD_N
 _OPEN_COMMAND = re.compile(rb"""celery(?:["', ]+(?:-A|--app|"?\$)|["']\])""")
 _MANIFEST_MARKS = (
     *(b"services:", b'services":', b"include:", b"containers:", b'containers":'),
+    b"container_definitions",
     *(b"ontainerDefinitions", b"applications:", b"podSpec:", b"workers:", b"  docker:"),
     *(b"[Service]", b"[program:", b"[watcher:", b"[processes]", b"[uwsgi]", b"startCommand"),
 )
@@ -128,7 +129,8 @@ def relevant(launchers: LauncherFiles) -> set[str]:
 
 def _is_manifest(path: str, content: bytes) -> bool:
     is_list = path.endswith(".json") and content.lstrip().startswith(b"[")
-    return is_list or "procfile" in path.lower() or any(mark in content for mark in _MANIFEST_MARKS)
+    is_named = re.search(r"(?i)procfile|compose[^/]*\.ya?ml$", path)
+    return bool(is_list or is_named) or any(mark in content for mark in _MANIFEST_MARKS)
 
 
 def _names_process(path: str, launchers: LauncherFiles) -> bool:

@@ -125,11 +125,12 @@ class Survey:
         if celeryd.find(path, launchers):
             return self._read(path, celeryd.read)
         line = unread.worker_in(aliases.spelt_out(launchers.files.text(path), launchers))
-        may_run_script = path.endswith((".yml", ".yaml")) and b".sh" in launchers.files.read(path)
+        may_run_script = foreign.runs_own_program(path, launchers.files.text(path))
         found = self._read(path, foreign.read) if line or may_run_script else []
         whole = [each for each in found if each.words]
         if not (line := line or next((each.service.location.line for each in whole), None)):
-            return []
+            # Whether a Python program starts a worker is told later.
+            return [each for each in found if any(p.endswith(".py") for p in each.through)]
         reason = (
             "its format is not read, beyond the commands that stand whole in it"
             if whole

@@ -53,7 +53,7 @@ _is_of_first_version = holding(
 
 def is_compose(path: str, launchers: LauncherFiles) -> list[str]:
     """The first version of the format has its services at the top, so its path must tell."""
-    is_named = re.search(r"compose(?:[^/]*|/[^/]+)\.ya?ml$", path)
+    is_named = re.search(r"compose(?:[^/]*|/[^/]+)\.(?:ya?ml|example|sample)$", path)
     return _has_services(path, launchers) or (
         _is_of_first_version(path, launchers) if is_named else []
     )

@@ -30,6 +30,13 @@ _IN_A_HELD_FILE = re.compile(
 _PLAIN_START = re.compile(rf"[\w/.${HOLE}-][\w/.${{}}={HOLE}-]*\s")
 
 
+def runs_own_program(path: str, text: str) -> bool:
+    """A script is followed from YAML and Terraform, and from Terraform a Python worker too."""
+    if path.endswith(".tf"):
+        return bool(re.search(r"\.sh\b|\bpython.*worker", text))
+    return path.endswith((".yml", ".yaml")) and bool(re.search(r"\.sh\b", text))
+
+
 def read(path: str, launchers: LauncherFiles) -> Iterator[Service]:
     if b"celery-queue-lint.workers" in launchers.files.read(path):
         return  # The settings' own workers are read as such.
@@ -37,7 +44,7 @@ def read(path: str, launchers: LauncherFiles) -> Iterator[Service]:
     is_yaml = path.endswith((".yml", ".yaml"))
     for command, at in (_in_yaml if is_yaml else _in_text)(path, launchers):
         line = command if isinstance(command, str) else " ".join(command)
-        if unread.worker_in(line) or (is_yaml and re.search(r"\.sh\b", line)):
+        if unread.worker_in(line) or runs_own_program(path, line):
             yield Service(command, at, "" if is_yaml else name, path, hidden_env=True, partial=True)
 
 
