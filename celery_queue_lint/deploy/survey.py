@@ -124,9 +124,10 @@ class Survey:
             return []
         if celeryd.find(path, launchers):
             return self._read(path, celeryd.read)
-        line = unread.worker_in(aliases.spelt_out(launchers.files.text(path), launchers))
-        may_run_script = foreign.runs_own_program(path, launchers.files.text(path))
-        found = self._read(path, foreign.read) if line or may_run_script else []
+        text = launchers.files.text(path)
+        line = unread.worker_in(aliases.spelt_out(text, launchers))
+        may_start_one = line or foreign.runs_own_program(path, text)
+        found = self._read(path, foreign.read) if may_start_one else []
         whole = [each for each in found if each.words]
         if not (line := line or next((each.service.location.line for each in whole), None)):
             # Whether a Python program starts a worker is told later.

@@ -9,7 +9,7 @@ from celery_queue_lint.model.config import Config, QueueSettings
 from celery_queue_lint.model.project import Dispatch, Project, Via
 from celery_queue_lint.model.tasks import Task
 from celery_queue_lint.model.values import Known, Location, Source
-from celery_queue_lint.model.workers import Unseen, Worker
+from celery_queue_lint.model.workers import Unseen, Worker, consumed_by
 from celery_queue_lint.text.queue_names import promise_of
 
 HOUR = 3600
@@ -133,7 +133,7 @@ class Layout:
     def queues(self) -> list[Queue]:
         """Every queue that the project names, fastest first."""
         names = {*self.placed_on, *self.project.declared_queues}
-        names.update(name for worker in self.workers for name in worker.possible_queues)
+        names.update(consumed_by(self.workers))
         names.update(name for route in self.project.routes for name in route.queue.possible)
         names.update(name for name in self.config.queues if not {*name} & {*"*?["})
         found = map(self.queue, names)
@@ -221,7 +221,7 @@ class Layout:
         """Whether they have no queue and no worker in common."""
         ours, theirs = self.queues_of(one), self.queues_of(other)
         runners = [worker for queue in ours for worker in self.consumers(queue)]
-        reached = {*ours, *(queue for worker in runners for queue in worker.possible_queues)}
+        reached = {*ours, *consumed_by(runners)}
         is_known = not any(each.queue.unresolved for each in (one, other))
         return is_known and bool(runners and theirs) and reached.isdisjoint(theirs)
 

@@ -1,5 +1,6 @@
 """The processes that a project's launchers start."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from celery_queue_lint.model.tasks import Task
@@ -86,6 +87,11 @@ class Worker(NamedTuple):
 
 
 WORKER_VALUES = Worker._fields
+
+
+def consumed_by(workers: Iterable[Worker]) -> set[str]:
+    """The queues that any of them may consume."""
+    return {name for worker in workers for name in worker.possible_queues}
 
 
 class Unseen(NamedTuple):

@@ -49,7 +49,8 @@ def first_files(files: Files) -> FirstFiles:
     seeded = matching(files, *words.SEEDS)
     sending = matching(files, *words.SENDS) if seeded else []
     starters = [path for path in files.checked_python if path.endswith(("sgi.py", "manage.py"))]
-    starters += [path for path in matching(files, r"_APPS\b") if "settings" in path and seeded]
+    if seeded:
+        starters += [path for path in matching(files, r"_APPS\b") if "settings" in path]
     return FirstFiles(seeded, sending, sorted({*seeded, *sending, *starters}))
 
 

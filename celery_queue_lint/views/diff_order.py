@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from celery_queue_lint.model.change import Change, sends
 from celery_queue_lint.model.findings import Finding
 from celery_queue_lint.model.project import Via
+from celery_queue_lint.model.workers import consumed_by
 from celery_queue_lint.views.diff_rows import Row
 
 _NAMED = 5
@@ -30,7 +31,7 @@ def steps(change: Change, rows: Sequence[Row], errors: Sequence[Finding]) -> lis
 
 
 def _consumed(change: Change) -> tuple[set[str], set[str]]:
-    old, new = ({q for w in t.workers for q in w.possible_queues} for t in change.sides)
+    old, new = (consumed_by(t.workers) for t in change.sides)
     return old, new
 
 

@@ -305,8 +305,9 @@ class _Reader:
         is_named = is_for_development(str(self.name).replace("local", "")) or (
             bool(profiles) and all(map(is_for_development, profiles))
         )
-        is_mounted = self._mounts_source() and not names_a_stage(self.path)
-        return (is_named or is_mounted) and not is_for_production(self.path)
+        if is_named:
+            return not is_for_production(self.path)
+        return not names_a_stage(self.path) and self._mounts_source()
 
     def _mounts_source(self) -> bool:
         for volume in as_list(self.given.get("volumes")):

@@ -53,7 +53,7 @@ from collections.abc import Iterable, Iterator
 from celery_queue_lint.model.change import Change
 from celery_queue_lint.model.findings import TASKS, Finding, Severity
 from celery_queue_lint.model.values import Location, Unresolved
-from celery_queue_lint.model.workers import Worker
+from celery_queue_lint.model.workers import Worker, consumed_by
 from celery_queue_lint.rules.rule import ChangeRule, shared_by
 
 
@@ -65,7 +65,7 @@ def check(change: Change) -> Iterator[Finding | Unresolved]:
         new = [worker for worker in after.project.fleet.workers if worker.deployment in heirs]
         if old[0].development and not any(worker.deployment in heirs for worker in after.workers):
             continue
-        for queue in sorted({name for w in old for name in w.possible_queues} - _served(new)):
+        for queue in sorted(consumed_by(old) - _served(new)):
             if not after.queue(queue).settings.external:
                 yield from _dropped(change, queue, old, new)
     yield from _unknown_queues(change)

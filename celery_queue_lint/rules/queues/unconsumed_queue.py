@@ -42,7 +42,7 @@ from celery_queue_lint.model.layout import Placement
 from celery_queue_lint.model.project import Via
 from celery_queue_lint.model.topology import Topology
 from celery_queue_lint.model.values import Source
-from celery_queue_lint.model.workers import Worker
+from celery_queue_lint.model.workers import Worker, consumed_by
 from celery_queue_lint.rules.rule import Rule, shared_by
 
 
@@ -72,11 +72,7 @@ def check(topology: Topology) -> Iterator[Finding]:
 
 def _has_another_half(workers: list[Worker], queue: str, topology: Topology) -> bool:
     """Two deployments that share no queue are more likely parts of one than alternatives."""
-    ours = {name for worker in workers for name in worker.possible_queues}
-    others = (
-        {name for worker in each for name in worker.possible_queues}
-        for each in topology.seen_deployments.values()
-    )
+    ours, others = consumed_by(workers), map(consumed_by, topology.seen_deployments.values())
     return any(queue in theirs and theirs.isdisjoint(ours) for theirs in others)
 
 
@@ -89,7 +85,7 @@ def _is_never_seen_sent(placement: Placement, topology: Topology) -> bool:
 
 
 def _fix(queue: str, workers: list[Worker]) -> str:
-    listed = {name for worker in workers for name in worker.possible_queues}
+    listed = consumed_by(workers)
     if any(name.strip() == queue for name in listed):
         return "Remove the space beside it in `-Q`: Celery takes it as part of the name"
     if f"={queue}" in listed:

@@ -15,10 +15,11 @@ _SENDS = ("delay", "apply_async", "send_task")
 _BLOCKS = frozenset(("get", "wait", "join", "join_native"))
 _POLLS = frozenset(("ready", "successful", "waiting", "completed_count", "state", "status"))
 
+IsApart = Callable[[str, Site], bool]
+"""Whether a task waits, at a site, only for what other workers run."""
 
-def waits(
-    graph: CallGraph, sends: Collection[Site], is_apart: Callable[[str, Site], bool]
-) -> Iterator[Effect]:
+
+def waits(graph: CallGraph, sends: Collection[Site], is_apart: IsApart) -> Iterator[Effect]:
     """`sends` surely send a Celery task: a process pool has `apply_async().get()` too."""
     results = _Results(graph, sends)
     by_id = (Site(*each) for each in graph.machine.corpus.statements("AsyncResult"))
@@ -37,9 +38,7 @@ def waits(
                         and results.is_one(site, node.owner)
                         and (wanted is _POLLS or not _is_polled(body, dotted(node.owner)))
                     ):
-                        for each in _in_tasks(graph, site, node.name, is_sure):
-                            is_doubtful = each.is_doubtful or is_apart(each.task_name, site)
-                            yield each._replace(is_doubtful=is_doubtful)
+                        yield from _in_tasks(graph, site, node.name, is_sure, is_apart)
 
 
 def _reads(statement: Statement, names: frozenset[str], body: list[Statement]) -> bool:
@@ -72,11 +71,13 @@ def _is_for_eager_mode(site: Site) -> bool:
     return any("eager" in use.lower() for each in tests for use in each.uses)
 
 
-def _in_tasks(graph: CallGraph, site: Site, method: str, is_sure: bool) -> Iterator[Effect]:
+def _in_tasks(
+    graph: CallGraph, site: Site, method: str, is_sure: bool, is_apart: IsApart
+) -> Iterator[Effect]:
     # An argument may be what turns the wait on, and the task may not give it.
     is_optional = any(each.kind in ("if", "elif", "else") for each in site.clauses())
     for task, way in graph.tasks_reaching(site).items():
-        is_doubtful = not is_sure or (is_optional and len(way) > 1)
+        is_doubtful = not is_sure or (is_optional and len(way) > 1) or is_apart(task, site)
         yield graph.effect(Deed.WAITS, task, way, detail=method, is_doubtful=is_doubtful)
 
 

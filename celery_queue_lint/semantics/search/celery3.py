@@ -37,9 +37,9 @@ def register_classes(machine: CeleryMachine) -> None:
     for base in bases:
         among = old if base in _BASES else None
         for source, statement in machine.corpus.statements(base, among, in_functions=False):
-            if among and not _imports_from_old_module(source, base):
-                continue
             if statement.kind != "class" or all(steps_of(u)[-1] != base for u in statement.uses):
+                continue
+            if among and not _imports_from_old_module(source, base):
                 continue
             frame = explorer.frame_at(source.path, statement)
             found = machine.class_of(frame)

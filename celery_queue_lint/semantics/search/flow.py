@@ -20,8 +20,9 @@ def passed_on(source: SourceFile, statement: Statement, role: Role) -> Role:
             onward |= Role.TAKES
     if Role.GIVES in role and (len(functions) > 1 or _escapes(statement, body)):
         onward |= Role.GIVES
-    is_lasting = statement.kind == "expr" and not _sets_up_a_client(statement, body)
-    if Role.CONFIGURES in role and (onward or is_lasting):
+    if Role.CONFIGURES in role and (
+        onward or (statement.kind == "expr" and not _sets_up_a_client(statement, body))
+    ):
         onward |= Role.CONFIGURES
     return onward
 
