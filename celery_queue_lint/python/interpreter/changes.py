@@ -83,6 +83,8 @@ class ScopeIndex:
         """What must run, in order, for the name's object to be as the program leaves it."""
         names = self._aliases(name)
         found = {s for each in names for s in self.users.get(each, ()) if _may_change(s, each)}
+        # `+=` through another name changes the same list.
+        found |= {s for e in names - {name} for s in self.users.get(e, ()) if e in s.binds}
         nested = [
             statement
             for statement in self.source.changing(name, self.owner)

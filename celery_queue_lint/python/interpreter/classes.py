@@ -1,4 +1,4 @@
-"""Classes of the project and their instances."""
+"""Classes of the project."""
 
 from __future__ import annotations
 
@@ -7,20 +7,24 @@ from functools import cached_property, partial
 
 from celery_queue_lint import limits
 from celery_queue_lint.python.interpreter import functions, lazy_scope
+from celery_queue_lint.python.interpreter.instances import (
+    Instance,
+    SomeInstance,
+    bind,
+    blank,
+    construct,
+)
 from celery_queue_lint.python.syntax import nodes as n
 from celery_queue_lint.python.syntax.outline import Statement
-from celery_queue_lint.python.values import operations
 from celery_queue_lint.python.values.arguments import Arguments
-from celery_queue_lint.python.values.branches import ABSENT, MISSING, Write, visible
+from celery_queue_lint.python.values.branches import ABSENT, MISSING, Write, perhaps
 from celery_queue_lint.python.values.containers import Dict, Sequence
-from celery_queue_lint.python.values.frame import Frame, parameter
+from celery_queue_lint.python.values.frame import Frame
 from celery_queue_lint.python.values.objects import (
     EnumMember,
     Native,
     Object,
     Unknown,
-    forced,
-    is_blanket,
     one_of,
     options,
     plain,
@@ -57,6 +61,7 @@ class Class(Object):
         self.metaclass: object = None
         self._order: list[Object] | None = None
         self._members: dict[str, EnumMember] = {}
+        self._unnamed: list[Write] = []
 
     @property
     def order(self) -> list[Object]:
@@ -111,7 +116,7 @@ class Class(Object):
         made.append(self)
         try:
             for method, first in (("__new__", metaclass), ("__init__", self)):
-                if isinstance(found := value_of(metaclass.lookup(method)), functions.Function):
+                if found := metaclass.method(method):
                     given = Arguments(self.frame.at, first, self.name, bases, namespace)
                     found.call(given, self.frame)
         finally:
@@ -122,9 +127,16 @@ class Class(Object):
         """The statements of its body that give a name a value or a type."""
         return [s for s in self.scope.owner.body if s.kind in ("assign", "declare") and s.binds]
 
-    def annotations(self) -> dict[str, n.Node]:
-        nodes = ((each.binds[0], self.frame.source.node(each)) for each in self.fields)
-        return {k: v.annotation for k, v in nodes if isinstance(v, n.Assign) and v.annotation}
+    def declarations(self) -> dict[str, n.Assign]:
+        """The annotated fields of its instances, those of its bases first."""
+        classes = [each for each in reversed(self.order) if isinstance(each, Class)]
+        nodes = ((s.binds[0], c.frame.source.node(s)) for c in classes for s in c.fields)
+        return {
+            name: node
+            for name, node in nodes
+            if isinstance(node, n.Assign) and node.annotation
+            if not any(n.dotted(each).endswith("ClassVar") for each in n.walk(node.annotation))
+        }
 
     @property
     def foreign_bases(self) -> list[Unknown]:
@@ -144,6 +156,15 @@ class Class(Object):
                     return found
         return [*found, ABSENT]
 
+    def method(self, name: str) -> functions.Function | None:
+        found = value_of(self.lookup(name))
+        return found if isinstance(found, functions.Function) else None
+
+    def _stored_unnamed(self, name: str) -> list[Write]:
+        """What was stored under a name that is not known. It is taken to be no method."""
+        found = [w for each in self.order if isinstance(each, Class) for w in each._unnamed]
+        return found if found and not self.method(name) else []
+
     def member(self, name: str, frame: Frame) -> list[Write]:
         found = [
             write._replace(path=tuple(s for s in write.path if s not in self.scope.base))
@@ -151,7 +172,7 @@ class Class(Object):
         ]
         if found[-1].value is MISSING and self.foreign_bases:
             found[-1] = Write(self.foreign_bases[0].blanket(), self.frame.at)
-        return found
+        return [*self._stored_unnamed(name), *found]
 
     def member_names(self, frame: Frame) -> list[str]:
         bases = [base for base in self.order if isinstance(base, Class)]
@@ -180,6 +201,7 @@ class Class(Object):
             and not isinstance(value, functions.Function)
         ):
             return self._members.setdefault(name, self._enum_member(name, value, frame))
+        value = one_of([value, *(write.value for write in self._stored_unnamed(name))])
         return frame.map(value, lambda each, frame: bind(each, self, None, frame))
 
     def _subclasses(self) -> list[Class]:
@@ -209,8 +231,8 @@ class Class(Object):
         return member
 
     def _method_of(self, member: EnumMember, name: str, frame: Frame) -> object:
-        found = value_of(self.lookup(name))
-        if not isinstance(found, functions.Function) or found.binds in ("static", "class"):
+        found = self.method(name)
+        if not found or found.binds in ("static", "class"):
             return None
         if found.binds == "property":
             return found.call(Arguments(frame.at, member), frame)
@@ -229,6 +251,9 @@ class Class(Object):
     def set_attribute(self, name: str, value: object, frame: Frame) -> None:
         self.scope.overwrite(name, frame.write(value))
 
+    def set_some_attribute(self, cause: Unknown, frame: Frame) -> None:
+        self._unnamed = [Write(cause.blanket(), frame.at, perhaps(()))]
+
     def item(self, key: object, frame: Frame) -> object:
         if not self._enum_bases:
             return self
@@ -241,24 +266,7 @@ class Class(Object):
             return next(known, frame.unknown(f"a member of `{self.name}` is chosen at run time"))
         if frame.machine.skims(frame.scope):
             return SomeInstance(self, frame)
-        instance = Instance(self, frame)
-        instance.native = frame.machine.native_part(instance, frame)
-        initialiser = value_of(self.lookup("__init__"))
-        if isinstance(initialiser, functions.Function):
-            initialiser.call(arguments.after(instance), frame)
-        elif instance.native:
-            operations.call(instance.native.attribute("__init__", frame), arguments, frame)
-        else:
-            # Dataclasses, named tuples and pydantic models keep their arguments as attributes.
-            classes = [each for each in reversed(self.order) if isinstance(each, Class)]
-            fields = dict.fromkeys(name for each in classes for name in each.annotations())
-            for field, value in zip(fields, arguments.positional, strict=False):
-                instance.attributes.put(field, Write(value, arguments.at))
-            instance.attributes.entries.update(arguments.keywords.entries)
-            finisher = value_of(self.lookup("__post_init__"))
-            if isinstance(finisher, functions.Function):
-                finisher.call(Arguments(arguments.at, instance), frame)
-        return instance
+        return construct(self, arguments, frame)
 
 
 def is_empty(base: Unknown) -> bool:
@@ -266,83 +274,12 @@ def is_empty(base: Unknown) -> bool:
     return bool(_EMPTY_BASES.fullmatch(base.name))
 
 
-def bind(value: object, owner: Class, instance: Instance | None, frame: Frame) -> object:
-    """Apply the descriptor protocol to a function found on a class."""
-    if not isinstance(value, functions.Function) or value.binds == "static":
-        return value
-    if value.binds == "class":
-        return functions.Partial(value, [owner], None, None)
-    if instance is None:
-        return value
-    if value.binds == "property":
-        return value.call(Arguments(frame.at, instance), frame)
-    return functions.Partial(value, [instance], None, instance.made_in)
-
-
-class Instance(Object):
-    """`native` is the linter's model of what a base class from another package provides."""
-
-    mutable = holds_settings = True
-
-    def __init__(self, of: Class, made_in: Frame) -> None:
-        self.of = of
-        self.made_in = made_in
-        self.born = made_in.path
-        self.attributes = Dict(made_in.path)
-        self.native: Object | None = None
-
-    def attribute(self, name: str, frame: Frame) -> object:
-        if name == "__class__":
-            return self.of
-        value = value_of(self.member(name, frame))
-        if value is not MISSING and not is_blanket(value):
-            return value
-        if self.native:
-            return self.native.attribute(name, frame)
-        fallback = value_of(self.of.lookup("__getattr__"))
-        if isinstance(fallback, functions.Function):
-            return fallback.call(Arguments(frame.at, self, name), frame)
-        return self.of.inherited(name, frame)
-
-    def member(self, name: str, frame: Frame) -> list[Write]:
-        own = self.attributes.lookup(name, frame.path)
-        if own[-1].value is not MISSING:
-            return own
-        inherited = [
-            write._replace(value=bind(forced(write.value), self.of, self, frame))
-            for write in self.of.member(name, frame)
-        ]
-        return visible([*own[:-1], *inherited], ()) if len(own) > 1 else inherited
-
-    def member_names(self, frame: Frame) -> list[str]:
-        return [*self.attributes.member_names(frame), *self.of.member_names(frame)]
-
-    def set_attribute(self, name: str, value: object, frame: Frame) -> None:
-        # The model may still read what the attribute was, as a base of the value.
-        if self.native:
-            self.native.set_attribute(name, value, frame)
-        self.attributes.set_item(name, value, frame)
-
-    def call(self, arguments: Arguments, frame: Frame) -> object:
-        return operations.call(self.attribute("__call__", frame), arguments, frame)
-
-    def item(self, key: object, frame: Frame) -> object:
-        method = self.attribute("__getitem__", frame)
-        return operations.call(method, Arguments(frame.at, key), frame)
-
-
-class SomeInstance(Instance):
-    """Some instance of a class or of a subclass, in an unknown state."""
-
-    is_vague = True
-
-    def attribute(self, name: str, frame: Frame) -> object:
-        near = self.of.frame.source.changing(name, self.of.scope.owner)
-        if not any(use.endswith(f".{name}=") for each in near for use in each.uses):
-            declared = value_of(self.of.lookup(name))
-            if declared is not None and (declared is not MISSING or self.of.foreign_bases):
-                return super().attribute(name, frame)
-        return parameter(f"self.{name}", frame)
+def new_object(arguments: Arguments, frame: Frame) -> object:
+    """The `__new__` of `object`, and of `type`."""
+    of, made = arguments.get(0), frame.machine.classes_being_made
+    if made and of is made[-1].metaclass:
+        return made[-1]
+    return blank(of, frame) if isinstance(of, Class) else frame.unknown("a class is not known")
 
 
 class Super(Object):
@@ -359,10 +296,10 @@ class Super(Object):
             return functions.Partial(value, [owner], None, None)
         if value is not MISSING:
             return bind(value, owner, instance, frame)
+        if name == "__new__":
+            return Native(new_object)
         if instance and instance.native:
             return instance.native.attribute(name, frame)
-        if name == "__new__" and (made := frame.machine.classes_being_made):
-            return Native(lambda arguments, frame: made[-1])
         if name.startswith("__init"):
             return Native(lambda arguments, frame: None)
         return owner.inherited(name, frame)

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from celery_queue_lint.python.interpreter import classes
+from celery_queue_lint.python.interpreter.instances import SomeInstance
 from celery_queue_lint.python.interpreter.lazy_scope import LazyScope
 from celery_queue_lint.python.interpreter.machine import Machine
 from celery_queue_lint.python.syntax.outline import Statement
@@ -73,7 +74,7 @@ class Explorer:
         first = self.receiver(function)
         if owner and "staticmethod" not in function.all_uses:
             scope.method_of = owner
-            first = first or classes.SomeInstance(owner, outer)
+            first = first or SomeInstance(owner, outer)
         if first and names:
             scope.first_argument = first
             scope.parameters[names[0]] = Write(first, outer.at)

@@ -14,6 +14,7 @@ from celery_queue_lint.python.values.containers import Dict, Sequence
 from celery_queue_lint.python.values.frame import Frame
 from celery_queue_lint.python.values.objects import (
     Deferred,
+    Native,
     Object,
     one_of,
     options,
@@ -42,6 +43,7 @@ class Function(Object):
         self.wrappers: list[object] = []
         self.wrapped: Function | None = None
         self.binds = "instance"
+        self.setter: object = None
 
     @property
     def name(self) -> str:
@@ -57,6 +59,8 @@ class Function(Object):
         value = value_of(self.attributes.lookup(name, frame.path))
         if value is not MISSING:
             return value
+        if self.binds == "property" and name in ("setter", "deleter"):
+            return Native(self._take_setter if name == "setter" else lambda arguments, frame: self)
         if name == "__module__":
             return frame.machine.modules.name_of(self.frame.source.path)
         if name == "__qualname__":
@@ -66,6 +70,10 @@ class Function(Object):
 
     def set_attribute(self, name: str, value: object, frame: Frame) -> None:
         self.attributes.set_item(name, value, frame)
+
+    def _take_setter(self, arguments: Arguments, frame: Frame) -> Function:
+        self.setter = arguments.get(0)
+        return self
 
     def take_identity(self, other: object, frame: Frame) -> Function:
         """Do what `functools.update_wrapper` does."""

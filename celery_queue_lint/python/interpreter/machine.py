@@ -14,7 +14,8 @@ from celery_queue_lint.python.values.branches import MISSING, NOWHERE, Condition
 from celery_queue_lint.python.values.objects import Object, Unknown
 
 if TYPE_CHECKING:
-    from celery_queue_lint.python.interpreter.classes import Class, Instance
+    from celery_queue_lint.python.interpreter.classes import Class
+    from celery_queue_lint.python.interpreter.instances import Instance
     from celery_queue_lint.python.interpreter.lazy_scope import LazyScope
     from celery_queue_lint.python.interpreter.modules import Modules
     from celery_queue_lint.python.interpreter.scopes import Scope

@@ -166,11 +166,10 @@ class Module(Object):
         if self.scope:
             self.scope.overwrite(name, frame.write(value))
 
-    def set_item(self, key: object, value: object, frame: Frame) -> None:
-        """`setattr` with a name that is not known."""
-        if self.scope and isinstance(key, Unknown):
+    def set_some_attribute(self, cause: Unknown, frame: Frame) -> None:
+        if self.scope:
             at = Frame(self.scope, frame.statement, self.scope.position_for_callee())
-            add_wildcard(key, at)
+            add_wildcard(cause, at)
 
 
 class LoadedModules(Object):
@@ -221,8 +220,29 @@ def _is_looked_for(statement: Statement) -> bool:
 def _import_all(module: object, frame: Frame) -> None:
     if isinstance(module, Unknown) and module.name.partition(".")[0] in _HOLD_NO_SETTINGS:
         frame.machine.star_imports.setdefault(frame.source.path, []).append(module.name)
-    elif isinstance(module, Module) or not frame.statement.enclosing("with"):
+    elif isinstance(module, Module):
+        add_wildcard(_Exported(module), frame)
+    elif not frame.statement.enclosing("with"):
         add_wildcard(module, frame)
+
+
+class _Exported(Object):
+    """What `import *` takes of a module. Only an `__all__` that is written out narrows it."""
+
+    def __init__(self, module: Module) -> None:
+        self.module = module
+        self._listed: list[object] | None = None
+        scope = module.scope
+        match scope.source.near("__all__") if scope else ():
+            case [only] if scope and only.binds == ["__all__"] and not only.uses:
+                self._listed = scope.source.texts_in(only)
+
+    def member(self, name: str, frame: Frame) -> list[Write]:
+        is_taken = self._listed is None or name in self._listed
+        return self.module.member(name, frame) if is_taken else [ABSENT]
+
+    def member_names(self, frame: Frame) -> list[str]:
+        return self.module.member_names(frame)
 
 
 def add_wildcard(origin: object, frame: Frame) -> None:

@@ -10,7 +10,7 @@ from celery_queue_lint.python.values.containers import Dict
 from celery_queue_lint.python.values.frame import Frame
 from celery_queue_lint.python.values.objects import Native, Object, Unknown, UnsetVariable
 
-_SETS = ("environ.setdefault()", "environ[]=")
+_SETS = ("environ.setdefault()", "environ.update()", "environ[]=")
 
 
 def install(machine: Machine) -> None:
@@ -58,7 +58,15 @@ class Environ(Object):
         self.set_item(arguments.get(0), arguments.get(1), frame)
         return self.get(arguments, frame)
 
+    def _update(self, arguments: Arguments, frame: Frame) -> None:
+        given = Dict(frame.path)
+        given.update(arguments, frame)
+        for name, write in given.present(frame.path):
+            self.set_item(name, write.value, frame)
+
     def attribute(self, name: str, frame: Frame) -> object:
+        if name == "update":
+            return Native(self._update)
         if name in ("get", "pop", "setdefault"):
             return Native(self._set_default if name == "setdefault" else self.get)
         return self._known(frame).attribute(name, frame)

@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 class _Shuffled(Sequence):
     """A list whose order is not known."""
 
+    def item(self, key: object, frame: Frame) -> object:
+        return frame.unknown("the order of a sorted list is not known")
+
 
 def _is_unordered(given: object) -> bool:
     return isinstance(given, _Shuffled) or (isinstance(given, Sequence) and given.kind == "set")

@@ -5,8 +5,9 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
-from celery_queue_lint.python.interpreter.classes import Class, Instance, Super
+from celery_queue_lint.python.interpreter.classes import Class, Super, new_object
 from celery_queue_lint.python.interpreter.functions import Function, Partial
+from celery_queue_lint.python.interpreter.instances import Instance
 from celery_queue_lint.python.interpreter.modules import add_wildcard
 from celery_queue_lint.python.values import operations
 from celery_queue_lint.python.values.arguments import Arguments
@@ -84,11 +85,12 @@ def _hasattr(arguments: Arguments, frame: Frame) -> object:
 
 
 def _setattr(arguments: Arguments, frame: Frame) -> None:
-    owner, name = arguments.get(0), plain(arguments.get(1))
-    if isinstance(owner, Object) and isinstance(name, str):
-        owner.set_attribute(name, arguments.get(2), frame)
-    elif isinstance(owner, Object) and not isinstance(owner, Instance | Class):
-        owner.set_item(name, arguments.get(2), frame)
+    owner = arguments.get(0)
+    for name, branch in frame.each(arguments.get(1)):
+        if isinstance(owner, Object) and isinstance(name := plain(name), str):
+            owner.set_attribute(name, arguments.get(2), branch)
+        elif isinstance(owner, Object) and isinstance(name, Unknown):
+            owner.set_some_attribute(name, branch)
 
 
 def _callable(arguments: Arguments, frame: Frame) -> object:
@@ -159,7 +161,9 @@ def _type(arguments: Arguments, frame: Frame) -> object:
 def _vars(arguments: Arguments, frame: Frame) -> object:
     if not arguments.positional:
         return Namespace(frame)
-    return _members(arguments.get(0), frame)
+    owner = arguments.get(0)
+    is_plain = type(owner) is Instance and not owner.of.foreign_bases
+    return operations.attribute(owner, "__dict__", frame) if is_plain else _members(owner, frame)
 
 
 def _members(owner: object, frame: Frame) -> Dict:
@@ -184,7 +188,7 @@ def _as_dict(arguments: Arguments, frame: Frame) -> object:
     if not isinstance(given, Instance) or arguments.has(None, "dict_factory"):
         return frame.unknown("the fields of an object cannot be listed")
     names = _members(given, frame)
-    fields = {n for each in given.of.order if isinstance(each, Class) for n in each.annotations()}
+    fields = given.of.declarations()
     names.entries = {name: writes for name, writes in names.entries.items() if name in fields}
     return names
 
@@ -201,10 +205,11 @@ MODELS: dict[str, Model] = {
     "builtins.globals builtins.locals builtins.vars": _vars,
     "builtins.hasattr": _hasattr,
     "builtins.isinstance": _isinstance,
-    "builtins.setattr": _setattr,
+    "builtins.object.__new__": new_object,
+    "builtins.setattr builtins.object.__setattr__": _setattr,
     "builtins.super": _super,
     "builtins.type": _type,
-    "dataclasses.asdict": _as_dict,
+    "attr.asdict attrs.asdict dataclasses.asdict": _as_dict,
     "django.utils.module_loading.import_string importlib.import_module": _by_name,
     "werkzeug.utils.import_string celery.utils.imports.symbol_by_name": _by_name,
     "inspect.getmembers": _listing("items"),

@@ -25,6 +25,7 @@ from celery_queue_lint.python.values.objects import (
     Object,
     Slice,
     Unknown,
+    forced,
     one_of,
     options,
     truth,
@@ -40,7 +41,8 @@ _PURE: dict[str, Callable[..., object]] = {
     "builtins.max": max,
     "builtins.min": min,
     "builtins.range": range,
-    "builtins.round": lambda number, digits=0: round(number) if not digits else float(number),
+    "builtins.sum": lambda numbers, start=0: sum(numbers, start + 0),
+    "builtins.round": lambda number, digits=None: round(number, digits and max(digits, -99)),
     "datetime.timedelta": timedelta,
     "django.utils.timezone.timedelta": timedelta,
     "math.ceil": math.ceil,
@@ -117,7 +119,8 @@ def _length(arguments: Arguments, frame: Frame) -> object:
             found, rest = value.elements(frame)
             if not rest and not any(each.path for each in found):
                 return len(found)
-        return operations.compute(len, [value], frame)
+        is_set = isinstance(value, Sequence) and value.kind == "set"
+        return operations.compute((lambda e: len({*e})) if is_set else len, [value], frame)
 
     return frame.map(arguments.get(0), one)
 
@@ -155,6 +158,23 @@ def _copy(arguments: Arguments, frame: Frame) -> object:
         return value.copy(frame) if isinstance(value, Dict) else value
 
     return frame.map(arguments.get(0), one)
+
+
+def _deep_copy(value: object, frame: Frame, around: tuple[object, ...] = ()) -> object:
+    def one(value: object, frame: Frame) -> object:
+        def copied(writes: list[Write]) -> list[Write]:
+            frame.machine.spend(len(writes))
+            inner = (*around, value)
+            return [w._replace(value=_deep_copy(forced(w.value), frame, inner)) for w in writes]
+
+        duplicate = value if value in around else _copy(Arguments(frame.at, value), frame)
+        if isinstance(duplicate, Sequence) and duplicate is not value:
+            duplicate.items = copied(duplicate.items)
+        elif isinstance(duplicate, Dict) and duplicate is not value:
+            duplicate.entries = {key: copied(each) for key, each in duplicate.entries.items()}
+        return duplicate
+
+    return frame.map(value, one)
 
 
 def _bool(arguments: Arguments, frame: Frame) -> object:
@@ -230,8 +250,10 @@ class Attributes(Object):
 
 
 def field_default(arguments: Arguments, frame: Frame) -> object:
-    if arguments.has(None, "default_factory"):
-        factory = arguments.get(None, "default_factory")
+    """What a field of a dataclass, of attrs or of pydantic holds unless it is given."""
+    if arguments.has(None, "converter"):
+        return frame.unknown("a field's converter is not followed")
+    if factory := arguments.get(None, "default_factory", arguments.get(None, "factory", None)):
         return operations.call(factory, Arguments(arguments.at), frame)
     return arguments.get(0, "default")
 
@@ -251,8 +273,9 @@ _MODELS: dict[str, Model] = {
         arguments.get(0, default=""), frame
     ),
     "builtins.tuple": _collection("tuple"),
-    "dataclasses.field": field_default,
-    "copy.copy copy.deepcopy": _copy,
+    "attr.field attr.ib attrs.field dataclasses.field": field_default,
+    "copy.copy": _copy,
+    "copy.deepcopy": lambda arguments, frame: _deep_copy(arguments.get(0), frame),
     "decorator.decorator wrapt.decorator wrapt.function_wrapper": _made_a_decorator,
     "functools.partial": _partial,
     "functools.update_wrapper": lambda arguments, frame: _update_wrapper(

@@ -32,6 +32,10 @@ class Object:
     def set_attribute(self, name: str, value: object, frame: Frame) -> None:
         return None
 
+    def set_some_attribute(self, cause: Unknown, frame: Frame) -> None:
+        """`setattr` with a name that is not known."""
+        self.set_item(cause, cause.derived(), frame)
+
     def item(self, key: object, frame: Frame) -> object:
         return frame.unknown("a subscript cannot be followed")
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from celery_queue_lint import limits
-from celery_queue_lint.python.interpreter.classes import Class, Instance
+from celery_queue_lint.python.interpreter.classes import Class
 from celery_queue_lint.python.interpreter.functions import Function, Partial
+from celery_queue_lint.python.interpreter.instances import Instance
 from celery_queue_lint.python.syntax.outline import steps_of
 from celery_queue_lint.python.values import operations
 from celery_queue_lint.python.values.arguments import Arguments

@@ -9,9 +9,10 @@ from celery_queue_lint.deploy.purpose import is_for_development
 from celery_queue_lint.model.config import Config
 from celery_queue_lint.model.project import CeleryVersion
 from celery_queue_lint.model.values import Location
-from celery_queue_lint.python.interpreter.classes import Class, Instance
+from celery_queue_lint.python.interpreter.classes import Class
 from celery_queue_lint.python.interpreter.exploring import Explorer
 from celery_queue_lint.python.interpreter.functions import Function
+from celery_queue_lint.python.interpreter.instances import Instance
 from celery_queue_lint.python.interpreter.interpreter import Interpreter
 from celery_queue_lint.python.stdlib import environment, standard_library
 from celery_queue_lint.python.syntax.outline import Statement

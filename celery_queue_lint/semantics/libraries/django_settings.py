@@ -8,7 +8,8 @@ from enum import IntEnum, auto
 from typing import TYPE_CHECKING
 
 from celery_queue_lint.python.interpreter import lazy_scope
-from celery_queue_lint.python.interpreter.classes import Class, Instance
+from celery_queue_lint.python.interpreter.classes import Class
+from celery_queue_lint.python.interpreter.instances import Instance
 from celery_queue_lint.python.interpreter.modules import Module, add_wildcard
 from celery_queue_lint.python.interpreter.scopes import named_value
 from celery_queue_lint.python.values.arguments import Arguments

@@ -1,9 +1,10 @@
 """pydantic's models, and its settings, which take each field from the variable of its name."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 
-from celery_queue_lint.python.interpreter.classes import Class, Instance
+from celery_queue_lint.python.interpreter.classes import Class
+from celery_queue_lint.python.interpreter.instances import Instance
 from celery_queue_lint.python.interpreter.machine import Machine
 from celery_queue_lint.python.stdlib.environment import read_variable
 from celery_queue_lint.python.stdlib.standard_library import field_default
@@ -13,7 +14,7 @@ from celery_queue_lint.python.syntax.outline import mutates
 from celery_queue_lint.python.values import operations
 from celery_queue_lint.python.values.arguments import Arguments
 from celery_queue_lint.python.values.branches import MISSING, Write
-from celery_queue_lint.python.values.containers import Dict
+from celery_queue_lint.python.values.containers import Dict, Sequence
 from celery_queue_lint.python.values.frame import Frame
 from celery_queue_lint.python.values.objects import (
     Deferred,
@@ -26,11 +27,10 @@ from celery_queue_lint.python.values.objects import (
 
 _CASTS: dict[str, Callable[..., object]] = {
     "bool": lambda text: str(text).lower() in ("1", "on", "t", "true", "y", "yes"),
-    "int": int,
-    "float": float,
-    "str": str,
+    **dict.fromkeys(("int", "NonNegativeInt", "PositiveInt"), int),
+    **dict.fromkeys(("float", "NonNegativeFloat", "PositiveFloat"), float),
 }
-_ALIASES = ("validation_alias", "alias", "env")
+_WRAPPERS = {"Annotated", "Field", "Optional", "Union", "typing"}
 
 
 def install(machine: Machine) -> None:
@@ -61,10 +61,15 @@ class Model(Object):
             for statement in each.fields
             if statement.binds[0] != "model_config" and not statement.binds[0].startswith("_")
         }
+        methods = [(each, method) for each in classes for method in each.scope.owner.body]
+        self.computed = [
+            method.name
+            for _, method in methods
+            if method.decorators and any("computed_field" in use for use in method.all_uses)
+        ]
         self.validators = [
             each.scope.frame_at(method)
-            for each in classes
-            for method in each.scope.owner.body
+            for each, method in methods
             if method.name == "model_post_init" or any("validator" in u for u in method.all_uses)
         ]
 
@@ -72,6 +77,9 @@ class Model(Object):
         if name in ("model_dump", "dict"):
             return Native(self._dump)
         return Native(self._initialise) if name == "__init__" else super().attribute(name, frame)
+
+    def elements(self, frame: Frame) -> tuple[list[Write], Unknown | None]:
+        return self._table(self.fields, frame).view("items", frame).elements(frame)
 
     def _initialise(self, arguments: Arguments, frame: Frame) -> None:
         for name, declared in self.fields.items():
@@ -82,12 +90,18 @@ class Model(Object):
         validators = [each for each in self.validators if _may_set(each, name)]
         if validator := next((each for each in validators if not _runs_last(each)), None):
             return validator.unknown(f"the validator `{validator.statement.name}` may set `{name}`")
+        if any(each.endswith("Validator") for each in _types_of(declared)):
+            return declared.unknown(f"a validator may set `{name}`")
         default = value_of(self.instance.of.lookup(name))
         if "BaseSettings" in _bases(self.instance.of):
-            default = self._from_environment(name, declared, default)
+            # Settings check their defaults too, which are often texts from `os.getenv`.
+            default = _converted(self._from_environment(name, declared, default), declared)
         elif default is MISSING:
             default = declared.unknown(f"the field `{name}` has no default")
-        given = arguments.get(None, name, default)
+        alias = _option(declared, "validation_alias", "alias")
+        key = alias if isinstance(alias, str) and arguments.has(None, alias) else name
+        given = arguments.get(None, key, default)
+        given = given if given is default else _converted(given, declared)
         if not validators:
             return given
         self.instance.attributes.put(name, Write(given, declared.at))
@@ -98,25 +112,16 @@ class Model(Object):
         return value_of(self.instance.member(name, declared))
 
     def _from_environment(self, name: str, declared: Frame, default: object) -> object:
-        node = declared.node
-        variable = operations.concatenate([self._prefix(declared), name], declared)
-        match node:
-            case n.Assign(value=n.Call(_, given)):
-                aliases = [each.value for each in given if each.keyword in _ALIASES]
-                variable = declared.evaluate(aliases[0]) if aliases else variable
+        variable = _option(declared, "validation_alias", "alias", "env")
+        variable = variable or operations.concatenate([self._prefix(declared), name], declared)
         if isinstance(variable, str) and variable not in declared.machine.environment:
             variable = variable.upper()
         value = read_variable(variable, default, True, declared)
-        if value is default or isinstance(value, Unknown):
+        kind = _kind_of(declared)
+        is_modelled = kind in _CASTS or kind == "str" or kind.endswith(("Dsn", "Url"))
+        if value is default or isinstance(value, Unknown) or is_modelled:
             return value
-        annotation = node.annotation if isinstance(node, n.Assign) else None
-        kinds = names_in(annotation) - {"Optional", "Union"} if annotation else set()
-        kind = kinds.pop() if len(kinds) == 1 else ""
-        if kind.endswith(("Dsn", "Url")):
-            return value
-        if kind not in _CASTS:
-            return declared.unknown(f"how pydantic reads `{variable}` is not modelled")
-        return operations.compute(_CASTS[kind], [value], declared)
+        return declared.unknown(f"how pydantic reads `{variable}` is not modelled")
 
     def _prefix(self, frame: Frame) -> object:
         for name in ("model_config", "Config"):
@@ -129,13 +134,53 @@ class Model(Object):
         return ""
 
     def _dump(self, arguments: Arguments, frame: Frame) -> object:
-        dumped = Dict(frame.path)
-        if arguments.keywords.entries.keys() - {"mode", "exclude_none"}:
-            return frame.unknown("the options of `model_dump()` are not modelled")
-        for name in self.fields:
+        names = [name for name, declared in self.fields.items() if not _option(declared, "exclude")]
+        names += self.computed
+        for option in arguments.keywords.entries.keys() - {"mode", "exclude_none"}:
+            given = arguments.get(None, str(option))
+            listed = given.certain(frame) if isinstance(given, Sequence) else None
+            if option not in ("include", "exclude") or listed is None:
+                return frame.unknown("the options of `model_dump()` are not modelled")
+            names = [name for name in names if (name in listed) == (option == "include")]
+        if arguments.get(None, "exclude_none", False):
+            names = [name for name in names if self.instance.attribute(name, frame) is not None]
+        return self._table(names, frame)
+
+    def _table(self, names: Iterable[str], frame: Frame) -> Dict:
+        table = Dict(frame.path)
+        for name in names:
             for write in reversed(self.instance.member(name, frame)):
-                dumped.put(name, write)
-        return dumped
+                table.put(name, write)
+        return table
+
+
+def _option(declared: Frame, *keywords: str) -> object:
+    """The first of them that the field's `Field(...)` is given; None if there is none."""
+    match declared.node:
+        case n.Assign(value=n.Call(_, given)):
+            found = (each.value for key in keywords for each in given if each.keyword == key)
+            return next(map(declared.evaluate, found), None)
+    return None
+
+
+def _types_of(declared: Frame) -> set[str]:
+    annotation = node.annotation if isinstance(node := declared.node, n.Assign) else None
+    return names_in(annotation) - _WRAPPERS if annotation else set()
+
+
+def _kind_of(declared: Frame) -> str:
+    kinds = _types_of(declared)
+    return kinds.pop() if len(kinds) == 1 else ""
+
+
+def _converted(value: object, declared: Frame) -> object:
+    cast = _CASTS.get(_kind_of(declared))
+
+    def one(each: object, frame: Frame) -> object:
+        is_plain = isinstance(each, str | int | float)
+        return operations.compute(cast, [each], frame) if cast and is_plain else each
+
+    return declared.map(value, one)
 
 
 def _runs_last(validator: Frame) -> bool:

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from celery_queue_lint.model.arguments import Unserializable
-from celery_queue_lint.python.interpreter.classes import Class, Instance
+from celery_queue_lint.python.interpreter.classes import Class
 from celery_queue_lint.python.interpreter.functions import Function
+from celery_queue_lint.python.interpreter.instances import Instance
 from celery_queue_lint.python.interpreter.lazy_scope import LazyScope
 from celery_queue_lint.python.syntax import nodes as n
 from celery_queue_lint.python.values.branches import MISSING

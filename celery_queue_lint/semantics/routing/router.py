@@ -8,7 +8,8 @@ from functools import cached_property
 
 from celery_queue_lint import limits
 from celery_queue_lint.model.values import Location, Source, Unresolved, Value
-from celery_queue_lint.python.interpreter.classes import Class, Instance
+from celery_queue_lint.python.interpreter.classes import Class
+from celery_queue_lint.python.interpreter.instances import Instance
 from celery_queue_lint.python.stdlib.standard_library import Pattern
 from celery_queue_lint.python.values import operations
 from celery_queue_lint.python.values.arguments import Arguments

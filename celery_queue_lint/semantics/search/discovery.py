@@ -11,9 +11,10 @@ from typing import NamedTuple
 
 from celery_queue_lint.errors import LintError
 from celery_queue_lint.python.interpreter import statements
-from celery_queue_lint.python.interpreter.classes import Class, Instance
+from celery_queue_lint.python.interpreter.classes import Class
 from celery_queue_lint.python.interpreter.exploring import Explorer
 from celery_queue_lint.python.interpreter.functions import Function, Partial
+from celery_queue_lint.python.interpreter.instances import Instance
 from celery_queue_lint.python.syntax.nodes import Loop, names_in, walk
 from celery_queue_lint.python.syntax.outline import Statement, mutates, root_of, steps_of
 from celery_queue_lint.python.syntax.source import SourceFile

@@ -1,7 +1,8 @@
 """What is known to make a task or an app, or to configure one."""
 
-from celery_queue_lint.python.interpreter.classes import Class, Instance
+from celery_queue_lint.python.interpreter.classes import Class
 from celery_queue_lint.python.interpreter.functions import Function, Partial
+from celery_queue_lint.python.interpreter.instances import Instance
 from celery_queue_lint.python.values.containers import Dict
 from celery_queue_lint.semantics.celery.definitions import TaskMaker
 from celery_queue_lint.semantics.celery.library import is_app_class

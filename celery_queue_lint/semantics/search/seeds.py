@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable
 from enum import Flag, auto
 
-from celery_queue_lint.python.interpreter.classes import Instance
 from celery_queue_lint.python.interpreter.functions import Function, Partial
+from celery_queue_lint.python.interpreter.instances import Instance
 from celery_queue_lint.python.syntax.outline import Import, Statement, mutates, steps_of
 from celery_queue_lint.python.values.objects import Unknown
 from celery_queue_lint.semantics import words

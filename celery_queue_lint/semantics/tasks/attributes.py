@@ -7,8 +7,9 @@ from collections.abc import Callable
 from functools import cached_property
 
 from celery_queue_lint.model.values import Source
-from celery_queue_lint.python.interpreter.classes import Class, Instance, is_empty
+from celery_queue_lint.python.interpreter.classes import Class, is_empty
 from celery_queue_lint.python.interpreter.functions import Function
+from celery_queue_lint.python.interpreter.instances import Instance
 from celery_queue_lint.python.values import operations
 from celery_queue_lint.python.values.arguments import Arguments
 from celery_queue_lint.python.values.branches import MISSING, NOWHERE

@@ -1,0 +1,169 @@
+"""Config as people write it, run by Python and read by the linter. Each snippet sets `V`."""
+
+import os
+
+import pytest
+
+PRELUDE = """
+import copy, dataclasses, json, os, typing
+import attrs
+from pydantic import BaseModel, BeforeValidator, Field, computed_field
+from pydantic_settings import BaseSettings
+READ = {"limit": len(os.sep) + 2}
+UNREAD = json.loads(os.fsdecode(json.dumps(READ)))
+"""
+RESOLVED = """
+V = round(60.456, 1) + round(1234, -2) + sum([1, 2]) + len({1, 1, 2})
+--
+base = {"inner": {"limit": 1}}
+copy.deepcopy(base)["inner"]["limit"] = 2
+other = copy.deepcopy(base)
+other["inner"]["limit"] = 3
+V = base["inner"]["limit"]
+--
+limits = [3, 1]
+same = limits
+same += [5]
+V = limits[-1]
+--
+os.environ.update(LIMIT="9")
+V = int(os.getenv("LIMIT", "1"))
+--
+class Config:
+    @property
+    def limit(self): return self._limit
+    @limit.setter
+    def limit(self, minutes): self._limit = minutes * 60
+config = Config()
+config.limit = 5
+V = config.limit
+--
+class Config:
+    limit, _only = 1, None
+    def __new__(cls):
+        if cls._only is None:
+            cls._only = super().__new__(cls)
+            cls._only.limit = 2
+        return cls._only
+V = Config().limit
+--
+class Config:
+    limit = 1
+    def __init__(self, **given): self.__dict__.update(given)
+config = Config(limit=3)
+vars(config)["more"] = 4
+V = config.limit + config.more + len(vars(Config()))
+--
+class Config:
+    def __init__(self):
+        for name, value in UNREAD.items():
+            setattr(self, name, value)
+        self.limit = 4
+    def doubled(self): return self.limit * 2
+V = Config().doubled()
+--
+@dataclasses.dataclass(frozen=True)
+class Config:
+    unit: typing.ClassVar[int] = 60
+    seconds: int = dataclasses.field(default=3, init=False)
+    minutes: int = 1
+    def __post_init__(self): object.__setattr__(self, "seconds", self.minutes * self.unit)
+V = Config(4).seconds
+--
+@attrs.define
+class Config:
+    limit: int = attrs.field(default=2)
+    def __attrs_post_init__(self): self.limit *= 5
+V = attrs.asdict(Config())["limit"]
+--
+class Config(BaseSettings):
+    limit: int = os.getenv("UNSET", "5")
+    is_on: bool = os.getenv("UNSET", "false")
+V = 1 if Config().is_on else Config().limit * 2
+--
+class Config(BaseModel):
+    seconds: int = Field(1, alias="limit")
+    text: int = "1"
+V = Config(limit="5").seconds * 2 + len(Config().text)
+--
+class Config(BaseSettings):
+    minutes: int = 2
+    secret: int = Field(7, exclude=True)
+    other: int = 9
+    empty: int | None = None
+    @computed_field
+    @property
+    def seconds(self) -> int: return self.minutes * 60
+V = sum(Config().model_dump(exclude={"other"}, exclude_none=True).values())
+--
+class Config(BaseSettings):
+    limit: int = 2
+V = dict(Config())["limit"] + Config().__dict__["limit"]
+"""
+UNRESOLVED = """
+V = sorted([3, 1, 2])[0]
+--
+class Flag:
+    def __bool__(self): return False
+V = 5 if Flag() else 6
+--
+class Config:
+    limit = 1
+    def __init__(self):
+        for name, value in UNREAD.items():
+            setattr(self, name, value)
+V = Config().limit
+--
+class Config:
+    limit = 1
+for name, value in UNREAD.items():
+    setattr(Config, name, value)
+class Production(Config): ...
+V = Production.limit
+--
+@dataclasses.dataclass
+class Config:
+    limit: int = 1
+V = Config(**UNREAD).limit
+--
+@attrs.define
+class Config:
+    limit: int = attrs.field(default=1, converter=lambda minutes: minutes * 60)
+V = Config().limit
+--
+class Config(BaseModel):
+    limit: typing.Annotated[int, BeforeValidator(lambda minutes: minutes * 60)] = 1
+V = Config(limit=3).limit
+"""
+
+
+def read(project, snippet):
+    task = "@app.task(time_limit=V)\ndef job(): ..."
+    project.with_tasks(f"{PRELUDE}{snippet}\n{task}")
+    return project.tasks()["shop.tasks.job"]
+
+
+def run(snippet, monkeypatch):
+    monkeypatch.setattr(os, "environ", {})
+    exec(PRELUDE + snippet, names := {"__name__": __name__})
+    return names["V"]
+
+
+@pytest.mark.parametrize("snippet", RESOLVED.split("--\n"), ids=range(RESOLVED.count("--\n") + 1))
+def test_the_value_is_pythons(project, monkeypatch, snippet):
+    assert read(project, snippet)["time_limit"] == run(snippet, monkeypatch)
+
+
+@pytest.mark.parametrize(
+    "snippet", UNRESOLVED.split("--\n"), ids=range(UNRESOLVED.count("--\n") + 1)
+)
+def test_what_is_not_modelled_is_not_guessed(project, monkeypatch, snippet):
+    task = read(project, snippet)
+    real = run(snippet, monkeypatch)
+    assert "time_limit" in task["unresolved"] or real in task["possible"]["time_limit"]
+
+
+@pytest.mark.parametrize(("listed", "expected"), [("['OTHER']", 1), ("['V']", 2), ("dir()", 2)])
+def test_a_star_import_takes_what_all_lists(project, listed, expected):
+    project.write({"shop/base.py": f"V = OTHER = 2\n__all__ = {listed}\n"})
+    assert read(project, "V = 1\nfrom shop.base import *")["time_limit"] == expected
