@@ -8,7 +8,15 @@ from itertools import pairwise
 
 from tree_sitter import Node
 
-from celery_queue_lint.deploy import aliases, alternatives, signals, unread, unseen, wrappers
+from celery_queue_lint.deploy import (
+    aliases,
+    alternatives,
+    mentions,
+    signals,
+    unread,
+    unseen,
+    wrappers,
+)
 from celery_queue_lint.deploy.formats import celeryd, makefile
 from celery_queue_lint.deploy.launch import UNSET, Launch, celery_arguments
 from celery_queue_lint.deploy.launcher_files import LauncherFiles
@@ -136,7 +144,7 @@ class _Chain:
         state.budget.bearing.pop()
         state.budget.depth -= 1
         if state.budget.passed and is_outermost:
-            self.has_lost_worker = unread.worker_in(text) is not None
+            self.has_lost_worker = unread.worker_in(mentions.without_messages(text)) is not None
         if root.has_error and len(self.found) == before and (line := line_of_lost_worker(root)):
             if is_outermost:
                 raise MalformedError("invalid shell syntax", line)

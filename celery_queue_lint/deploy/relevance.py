@@ -39,7 +39,9 @@ _DATA = re.compile(
     r"[-.]lock\.\w+$|\.schema\.json$|(?:^|/)crds/|(?:^|/)[\w-]+\.in$|\.(?:dist|egg)-info/"
 )
 _IN_FOLDERS = (*DATA_ENDINGS, ".service", ".conf", ".ini")
-_PROCESS = re.compile(rb"worker\b|beat\b(?<!heartbeat)|multi\b|celeryd|CELERYD_(?:NODES|CHDIR)")
+_PROCESS = re.compile(
+    rb"worker(?:_main)?\b|beat\b(?<!heartbeat)|multi\b|celeryd|CELERYD_(?:NODES|CHDIR)"
+)
 _OPEN_COMMAND = re.compile(rb"""celery(?:["', ]+(?:-A|--app|"?\$)|["']\])""")
 _MANIFEST_MARKS = (
     *(b"services:", b'services":', b"include:", b"containers:", b'containers":'),

@@ -29,6 +29,7 @@ _NO_BEARING: dict[str, Any] = {
     "makeshift": False,
 }
 _OTHER_LANGUAGE = re.compile(rb"#![^\n]*(?:python|ruby|perl|node)")
+_FILLED_IN = re.compile(rb"(?m)^[\w ./-]+: \{\{ *[A-Za-z_]")
 _EXPORTER = re.compile(r"(?m)^[^#\n]*(?:celery[-_]exporter|celery-prometheus)")
 
 
@@ -91,9 +92,13 @@ class Survey:
                     launches += self._follow(service, is_script=read is script.read)
             is_read = True
         except MalformedError as error:
-            if TEMPLATE_ENDING.search(error.path or path) and not launches:
-                reason = f"with its tags left out, it gives {error}"
-                service = Service("", Location(path, error.line), unread=reason)
+            broken = error.path or path
+            has_tags = _FILLED_IN.search(launchers.files.read(broken)) and "Chart.yaml" not in path
+            if (has_tags or TEMPLATE_ENDING.search(broken)) and not launches:
+                reason = f"it is a template, which gives {error}"
+                service = Service(
+                    "", Location(broken if has_tags else path, error.line), unread=reason
+                )
                 return [Launch((), {}, service, service.location)]
             launchers.faults.append(MalformedError(str(error), error.line, error.path or path))
         except RecursionError:

@@ -23,7 +23,7 @@ _WORD = re.compile(
       | [\s"',\[\]\\] | -\s | </?string> | \b\w*args ["']?\s*[:=] )+
     (?P<word> [^\s"',\[\]\\<]+ )"""
 )
-_GENERIC_INIT_SCRIPT = re.compile(r"(?m)^(?:export )?CELERYD_NODES=")
+_WITHOUT_A_COMMAND = re.compile(r"(?m)^(?:export )?CELERYD_NODES=|\.worker_main\(")
 
 
 def blank(found: re.Match[str]) -> str:
@@ -37,12 +37,12 @@ def without_remarks(text: str) -> str:
 
 def worker_in(text: str) -> int | None:
     """The line of the first command. It needs an option, since "celery worker" is also prose."""
-    if not _PROGRAM.search(text) and "CELERYD_NODES" not in text:
+    if not _PROGRAM.search(text) and not _WITHOUT_A_COMMAND.search(text):
         return None
     text = without_remarks(text)
     text = _PLACEHOLDER.sub(lambda found: "celery" if _PROGRAM.search(found[0]) else "X/", text)
     commands = (each for each in _PROGRAM.finditer(text) if _goes_on_as_worker(text, each.end()))
-    found = next(commands, None) or _GENERIC_INIT_SCRIPT.search(text)
+    found = next(commands, None) or _WITHOUT_A_COMMAND.search(text)
     return line_at(text, found.start()) if found else None
 
 

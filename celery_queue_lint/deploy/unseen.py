@@ -19,6 +19,7 @@ _FOR_WORKERS = {"worker", "workers", "celery", "celeryd", "celeryworker", "runwo
 _FOR_OTHER_WORK = re.compile(
     r"""(celery)?beat | flower | exporter | scheduler  # beside Celery's workers
     | rq\w* | qcluster | huey | dramatiq | arq | airflow | locust | dask  # other kinds of worker
+    | langfuse | n8n | prefect
     | \w+corn | runserver | migrate  # the web
     | redis | valkey | rabbit(mq)? | broker | postgres\w* | db
     """,
@@ -73,6 +74,7 @@ def _doubt_about(words: Sequence[str], service_name: str) -> str | None:
     # A list of queues may hold any word.
     rest = (word for flag, word in pairwise(("", *words)) if flag not in ("-Q", "--queues"))
     plain = [word for word in rest if not word.startswith("-") and {*"=,"}.isdisjoint(word)]
+    plain = [word for word in plain if not re.fullmatch(r"[\w.-]+:\d+", word)]  # What it waits for.
     names = [posixpath.basename(word) for word in plain]
     if any(name in _MANAGERS for name in names):
         return ""
@@ -96,6 +98,8 @@ def _files_named(words: Sequence[str]) -> Iterator[str]:
             yield from (word.replace(".", "/") + end for end in (".py", "/__main__.py"))
         elif previous.endswith("manage.py"):
             yield f"management/commands/{word}.py"
+        elif not previous and word in ("invoke", "inv"):
+            yield "tasks.py"
         elif word.endswith((".conf", ".ini", ".py")) and not word.endswith("manage.py"):
             yield word
 

@@ -87,6 +87,28 @@ def blind_spots(project):
             "[tool.celery-queue-lint.celery]",
             "celery = {}",
         ),
+        *(
+            (
+                "import os\nos.environ.setdefault('DJANGO_SETTINGS_MODULE', 'shop.settings')\n"
+                "app.config_from_object('django.conf:settings')\n@app.task\ndef a(): ...\n"
+                "a.apply_async(queue='mail', routing_key='mail')",
+                "`shop.settings` is not in the project",
+                advice,
+                table,
+            )
+            for advice, table in [
+                ("`celery` table", "celery = {}"),
+                ("`settings`", "settings = 'shop'"),
+            ]
+        ),
+        (
+            "import os\nfrom split_settings.tools import include\n"
+            "include(os.environ['STAGE'] + '.py')\napp.config_from_object(__name__)\n"
+            "@app.task\ndef a(): ...",
+            "STAGE has no default",
+            "`env.STAGE`",
+            "env.STAGE = '__init__'",
+        ),
         (
             "from kit import job\napp.send_task('a')\n@job\ndef a(): ...",
             "no task was found",

@@ -31,10 +31,10 @@ _PLAIN_START = re.compile(rf"[\w/.${HOLE}-][\w/.${{}}={HOLE}-]*\s")
 
 
 def runs_own_program(path: str, text: str) -> bool:
-    """A script is followed from YAML and Terraform, and from Terraform a Python worker too."""
+    """A script is followed from YAML, Terraform and the CDK; from Terraform, Python is too."""
     if path.endswith(".tf"):
         return bool(re.search(r"\.sh\b|\bpython.*worker", text))
-    return path.endswith((".yml", ".yaml")) and bool(re.search(r"\.sh\b", text))
+    return path.endswith((".yml", ".yaml", ".ts")) and bool(re.search(r"\.sh\b", text))
 
 
 def read(path: str, launchers: LauncherFiles) -> Iterator[Service]:

@@ -99,13 +99,16 @@ class Class(Object):
             self._run_metaclass(self.metaclass, Sequence.of("tuple", self.bases, frame))
 
     def _without_twins(self, base: object) -> object:
-        """A factory that may have run before may extend the class that it made then."""
+        """A factory that may have run may put a subclass, of methods alone, in a base's place."""
         if len(options(base)) == 1:
             return base
         own = self.frame.statement
         found: dict[object, object] = {}
         for each in options(base):
-            while isinstance(each, Class) and len(each.bases) == 1 and each.frame.statement is own:
+            while isinstance(each, Class) and each.order and len(each.bases) == 1:
+                is_made = each.frame.scope.owner.kind == "def" and not each.fields
+                if not (is_made or each.frame.statement is own):
+                    break
                 each = each.bases[0]
             found.setdefault((isinstance(each, Unknown) and each.name) or each, each)
         return one_of(found.values())

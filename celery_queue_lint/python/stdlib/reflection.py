@@ -40,6 +40,14 @@ class Namespace(Object):
     def item(self, key: object, frame: Frame) -> object:
         return frame.scope.read(key, frame) if isinstance(key, str) else super().item(key, frame)
 
+    def contains(self, key: object, frame: Frame) -> bool | None:
+        """Only a module's own statements are sure to mean the module's names."""
+        if not isinstance(key, str) or frame.scope is not self.frame.scope or frame.scope.outer:
+            return None
+        found = frame.scope.writes(key, frame.position, frame.path)
+        there = {None if is_blanket(each.value) else each.value is not MISSING for each in found}
+        return there.pop() if len(there) == 1 else None
+
     def set_item(self, key: object, value: object, frame: Frame) -> None:
         names = Dict(frame.path)
         names.set_item(key, value, frame)
@@ -57,7 +65,15 @@ class Namespace(Object):
             names.update(arguments, frame)
             self._take(names, frame)
 
-        return Native(update) if name == "update" else super().attribute(name, frame)
+        def get(arguments: Arguments, frame: Frame) -> object:
+            key, default = arguments.get(0), arguments.get(1, default=None)
+            is_there = self.contains(key, frame)
+            found = () if is_there is False else (self.item(key, frame),)
+            return one_of(found if is_there else (*found, default))
+
+        if name in ("get", "update"):
+            return Native(get if name == "get" else update)
+        return super().attribute(name, frame)
 
 
 def _getattr(arguments: Arguments, frame: Frame) -> object:

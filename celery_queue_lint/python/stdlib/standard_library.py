@@ -141,6 +141,13 @@ def _dict(arguments: Arguments, frame: Frame) -> Dict:
     return result
 
 
+def _chain_map(arguments: Arguments, frame: Frame) -> Dict:
+    merged = Dict(frame.path)
+    for each in (*reversed(arguments.values()), arguments.rest):
+        merged.merge(each, frame, arguments.at)
+    return merged
+
+
 def _from_keys(arguments: Arguments, frame: Frame) -> object:
     keys = Sequence("list", born=frame.path).extend(arguments.get(0), frame)
     result = Dict(frame.path)
@@ -273,6 +280,7 @@ _MODELS: dict[str, Model] = {
         arguments.get(0, default=""), frame
     ),
     "builtins.tuple": _collection("tuple"),
+    "collections.ChainMap": _chain_map,
     "attr.field attr.ib attrs.field dataclasses.field": field_default,
     "copy.copy": _copy,
     "copy.deepcopy": lambda arguments, frame: _deep_copy(arguments.get(0), frame),

@@ -54,6 +54,7 @@ class DjangoSettings(Object):
         self.machine = machine
         self.chosen: dict[tuple[str, ...], tuple[str, list[Object]]] = {}
         self.included: set[str] = set()
+        self._kept_out: dict[tuple[str, ...], str] = {}
 
     def holders(self, frame: Frame) -> list[Object]:
         """The settings class, if there is one, and the module."""
@@ -89,6 +90,7 @@ class DjangoSettings(Object):
                 ranked.append((rank, name, module))
             elif self._is_kept_out(name, root, frame) and not is_for_development(name):
                 kept_out.append(path)
+                self._kept_out.setdefault(root, name)
         if not ranked:
             return "", []
         (for_development, _, origin), name, module = min(ranked, key=lambda each: each[0])
@@ -147,12 +149,18 @@ class DjangoSettings(Object):
                     return [Instance(chosen, frame)]
         return []
 
+    def not_found(self, frame: Frame) -> Unknown:
+        cause = frame.unknown("Django settings not found")
+        cause.remedy = "set `settings`"
+        if name := self._kept_out.get(self.machine.modules.roots.root_of(frame.source.path)):
+            cause.reason += f", as `{name}` is not in the project"
+            cause.remedy += " to a module that it builds on, or fill in the `celery` table"
+        return cause
+
     def member(self, name: str, frame: Frame) -> list[Write]:
         holders = self.holders(frame)
         if not holders:
-            cause = Unknown("Django settings not found", frame.at)
-            cause.remedy = "set `settings`"
-            return [Write(cause.blanket())]
+            return [Write(self.not_found(frame).blanket())]
         if not name.isupper():
             return [ABSENT]
         found = holders[0].member(name, frame)
@@ -186,7 +194,8 @@ def include(arguments: Arguments, frame: Frame) -> None:
         pattern = posixpath.normpath(posixpath.join(folder, name)) if isinstance(name, str) else ""
         paths = machine.modules.roots.paths_matching(pattern)
         if not paths and not optional:
-            add_wildcard(frame.unknown("`include()` names settings that cannot be found"), frame)
+            missing = frame.unknown("`include()` names settings that cannot be found")
+            add_wildcard(name if isinstance(name, Unknown) else missing, frame)
         settings = machine.constants["django.conf.settings"]
         if isinstance(settings, DjangoSettings):
             settings.included.update(paths)

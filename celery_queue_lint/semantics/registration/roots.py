@@ -104,8 +104,8 @@ class Roots:
         holders = machine.django.holders(frame)
         if not holders:
             if machine.exports(django.VARIABLE) or django.VARIABLE in machine.deployed:
-                cause = Unresolved("Django settings not found", frame.at, "set `settings`")
-                self.blind = self.blind or cause
+                cause = machine.django.not_found(frame)
+                self.blind = self.blind or Unresolved(cause.reason, cause.at, cause.remedy)
             return None
 
         def setting(name: str) -> list[str]:

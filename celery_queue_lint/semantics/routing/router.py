@@ -195,6 +195,9 @@ class Routing:
     def _bound(self, named: Value[str], key: Candidate, exchange: Candidate | None) -> Value[str]:
         """With an exchange and a routing key, bindings decide, even over `queue`."""
         kinds = [each.value for each in self.settings.layer("task_default_exchange_type")]
+        # Unread config is no reason to doubt a key that is the queue's own name.
+        is_own = [key.value] == [*named.possible]
+        kinds = [each for each in kinds if not (is_own and isinstance(each, Unknown))]
         if exchange is None and all(kind in (MISSING, "direct") for kind in kinds):
             return named
         through = (

@@ -78,11 +78,12 @@ def python_launches(
 
 
 def _in_its_place(launch: Launch, machine: CeleryMachine) -> Launch:
-    """Unless a service runs it, Invoke's task is a developer's, as is a module that says so."""
+    """Unless a service runs it, a shortcut is a developer's, as is a module that says so."""
     at = launch.service.location
     source = machine.corpus.load(at.path)
     imports = (each for statement in source.near("invoke") for each in statement.imports)
     is_shortcut = any(each.module.partition(".")[0] == "invoke" for each in imports)
+    is_shortcut |= "local()" in source.statement_at(at).uses  # Fabric's, on the caller's machine.
     said = source.near(_FOR_DEVELOPMENT)
     is_shortcut |= any(each.kind == "text" and each is source.module.body[0] for each in said)
     is_another_way = source.statement_at(at).enclosing("elif", "else")
