@@ -196,6 +196,9 @@ class Class(Object):
         if name == "__subclasses__":
             return Native(lambda _, frame: Sequence.of("list", self._subclasses(), frame))
         value = value_of(self.lookup(name))
+        metaclass = self.metaclass
+        if value is MISSING and isinstance(metaclass, Class) and not metaclass.method(name):
+            value = value_of(metaclass.lookup(name))
         if value is MISSING:
             return self.inherited(name, frame)
         if (
@@ -269,6 +272,11 @@ class Class(Object):
             return next(known, frame.unknown(f"a member of `{self.name}` is chosen at run time"))
         if frame.machine.skims(frame.scope):
             return SomeInstance(self, frame)
+        metaclass = self.order and self.metaclass
+        if isinstance(metaclass, Class) and (maker := metaclass.method("__call__")):
+            made = maker.call(arguments.after(self), frame)
+            if not any(isinstance(each, Unknown) for each in options(made)):
+                return made
         return construct(self, arguments, frame)
 
 
@@ -301,6 +309,8 @@ class Super(Object):
             return bind(value, owner, instance, frame)
         if name == "__new__":
             return Native(new_object)
+        if name == "__call__" and isinstance(self.subject, Class):
+            return Native(partial(construct, self.subject))
         if instance and instance.native:
             return instance.native.attribute(name, frame)
         if name.startswith("__init"):

@@ -9,7 +9,7 @@ from celery_queue_lint.python.interpreter.scopes import Scope
 from celery_queue_lint.python.syntax import nodes as n
 from celery_queue_lint.python.values import operations
 from celery_queue_lint.python.values.arguments import Arguments
-from celery_queue_lint.python.values.branches import MISSING, Write
+from celery_queue_lint.python.values.branches import MISSING, Write, beyond
 from celery_queue_lint.python.values.containers import Dict, Sequence
 from celery_queue_lint.python.values.frame import Frame
 from celery_queue_lint.python.values.objects import (
@@ -30,7 +30,8 @@ _IDENTITY = ("__name__", "__qualname__", "__module__")
 class Function(Object):
     """`frame` is where it is defined: by the frame's statement, unless it is `anonymous`.
 
-    `wrappers` are what its decorators put in its place, the innermost first.
+    `wrappers` are what its decorators put in its place, the innermost first. One that is cached
+    keeps its `results`, by their arguments.
     """
 
     mutable = True
@@ -44,6 +45,7 @@ class Function(Object):
         self.wrapped: Function | None = None
         self.binds = "instance"
         self.setter: object = None
+        self.results: dict[tuple[object, ...], Write] | None = None
 
     @property
     def name(self) -> str:
@@ -84,9 +86,17 @@ class Function(Object):
         return self
 
     def call(self, arguments: Arguments, frame: Frame) -> object:
-        machine = frame.machine
-        if machine.skims(frame.scope):
+        if frame.machine.skims(frame.scope):
             return frame.unknown(f"`{self.name}()` is not followed here")
+        if self.results is None or arguments.keywords.truth() is not False or arguments.rest:
+            return self._run(arguments, frame)
+        key = tuple(arguments.values())
+        if key not in self.results or beyond(self.results[key].path, frame.path):
+            self.results[key] = frame.write(self._run(arguments, frame))
+        return self.results[key].value
+
+    def _run(self, arguments: Arguments, frame: Frame) -> object:
+        machine = frame.machine
         if len(machine.trail) >= limits.CALL_DEPTH:
             return machine.refuse(f"calls nest past the limit of {limits.CALL_DEPTH}", frame.at)
         statement = self.frame.statement

@@ -213,6 +213,14 @@ def _wraps(arguments: Arguments, frame: Frame) -> object:
     return Native(lambda later, frame: _update_wrapper(later.get(0), wrapped, frame))
 
 
+def _cached(arguments: Arguments, frame: Frame) -> object:
+    """`lru_cache` may be given its size first."""
+    function = arguments.get(0, default=None)
+    if isinstance(function, Function):
+        function.results = {}
+    return function if isinstance(function, Object) else Native(_cached)
+
+
 def _made_a_decorator(arguments: Arguments, frame: Frame) -> object:
     """The function that it is given runs at each call, not when something is decorated."""
     return Native(lambda _, frame: frame.unknown("a wrapper of another package is not followed"))
@@ -272,9 +280,7 @@ _MODELS: dict[str, Model] = {
     "builtins.dict.fromkeys": _from_keys,
     "builtins.frozenset builtins.set": _collection("set"),
     "builtins.list": _collection("list"),
-    "builtins.property functools.cached_property django.utils.functional.cached_property": (
-        lambda arguments, frame: binding_as("property", arguments)
-    ),
+    "builtins.property": lambda arguments, frame: binding_as("property", arguments),
     "builtins.staticmethod": lambda arguments, frame: binding_as("static", arguments),
     "builtins.str": lambda arguments, frame: operations.as_text(
         arguments.get(0, default=""), frame
@@ -285,6 +291,10 @@ _MODELS: dict[str, Model] = {
     "copy.copy": _copy,
     "copy.deepcopy": lambda arguments, frame: _deep_copy(arguments.get(0), frame),
     "decorator.decorator wrapt.decorator wrapt.function_wrapper": _made_a_decorator,
+    "functools.cache functools.lru_cache": _cached,
+    "functools.cached_property django.utils.functional.cached_property": lambda arguments, frame: (
+        _cached(arguments, frame) and binding_as("property", arguments)
+    ),
     "functools.partial": _partial,
     "functools.update_wrapper": lambda arguments, frame: _update_wrapper(
         arguments.get(0, "wrapper"), arguments.get(1, "wrapped"), frame

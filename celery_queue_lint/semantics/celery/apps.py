@@ -256,7 +256,7 @@ class Conf(Object):
         self.born = app.born
 
     def attribute(self, name: str, frame: Frame) -> object:
-        if name in ("update", "setdefault", "get"):
+        if name in ("update", "setdefault", "get", "pop", "clear"):
             return Native(lambda arguments, frame: self._method(name, arguments, frame), self.born)
         if name == "add_defaults":
             return self.app.attribute(name, frame)
@@ -269,6 +269,13 @@ class Conf(Object):
             self.app.change(settings, frame)
             return None
         key = arguments.get(0)
+        if name in ("pop", "clear"):
+            cause = frame.unknown(f"`conf.{name}()` is not modelled")
+            if name == "pop" and isinstance(key, str):
+                self.set_item(key, cause, frame)
+            else:
+                self.app.changes.blur(cause, frame.at)
+            return cause
         if name == "get":
             return self.item(key, frame)
         if self.app.before_first_read is None and not self.app.changes.contains(key, frame):

@@ -17,7 +17,7 @@ from celery_queue_lint.python.interpreter.interpreter import Interpreter
 from celery_queue_lint.python.stdlib import environment, standard_library
 from celery_queue_lint.python.syntax.outline import Statement
 from celery_queue_lint.python.values.arguments import Arguments
-from celery_queue_lint.python.values.branches import Write
+from celery_queue_lint.python.values.branches import MISSING, Write
 from celery_queue_lint.python.values.containers import Dict
 from celery_queue_lint.python.values.frame import Frame, parameter
 from celery_queue_lint.python.values.objects import Object, Unknown, UnsetVariable, options, plain
@@ -268,7 +268,15 @@ class CeleryMachine(Interpreter):
         return value if isinstance(value, App) else None
 
     def members(self, holder: Object, name: str, frame: Frame) -> list[Write]:
-        found = self.attempt(lambda: holder.member(name, frame), frame.at)
+        def read() -> list[Write]:
+            *found, last = holder.member(name, frame)
+            is_open = isinstance(holder, Instance) and holder.of.method("__getattr__")
+            if is_open and last.value is MISSING:
+                value = holder.attribute(name, frame)
+                last = Write(value.blanket() if isinstance(value, Unknown) else value)
+            return [*found, last]
+
+        found = self.attempt(read, frame.at)
         return found if isinstance(found, list) else [Write(found)]
 
     def exports(self, variable: str) -> list[tuple[str, str]]:
