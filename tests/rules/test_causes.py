@@ -110,6 +110,12 @@ def blind_spots(project):
             "env.STAGE = '__init__'",
         ),
         (
+            "from kit import Logged\n@app.task(base=Logged)\ndef a(): ...",
+            "`kit.Logged` is from outside the project",
+            "`task-decorators`",
+            "task-decorators.'kit.Logged' = {}",
+        ),
+        (
             "from kit import job\napp.send_task('a')\n@job\ndef a(): ...",
             "no task was found",
             "`task-decorators`",
@@ -324,3 +330,12 @@ def test_another_packages_decorator_may_be_declared_though_it_takes_a_text(proje
     assert "`task-decorators`" in blind_spots(project)[0]["message"]
     project.configure("task-decorators.'orgkit.org_task' = { time_limit = 60 }")
     assert next(each["time_limit"] for each in project.tasks().values()) == 60
+
+
+def test_a_declared_base_class_yields_to_the_task_and_to_a_subclass(project):
+    project.with_tasks(
+        "from kit import Logged\nclass Ours(Logged):\n    time_limit = 20\n"
+        "@app.task(base=Logged)\ndef a(): ...\n@app.task(base=Ours)\ndef b(): ...\n"
+        "@app.task(base=Ours, time_limit=30)\ndef c(): ..."
+    ).configure("task-decorators.'kit.Logged' = { time_limit = 10 }")
+    assert [task["time_limit"] for task in project.tasks().values()] == [10, 20, 30]

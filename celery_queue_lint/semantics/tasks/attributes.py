@@ -12,7 +12,7 @@ from celery_queue_lint.python.interpreter.functions import Function
 from celery_queue_lint.python.interpreter.instances import Instance
 from celery_queue_lint.python.values import operations
 from celery_queue_lint.python.values.arguments import Arguments
-from celery_queue_lint.python.values.branches import MISSING, NOWHERE
+from celery_queue_lint.python.values.branches import MISSING, NOWHERE, Write
 from celery_queue_lint.python.values.containers import Dict, Sequence
 from celery_queue_lint.python.values.frame import Frame
 from celery_queue_lint.python.values.objects import Object, Unknown, options, value_of
@@ -100,9 +100,13 @@ class TaskAttributes:
     def _inherited(self, base: object, attribute: str) -> Layer:
         layers: list[Layer] = []
         at = base.frame.at if isinstance(base, Class) else self.definition.subject.frame.at
+        declared = self.definition.machine.config.task_decorators
         for each in base.order if isinstance(base, Class) else [base]:
             if isinstance(each, Class):
                 layers.append(candidates(each.own(attribute), Source.BASE_CLASS, each.name))
+            elif isinstance(each, Unknown) and each.name in declared:
+                given = declared[each.name].get(attribute, MISSING)
+                layers.append(candidates([Write(given, at)], Source.BASE_CLASS, each.name))
             elif isinstance(each, Unknown) and _PLAIN_TASK.fullmatch(each.name):
                 patched = (
                     each if isinstance(each, TaskClass) else self.definition.machine.task_class
@@ -114,7 +118,7 @@ class TaskAttributes:
             elif isinstance(each, Unknown) and not is_empty(each):
                 wired = self.settings.app.wiring.lookup("task_cls")[0]
                 of_app = Candidate(each, Source.SETTING, wired.at)
-                own = Candidate(each, Source.BASE_CLASS, at)
+                own = Candidate(_with_way_out(each), Source.BASE_CLASS, at)
                 if base is not wired.value or self.definition.machine.config.celery is None:
                     layers.append([of_app if base is wired.value else own])
         return first_of(layers)
@@ -171,6 +175,13 @@ class TaskAttributes:
         return [NOTHING if c.value is None else c for c in layer] or [
             Candidate(unknown, at=frame.at)
         ]
+
+
+def _with_way_out(base: Unknown) -> Unknown:
+    cause = base.derived()
+    if base.name:
+        cause.remedy = "name that class in `task-decorators`, with the options that it sets"
+    return cause
 
 
 def mentions(definition: Frame, word: str, is_use: Callable[[str], bool]) -> bool:
