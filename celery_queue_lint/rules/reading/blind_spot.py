@@ -6,9 +6,9 @@ also fires where a task is made of something that cannot be followed, or only if
 on; and if the project runs Celery and no task was found.
 
 The ways out are settings: `env` for a variable, the `celery` table for config that cannot be
-followed, `task-decorators` for another package's decorator, and `ack-timeout` for an unknown
-broker. For a value that exists only at run time, suppress the finding on the reported line. Five
-or more such names, or queues of calls, are one finding.
+followed, `task-decorators` for another package's decorator or base class, and `ack-timeout` for an
+unknown broker. For a value that exists only at run time, suppress the finding on the reported line.
+Five or more such names, or queues of calls, are one finding.
 
 ## Example
 

@@ -306,9 +306,7 @@ class CeleryMachine(Interpreter):
         if not isinstance(variable, str):
             return frame.unknown("a variable's name is computed")
         self.variables_read[variable] = None
-        values = sorted(
-            (v for v, _ in self.exports(variable)), key=django_settings.is_for_development
-        )
+        values = sorted((v for v, _ in self.exports(variable)), key=is_for_development)
         values = [*self.deployed.get(variable, ()), *values]
         value = self.environment.get(variable, values[0] if values else None)
         return value or UnsetVariable(variable, frame.at, assumed=False)

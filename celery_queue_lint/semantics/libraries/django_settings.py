@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import posixpath
-import re
 from enum import IntEnum, auto
 from typing import TYPE_CHECKING
 
+from celery_queue_lint.deploy.purpose import is_for_development, is_for_production
 from celery_queue_lint.python.interpreter import lazy_scope
 from celery_queue_lint.python.interpreter.classes import Class
 from celery_queue_lint.python.interpreter.instances import Instance
@@ -29,7 +29,6 @@ DISCOVERED_BY_OTHERS = (
     *("dynamic_preferences_registry", "lookups", "rules", "search_indexes", "translation"),
     "wagtail_hooks",
 )
-_NOT_PRODUCTION = re.compile(r"(unit|py)?test(s|ing)?|dev(el|elop|elopment)?|local(host)?|ci")
 
 
 class _Origin(IntEnum):
@@ -41,10 +40,6 @@ class _Origin(IntEnum):
     SERVER = auto()
     LAUNCHER = auto()
     SCRIPT = auto()
-
-
-def is_for_development(name: str) -> bool:
-    return any(map(_NOT_PRODUCTION.fullmatch, words_of(name)))
 
 
 class DjangoSettings(Object):
@@ -86,6 +81,7 @@ class DjangoSettings(Object):
                     is_for_development(name.partition(".")[2] or name),
                     elsewhere,
                     self._origin(path),
+                    not is_for_production(name),
                 )
                 ranked.append((rank, name, module))
             elif self._is_kept_out(name, root, frame) and not is_for_development(name):
@@ -93,7 +89,7 @@ class DjangoSettings(Object):
                 self._kept_out.setdefault(root, name)
         if not ranked:
             return "", []
-        (for_development, _, origin), name, module = min(ranked, key=lambda each: each[0])
+        (for_development, _, origin, _), name, module = min(ranked, key=lambda each: each[0])
         # Where production's module is not in the repository, neither a test's stands in for it,
         # nor the default that a launcher overrides.
         is_overridden = origin in (_Origin.APP, _Origin.SERVER, _Origin.SCRIPT) and not all(
@@ -102,7 +98,7 @@ class DjangoSettings(Object):
         is_also_launched = any(e[1] == name and e[0][2] is _Origin.LAUNCHER for e in ranked)
         if (for_development and kept_out) or (is_overridden and not is_also_launched):
             return "", []
-        if for_development and origin >= _Origin.LAUNCHER:
+        if for_development and origin >= _Origin.SERVER:
             name, module = self._production_beside(name, module)
         return name, [*self._configuration(module, frame), module]
 
@@ -113,7 +109,7 @@ class DjangoSettings(Object):
         return bool(top and top.path and modules.roots.root_of(top.path) == root)
 
     def _production_beside(self, name: str, module: Module) -> tuple[str, Module]:
-        """Only tools name a module, so a platform's own variables name production's."""
+        """Nothing gives a worker a module, so a platform's own variables name production's."""
         modules, folder = self.machine.modules, posixpath.dirname(module.path or "")
         beside = modules.roots.paths_matching(posixpath.join(folder, "*.py"))
         stems = [posixpath.basename(path).removesuffix(".py") for path in beside]
