@@ -32,7 +32,7 @@ def read(path: str, launchers: LauncherFiles) -> list[Service]:
     found = [Service(text, Location(path, 1))]
     for each in _IN_A_WRITTEN_UNIT.finditer(text) if "<<" in text else ():
         # Blank lines keep its line number. The script's variables are not followed into it.
-        line = "\n" * text.count("\n", 0, each.start(1)) + each[1].replace("\\$", "$")
+        line = "\n" * text.count("\n", 0, each.start(1)) + re.sub(r"\\([$\\])", r"\1", each[1])
         found.append(
             Service(line, Location(path, 1), env=_written_variables(text), hidden_env=True)
         )

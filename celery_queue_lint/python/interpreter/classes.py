@@ -196,11 +196,10 @@ class Class(Object):
         if name == "__subclasses__":
             return Native(lambda _, frame: Sequence.of("list", self._subclasses(), frame))
         value = value_of(self.lookup(name))
-        metaclass = self.metaclass
-        if value is MISSING and isinstance(metaclass, Class) and not metaclass.method(name):
-            value = value_of(metaclass.lookup(name))
         if value is MISSING:
-            return self.inherited(name, frame)
+            # A metaclass keeps its singletons in a table.
+            kept = isinstance(self.metaclass, Class) and value_of(self.metaclass.lookup(name))
+            return kept if isinstance(kept, Dict) else self.inherited(name, frame)
         if (
             self._enum_bases
             and not name.startswith("_")

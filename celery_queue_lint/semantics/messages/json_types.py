@@ -167,7 +167,7 @@ def _inside(held: Sequence | Dict, seen: set[int]) -> Unserializable | None:
 
 
 def _of_class(owner: Class) -> Unserializable | None:
-    if any(_has(owner, name) for name in ("__json__", "__getattr__", "__new__")):
+    if any(_has(owner, name) for name in ("__json__", "__get__", "__getattr__", "__new__")):
         return None
     bases = [each.name for each in owner.order if isinstance(each, Unknown)]
     if django_orm.is_model(owner):

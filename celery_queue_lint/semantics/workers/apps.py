@@ -9,6 +9,7 @@ from celery_queue_lint.deploy.launch import is_known
 from celery_queue_lint.deploy.launcher_files import shared_start
 from celery_queue_lint.python.interpreter.modules import Module
 from celery_queue_lint.python.values import operations
+from celery_queue_lint.python.values.branches import MISSING
 from celery_queue_lint.python.values.frame import Frame
 from celery_queue_lint.python.values.objects import options
 from celery_queue_lint.semantics.celery.apps import App
@@ -25,17 +26,24 @@ def apps_named(machine: CeleryMachine, reference: str, near: str) -> list[App] |
     names = [name for name in re.split(r"[.:/]", reference.removesuffix(".py")) if name]
     for size in range(len(names), 0, -1):
         imported = machine.modules.find(".".join(names[:size]))
-        apps = [
-            app
-            for module in _modules(machine, names[:size], imported, near)
-            for app in _apps_in(machine, module, names[size:])
-        ]
+        modules = _modules(machine, names[:size], imported, near)
+        apps = [app for module in modules for app in _apps_in(machine, module, names[size:])]
         for app in apps:
             app.certain = True
         machine.worker_apps.update(apps)
         if apps or (imported and (imported.path or _first_file(machine, imported))):
-            return apps
+            is_gone = names[size:] and all(_lacks(machine, each, names[size]) for each in modules)
+            return None if is_gone and not apps else apps
     return None
+
+
+def _lacks(machine: CeleryMachine, module: Module, name: str) -> bool:
+    """Whether it surely has neither a module nor a variable of the name."""
+    if not module.scope or machine.modules.roots.child(module.parts, name):
+        return False
+    frame = module.scope.frame_at(module.scope.owner)
+    found = (w for each in (name, "__getattr__") for w in machine.members(module, each, frame))
+    return all(write.value is MISSING for write in found)
 
 
 def _modules(

@@ -75,6 +75,17 @@ def _is_only_shown(name: str, frame: Frame) -> bool:
     return is_kept_local and bool(calls) and all(map(_SHOWS.search, calls))
 
 
+def _is_a_stem(frame: Frame) -> bool:
+    """`self.command = [...]`, which other methods add to."""
+    match frame.node:
+        case n.Assign([n.Attribute(_, name)], _, n.Collection()):
+            grows = re.compile(
+                rf"\.{name}(?: *\+|\.(?:append|copy|extend)\(|\[:\])|\*\w+\.{name}\b"
+            )
+            return bool(frame.source.near(grows))
+    return False
+
+
 def read_again(frame: Frame, launchers: LauncherFiles, launches: list[Launch]) -> None:
     """The launches of a statement that is known to have some, now that more is known."""
     read(frame, launchers, launches, {})
@@ -112,7 +123,8 @@ def read(
                 apps.update({frame.at: app} if app else {})
                 break
             case n.Collection(_, [_, _, *_]) if has_word:
-                found += command_lines(frame.evaluate(node), frame)
+                more = (HOLE,) * _is_a_stem(frame)
+                found += [(*each, *more) for each in command_lines(frame.evaluate(node), frame)]
             case n.Call(callee, [n.Argument(_, line), *_]) if _RUNS_A_LINE.fullmatch(
                 dotted(callee)
             ):
