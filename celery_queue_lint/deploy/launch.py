@@ -92,15 +92,24 @@ def celery_arguments(words: Sequence[str], role: str = "worker") -> tuple[str, .
         return None
     if _MANAGES_SERVICES.search(" ".join(words)):
         return None
-    for index, word in enumerate(words):
+    # A wrapper's option may have the value `celery` too: `uv run --with celery celery ...`.
+    is_value = [re.fullmatch(r"(?!-m$)--?\w.*", each) is not None for each in ("", *words)]
+    for index, word in sorted(enumerate(words), key=lambda each: is_value[each[0]]):
         rest = tuple(words[index + 1 :])
         if posixpath.basename(word) == "celeryd" and role == "worker" and _is_program(words, index):
             return "worker", *(_PLACEHOLDER.sub(HOLE, each) for each in rest)
         unnamed = word in (HOLE, UNSET) and rest[:1] and rest[0].startswith(_ONLY_CELERY_TAKES)
         is_celery = _CELERY.fullmatch(posixpath.basename(word))
+        rest = _past_a_wrappers_options(rest) if is_celery and index else rest
         if (is_celery or unnamed) and not _is_service_name(rest) and _role(rest) == role:
             return tuple(_PLACEHOLDER.sub(HOLE, each) for each in rest)
     return None
+
+
+def _past_a_wrappers_options(rest: tuple[str, ...]) -> tuple[str, ...]:
+    """`pm2 start celery --name jobs -- -A shop worker`."""
+    handed = rest[rest.index("--") + 1 :] if "--" in rest else ()
+    return handed if handed[:1] and handed[0].startswith(_ONLY_CELERY_TAKES) else rest
 
 
 def _is_program(words: Sequence[str], index: int) -> bool:

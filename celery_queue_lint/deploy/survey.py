@@ -155,7 +155,8 @@ class Survey:
         ) or any(script == each.path for each in self.launchers.faults)
         if is_explained or celeryd.is_init_script(text):
             return []
-        line = unread.worker_in(mentions.without_messages(text))
+        parts = (mentions.without_messages(text), *mentions.written_by(text))
+        line = next(filter(None, map(unread.worker_in, parts)), None)
         reason = "it holds a worker's command that cannot be followed"
         service = Service("", Location(script, line or 1), unread=reason, makeshift=True)
         return [Launch((), {}, service, service.location)] if line else []

@@ -13,7 +13,7 @@ from celery_queue_lint.model.values import HOLE, Location
 _IN_A_WRITTEN_UNIT = re.compile(
     r"""(?mx) ^[ \t]* \[(?:Service|program:.*)\] [ \t]*\n
     (?: (?![ \t]*\[) .*\n )*?  # the section's other keys
-    [ \t]* (?:ExecStart|command) [ \t]*=[ \t]* ( .*(?i:celery) (?:.*\\\n)* .* )"""
+    [ \t]* (?:ExecStart|command) [ \t]*=[ \t]* ( .*(?i:celery) (?:.*\\\n)* .* (?:\n[ \t]+-.*)* )"""
 )
 _HERE_DOCUMENT = re.compile(r"""(?ms)<<-? *(?P<quote>["']?)(\w+)[^\n]*\n(?P<body>.*?)^\t*\2$""")
 _SHELL_SCRIPT = re.compile(r"\t*#![^\n]*sh\b")
@@ -32,7 +32,8 @@ def read(path: str, launchers: LauncherFiles) -> list[Service]:
     found = [Service(text, Location(path, 1))]
     for each in _IN_A_WRITTEN_UNIT.finditer(text) if "<<" in text else ():
         # Blank lines keep its line number. The script's variables are not followed into it.
-        line = "\n" * text.count("\n", 0, each.start(1)) + re.sub(r"\\([$\\])", r"\1", each[1])
+        command = re.sub(r"(?<!\\)\n", " ", re.sub(r"\\([$\\])", r"\1", each[1]))
+        line = "\n" * text.count("\n", 0, each.start(1)) + command
         found.append(
             Service(line, Location(path, 1), env=_written_variables(text), hidden_env=True)
         )
