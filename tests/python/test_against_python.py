@@ -39,6 +39,12 @@ config.limit = 5
 V = config.limit
 --
 class Config:
+    def __setattr__(self, name, minutes): super().__setattr__(name, minutes * 60)
+config = Config()
+config.limit = 5
+V = config.limit
+--
+class Config:
     limit, _only = 1, None
     def __new__(cls):
         if cls._only is None:
@@ -102,6 +108,11 @@ V = dict(Config())["limit"] + Config().__dict__["limit"]
 """
 UNRESOLVED = """
 V = sorted([3, 1, 2])[0]
+--
+class Config:
+    limit = 1
+    def __getattribute__(self, name): return 7
+V = Config().limit
 --
 class Flag:
     def __bool__(self): return False

@@ -292,6 +292,15 @@ def new_object(arguments: Arguments, frame: Frame) -> object:
     return blank(of, frame) if isinstance(of, Class) else frame.unknown("a class is not known")
 
 
+def store(arguments: Arguments, frame: Frame) -> None:
+    """The `__setattr__` of `object`."""
+    owner, name = arguments.get(0), arguments.get(1)
+    if isinstance(owner, Instance) and isinstance(name, str):
+        owner.store(name, arguments.get(2), frame)
+    elif isinstance(owner, Instance) and isinstance(name, Unknown):
+        owner.set_some_attribute(name, frame)
+
+
 class Super(Object):
     def __init__(self, after: Class, subject: object) -> None:
         self.after = after
@@ -308,6 +317,8 @@ class Super(Object):
             return bind(value, owner, instance, frame)
         if name == "__new__":
             return Native(new_object)
+        if name == "__setattr__":
+            return functions.Partial(Native(store), [self.subject], None, None)
         if name == "__call__" and isinstance(self.subject, Class):
             return Native(partial(construct, self.subject))
         if instance and instance.native:

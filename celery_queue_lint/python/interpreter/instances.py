@@ -65,6 +65,8 @@ class Instance(Object):
         return value if is_unnamed else self.of.inherited(name, frame)
 
     def member(self, name: str, frame: Frame) -> list[Write]:
+        if (hook := self.of.method("__getattribute__")) and not self.of.method(name):
+            return [Write(hook.frame.unknown("`__getattribute__` may give any value").blanket())]
         own = self.attributes.lookup(name, frame.path)
         if own[-1].value is not MISSING:
             return own
@@ -81,6 +83,13 @@ class Instance(Object):
         return [*self.attributes.member_names(frame), *self.of.member_names(frame)]
 
     def set_attribute(self, name: str, value: object, frame: Frame) -> None:
+        if hook := self.of.method("__setattr__"):
+            hook.call(Arguments(frame.at, self, name, value), frame)
+        else:
+            self.store(name, value, frame)
+
+    def store(self, name: str, value: object, frame: Frame) -> None:
+        """What `object.__setattr__` does."""
         # The model may still read what the attribute was, as a base of the value.
         if self.native:
             self.native.set_attribute(name, value, frame)

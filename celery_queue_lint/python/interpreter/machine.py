@@ -116,7 +116,7 @@ class Machine:
         if hasattr(builtins, name):
             return self.external(f"builtins.{name}")
         for package in self.star_imports.get(path, ()):
-            if f"{package}.{name}" in self.callables:
+            if f"{package}.{name}" in self.callables or f"{package}.{name}" in self.constants:
                 return self.external(f"{package}.{name}")
         return wildcard or frame.unknown(f"`{name}` is not defined where it can be followed")
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
-from celery_queue_lint.python.interpreter.classes import Class, Super, new_object
+from celery_queue_lint.python.interpreter.classes import Class, Super, new_object, store
 from celery_queue_lint.python.interpreter.functions import Function, Partial
 from celery_queue_lint.python.interpreter.instances import Instance
 from celery_queue_lint.python.interpreter.modules import add_wildcard
@@ -222,7 +222,8 @@ MODELS: dict[str, Model] = {
     "builtins.hasattr": _hasattr,
     "builtins.isinstance": _isinstance,
     "builtins.object.__new__": new_object,
-    "builtins.setattr builtins.object.__setattr__": _setattr,
+    "builtins.object.__setattr__": store,
+    "builtins.setattr": _setattr,
     "builtins.super": _super,
     "builtins.type": _type,
     "attr.asdict attrs.asdict dataclasses.asdict": _as_dict,

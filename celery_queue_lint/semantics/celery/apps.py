@@ -99,6 +99,8 @@ class App(Object):
             arguments.at,
         )
         self.change(settings, frame)
+        if self.instance and (hook := self.instance.of.method("on_init")):
+            hook.call(Arguments(arguments.at, self.instance), frame)
 
     def change(self, settings: Dict, frame: Frame) -> None:
         """Until the config is first read, Celery converts old names to new ones."""

@@ -42,7 +42,7 @@ def waits(graph: CallGraph, sends: Collection[Site], is_apart: IsApart) -> Itera
                         isinstance(node, n.Attribute)
                         and node.name in wanted
                         and results.is_one(site, node.owner)
-                        and (wanted is _POLLS or not _is_polled(body, dotted(node.owner)))
+                        and (wanted is _POLLS or not _is_polled(site, body, dotted(node.owner)))
                     ):
                         yield from _in_tasks(graph, site, node.name, is_sure, is_surely_apart)
 
@@ -66,9 +66,9 @@ def _is_repeated(site: Site) -> bool:
     return kind == "while" or (kind == "if" and any(use.endswith("sleep()") for use in uses))
 
 
-def _is_polled(body: list[Statement], result: str) -> bool:
+def _is_polled(site: Site, body: list[Statement], result: str) -> bool:
     polls = {f"{result}.{name}" for name in _POLLS}
-    tests = (each for each in body if each.kind in ("if", "elif"))
+    tests = (each for each in body if each.kind in ("if", "elif") or each is site.statement)
     return any(use.removesuffix("()") in polls for each in tests for use in each.uses)
 
 

@@ -10,6 +10,7 @@ from celery_queue_lint.model.values import Source
 from celery_queue_lint.python.interpreter.classes import Class, is_empty
 from celery_queue_lint.python.interpreter.functions import Function
 from celery_queue_lint.python.interpreter.instances import Instance
+from celery_queue_lint.python.syntax.outline import mutates, steps_of
 from celery_queue_lint.python.values import operations
 from celery_queue_lint.python.values.arguments import Arguments
 from celery_queue_lint.python.values.branches import MISSING, NOWHERE, Write
@@ -87,9 +88,20 @@ class TaskAttributes:
         return [
             self._annotation("*", attribute, Source.EVERY_TASK_ANNOTATION),
             self._annotation(name, attribute, Source.ANNOTATION),
+            self._set_by_a_hook(attribute),
             [each._replace(at=at) if each.at == NOWHERE else each for each in given],
             [each for base in self.bases for each in self._inherited(base, attribute)],
         ]
+
+    def _set_by_a_hook(self, attribute: str) -> Layer:
+        """Celery makes an instance of a function's task, and binds every task."""
+        hooks = ("on_bound",) if self.definition.instance else ("on_bound", "__init__")
+        for hook in filter(None, map(self.overrides, hooks)):
+            stores = hook.frame.source.changing(attribute, hook.frame.statement)
+            if any(steps_of(u)[1:] == (attribute,) and mutates(u) for s in stores for u in s.uses):
+                cause = hook.frame.unknown(f"`{hook.name}` of its base class may set it")
+                return [Candidate(cause, Source.BASE_CLASS, cause.at)]
+        return [NOTHING]
 
     def of_every_task(self, attribute: str) -> Layer:
         """What the app gives all its tasks, Celery's own among them."""
