@@ -93,14 +93,11 @@ class Survey:
             is_read = True
         except MalformedError as error:
             broken = error.path or path
-            has_tags = _FILLED_IN.search(launchers.files.read(broken)) and "Chart.yaml" not in path
-            if (has_tags or TEMPLATE_ENDING.search(broken)) and not launches:
+            if not launches and _is_template(broken, path, launchers):
                 reason = f"it is a template, which gives {error}"
-                service = Service(
-                    "", Location(broken if has_tags else path, error.line), unread=reason
-                )
+                service = Service("", Location(broken, error.line), unread=reason)
                 return [Launch((), {}, service, service.location)]
-            launchers.faults.append(MalformedError(str(error), error.line, error.path or path))
+            launchers.faults.append(MalformedError(str(error), error.line, broken))
         except RecursionError:
             launchers.faults.append(MalformedError("it is nested too deeply", 1, path))
         is_spare = bool(launches) and seems_for_a_laptop(path, launchers.files.text(path))
@@ -170,6 +167,12 @@ class Survey:
                 if mention := _EXPORTER.search(text):
                     found.append(Location(path, line_at(text, mention.start())))
         return found
+
+
+def _is_template(path: str, entry: str, launchers: LauncherFiles) -> bool:
+    """Whether something fills it in first. A chart's templates have been, so they are broken."""
+    has_tags = not entry.endswith("Chart.yaml") and _FILLED_IN.search(launchers.files.read(path))
+    return bool(has_tags or TEMPLATE_ENDING.search(path))
 
 
 def _second_names(links: Mapping[str, str]) -> set[str]:

@@ -5,7 +5,7 @@ import os
 import pytest
 
 PRELUDE = """
-import copy, dataclasses, json, os, typing
+import copy, dataclasses, functools, json, os, typing
 import attrs
 from pydantic import BaseModel, BeforeValidator, Field, computed_field
 from pydantic_settings import BaseSettings
@@ -75,6 +75,43 @@ class Config:
     minutes: int = 1
     def __post_init__(self): object.__setattr__(self, "seconds", self.minutes * self.unit)
 V = Config(4).seconds
+--
+@dataclasses.dataclass
+class Config:
+    first: int = dataclasses.field(default=1, init=True, kw_only=False)
+    second: int = 20
+V = sum(vars(Config(300)).values())
+--
+class Config:
+    _only = None
+    def __new__(cls, limit=10):
+        cls._only = cls._only or super().__new__(cls)
+        return cls._only
+    def __init__(self, limit=10): self.limit = getattr(self, "limit", limit)
+first = Config(600)
+V = max(first.limit, Config(1).limit)
+--
+class Base:
+    limit = property(lambda self: self.kept, lambda self, given: setattr(self, "kept", given * 2))
+class Minutes(Base):
+    @Base.limit.setter
+    def limit(self, given): self.kept = given * 60
+plain, other = Base(), Minutes()
+other.limit = plain.limit = 5
+V = other.limit + plain.limit
+--
+limits = {"now": 1}
+@functools.cache
+def limit(): return limits["now"]
+first = limit()
+limits["now"] = 50
+limit.cache_clear()
+V = first * 0 + limit()
+--
+shared = {"limit": 1}
+both = copy.deepcopy({"one": shared, "other": shared})
+both["one"]["limit"] = 2
+V = both["other"]["limit"]
 --
 @attrs.define
 class Config:
@@ -174,7 +211,9 @@ def test_what_is_not_modelled_is_not_guessed(project, monkeypatch, snippet):
     assert "time_limit" in task["unresolved"] or real in task["possible"]["time_limit"]
 
 
-@pytest.mark.parametrize(("listed", "expected"), [("['OTHER']", 1), ("['V']", 2), ("dir()", 2)])
+@pytest.mark.parametrize(
+    ("listed", "expected"), [("['OTHER']", 1), ("['V']", 2), ("['V' '']", 2), ("dir()", 2)]
+)
 def test_a_star_import_takes_what_all_lists(project, listed, expected):
     project.write({"shop/base.py": f"V = OTHER = 2\n__all__ = {listed}\n"})
     assert read(project, "V = 1\nfrom shop.base import *")["time_limit"] == expected

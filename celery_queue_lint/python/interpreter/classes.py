@@ -13,6 +13,7 @@ from celery_queue_lint.python.interpreter.instances import (
     bind,
     blank,
     construct,
+    may_be_shared,
 )
 from celery_queue_lint.python.syntax import nodes as n
 from celery_queue_lint.python.syntax.outline import Statement
@@ -99,15 +100,15 @@ class Class(Object):
             self._run_metaclass(self.metaclass, Sequence.of("tuple", self.bases, frame))
 
     def _without_twins(self, base: object) -> object:
-        """A factory that may have run may put a subclass, of methods alone, in a base's place."""
+        """A factory may have put a subclass that only wraps `__call__` in the place of a base."""
         if len(options(base)) == 1:
             return base
         own = self.frame.statement
         found: dict[object, object] = {}
         for each in options(base):
             while isinstance(each, Class) and each.order and len(each.bases) == 1:
-                is_made = each.frame.scope.owner.kind == "def" and not each.fields
-                if not (is_made or each.frame.statement is own):
+                only_wraps = each.scope.index.binders.keys() == {"__call__"}
+                if not (only_wraps or each.frame.statement is own):
                     break
                 each = each.bases[0]
             found.setdefault((isinstance(each, Unknown) and each.name) or each, each)
@@ -163,7 +164,7 @@ class Class(Object):
         found = value_of(self.lookup(name))
         return found if isinstance(found, functions.Function) else None
 
-    def _stored_unnamed(self, name: str) -> list[Write]:
+    def stored_unnamed(self, name: str) -> list[Write]:
         """What was stored under a name that is not known. It is taken to be no method."""
         found = [w for each in self.order if isinstance(each, Class) for w in each._unnamed]
         return found if found and not self.method(name) else []
@@ -175,7 +176,7 @@ class Class(Object):
         ]
         if found[-1].value is MISSING and self.foreign_bases:
             found[-1] = Write(self.foreign_bases[0].blanket(), self.frame.at)
-        return [*self._stored_unnamed(name), *found]
+        return [*self.stored_unnamed(name), *found]
 
     def member_names(self, frame: Frame) -> list[str]:
         bases = [base for base in self.order if isinstance(base, Class)]
@@ -206,7 +207,7 @@ class Class(Object):
             and not isinstance(value, functions.Function)
         ):
             return self._members.setdefault(name, self._enum_member(name, value, frame))
-        value = one_of([value, *(write.value for write in self._stored_unnamed(name))])
+        value = one_of([value, *(write.value for write in self.stored_unnamed(name))])
         return frame.map(value, lambda each, frame: bind(each, self, None, frame))
 
     def _subclasses(self) -> list[Class]:
@@ -271,7 +272,7 @@ class Class(Object):
             return next(known, frame.unknown(f"a member of `{self.name}` is chosen at run time"))
         if frame.machine.skims(frame.scope):
             return SomeInstance(self, frame)
-        metaclass = self.order and self.metaclass
+        metaclass = may_be_shared(self) and self.metaclass
         if isinstance(metaclass, Class) and (maker := metaclass.method("__call__")):
             made = maker.call(arguments.after(self), frame)
             if not any(isinstance(each, Unknown) for each in options(made)):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from copy import copy
 from typing import TYPE_CHECKING
 
 from celery_queue_lint import limits
@@ -16,6 +17,7 @@ from celery_queue_lint.python.values.objects import (
     Deferred,
     Native,
     Object,
+    Raised,
     one_of,
     options,
     value_of,
@@ -31,7 +33,7 @@ class Function(Object):
     """`frame` is where it is defined: by the frame's statement, unless it is `anonymous`.
 
     `wrappers` are what its decorators put in its place, the innermost first. One that is cached
-    keeps its `results`, by their arguments.
+    keeps its `results`, of the calls that give it nothing or one object.
     """
 
     mutable = True
@@ -62,7 +64,9 @@ class Function(Object):
         if value is not MISSING:
             return value
         if self.binds == "property" and name in ("setter", "deleter"):
-            return Native(self._take_setter if name == "setter" else lambda arguments, frame: self)
+            return Native(self._with_setter if name == "setter" else lambda arguments, frame: self)
+        if name == "cache_clear" and (results := self.results) is not None:
+            return Native(lambda arguments, frame: results.clear())
         if name == "__module__":
             return frame.machine.modules.name_of(self.frame.source.path)
         if name == "__qualname__":
@@ -73,9 +77,10 @@ class Function(Object):
     def set_attribute(self, name: str, value: object, frame: Frame) -> None:
         self.attributes.set_item(name, value, frame)
 
-    def _take_setter(self, arguments: Arguments, frame: Frame) -> Function:
-        self.setter = arguments.get(0)
-        return self
+    def _with_setter(self, arguments: Arguments, frame: Frame) -> Function:
+        other = copy(self)
+        other.setter = arguments.get(0)
+        return other
 
     def take_identity(self, other: object, frame: Frame) -> Function:
         """Do what `functools.update_wrapper` does."""
@@ -91,6 +96,8 @@ class Function(Object):
         if self.results is None or arguments.keywords.truth() is not False or arguments.rest:
             return self._run(arguments, frame)
         key = tuple(arguments.values())
+        if key[1:] or not all(isinstance(each, Object) for each in key):
+            return self._run(arguments, frame)
         if key not in self.results or beyond(self.results[key].path, frame.path):
             self.results[key] = frame.write(self._run(arguments, frame))
         return self.results[key].value
@@ -123,7 +130,7 @@ class Function(Object):
         finally:
             machine.trail.pop()
         if not scope.returned:
-            return inner.unknown(f"`{self.name}` returns nothing that can be followed")
+            return Raised(f"`{self.name}` returns nothing that can be followed", inner.at)
         return one_of(scope.returned)
 
     def _owner(self) -> Class | None:
@@ -199,4 +206,5 @@ def binding_as(kind: str, arguments: Arguments) -> object:
     for option in options(function):
         if isinstance(option, Function):
             option.binds = kind
+            option.setter = arguments.get(1, "fset", None)
     return function

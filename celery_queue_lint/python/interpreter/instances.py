@@ -53,7 +53,7 @@ class Instance(Object):
         if name == "__class__":
             return self.of
         if name == "__dict__" and not self.of.foreign_bases:
-            return self.attributes
+            return self.variables(frame)
         value = value_of(self.member(name, frame))
         if value is not MISSING and not all(map(is_blanket, options(value))):
             return value
@@ -63,6 +63,13 @@ class Instance(Object):
             return fallback.call(Arguments(frame.at, self, name), frame)
         is_unnamed = value is not MISSING and not self.of.foreign_bases
         return value if is_unnamed else self.of.inherited(name, frame)
+
+    def variables(self, frame: Frame) -> Dict:
+        """Its `__dict__`. A dataclass's defaults are only put there now, as few are needed."""
+        for name in self.of.declarations() if self.of.frame.statement.decorators else ():
+            if self.attributes.lookup(name)[-1].value is MISSING:
+                self.attributes.entries[name] = self.member(name, frame)[::-1]
+        return self.attributes
 
     def member(self, name: str, frame: Frame) -> list[Write]:
         if (hook := self.of.method("__getattribute__")) and not self.of.method(name):
@@ -93,8 +100,13 @@ class Instance(Object):
         # The model may still read what the attribute was, as a base of the value.
         if self.native:
             self.native.set_attribute(name, value, frame)
-        if (found := self.of.method(name)) and found.setter:
+        found = self.of.method(name)
+        if found and found.results:
+            found.results.pop((self,), None)
+        if found and found.setter:
             operations.call(found.setter, Arguments(frame.at, self, value), frame)
+        elif name == "__dict__" and isinstance(value, Dict):
+            self.attributes = value
         else:
             self.attributes.set_item(name, value, frame)
 
@@ -136,6 +148,12 @@ def blank(of: Class, frame: Frame) -> Instance:
     return instance
 
 
+def may_be_shared(of: Class) -> bool:
+    """Calls are not evaluated in the program's order, so which arguments came first is unknown."""
+    initialiser = of.method("__init__")
+    return not (initialiser and initialiser.parameters[1:])
+
+
 def construct(of: Class, arguments: Arguments, frame: Frame) -> object:
     """A `__new__` that cannot be followed is taken to give a new instance."""
 
@@ -145,7 +163,7 @@ def construct(of: Class, arguments: Arguments, frame: Frame) -> object:
             _initialise(made, arguments, frame)
         return made
 
-    maker = of.method("__new__")
+    maker = of.method("__new__") if may_be_shared(of) else None
     return frame.map(maker and maker.call(arguments.after(of), frame), finish)
 
 
@@ -177,4 +195,5 @@ def _keep_as_fields(instance: Instance, arguments: Arguments, frame: Frame) -> N
 
 def _is_a_parameter(field: n.Assign) -> bool:
     given = field.value.arguments if isinstance(field.value, n.Call) else ()
-    return not any(each.keyword in ("init", "kw_only") for each in given)
+    flags = {e.keyword: e.value.value for e in given if isinstance(e.value, n.Constant)}
+    return flags.get("init") is not False and flags.get("kw_only") is not True

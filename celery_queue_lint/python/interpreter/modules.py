@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from celery_queue_lint.python.interpreter import lazy_scope
 from celery_queue_lint.python.interpreter.import_roots import ImportRoots, Parts
 from celery_queue_lint.python.interpreter.scopes import named_value
+from celery_queue_lint.python.syntax import nodes as n
 from celery_queue_lint.python.syntax.outline import Import, Statement
 from celery_queue_lint.python.syntax.python2 import FOR_ASYNC
 from celery_queue_lint.python.syntax.source import SourceFile
@@ -231,18 +232,26 @@ class _Exported(Object):
 
     def __init__(self, module: Module) -> None:
         self.module = module
-        self._listed: list[object] | None = None
-        scope = module.scope
-        match scope.source.near("__all__") if scope else ():
-            case [only] if scope and only.binds == ["__all__"] and not only.uses:
-                self._listed = scope.source.texts_in(only)
+        self._listed = _written_out(module.scope.source) if module.scope else None
+
+    def _is_taken(self, name: str) -> bool:
+        return self._listed is None or name in self._listed
 
     def member(self, name: str, frame: Frame) -> list[Write]:
-        is_taken = self._listed is None or name in self._listed
-        return self.module.member(name, frame) if is_taken else [ABSENT]
+        return self.module.member(name, frame) if self._is_taken(name) else [ABSENT]
 
     def member_names(self, frame: Frame) -> list[str]:
-        return self.module.member_names(frame)
+        return [*filter(self._is_taken, self.module.member_names(frame))]
+
+
+def _written_out(source: SourceFile) -> list[object] | None:
+    match source.near("__all__"):
+        case [only] if only.binds == ["__all__"] and only.parent is source.module:
+            match source.node(only):
+                case n.Assign(value=n.Collection(_, listed)):
+                    names = [source.literal(each) for each in listed if isinstance(each, n.String)]
+                    return names if len(names) == len(listed) else None
+    return None
 
 
 def add_wildcard(origin: object, frame: Frame) -> None:

@@ -42,7 +42,8 @@ class Namespace(Object):
 
     def contains(self, key: object, frame: Frame) -> bool | None:
         """Only a module's own statements are sure to mean the module's names."""
-        if not isinstance(key, str) or frame.scope is not self.frame.scope or frame.scope.outer:
+        is_own = frame.scope is self.frame.scope and not frame.scope.outer
+        if not is_own or not isinstance(key, str) or key.startswith("__"):
             return None
         found = frame.scope.writes(key, frame.position, frame.path)
         there = {None if is_blanket(each.value) else each.value is not MISSING for each in found}
@@ -67,9 +68,9 @@ class Namespace(Object):
 
         def get(arguments: Arguments, frame: Frame) -> object:
             key, default = arguments.get(0), arguments.get(1, default=None)
-            is_there = self.contains(key, frame)
-            found = () if is_there is False else (self.item(key, frame),)
-            return one_of(found if is_there else (*found, default))
+            if (is_there := self.contains(key, frame)) is None:
+                return frame.unknown("whether a name is bound cannot be decided")
+            return self.item(key, frame) if is_there else default
 
         if name in ("get", "update"):
             return Native(get if name == "get" else update)

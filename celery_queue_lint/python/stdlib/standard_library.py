@@ -141,13 +141,6 @@ def _dict(arguments: Arguments, frame: Frame) -> Dict:
     return result
 
 
-def _chain_map(arguments: Arguments, frame: Frame) -> Dict:
-    merged = Dict(frame.path)
-    for each in (*reversed(arguments.values()), arguments.rest):
-        merged.merge(each, frame, arguments.at)
-    return merged
-
-
 def _from_keys(arguments: Arguments, frame: Frame) -> object:
     keys = Sequence("list", born=frame.path).extend(arguments.get(0), frame)
     result = Dict(frame.path)
@@ -167,21 +160,23 @@ def _copy(arguments: Arguments, frame: Frame) -> object:
     return frame.map(arguments.get(0), one)
 
 
-def _deep_copy(value: object, frame: Frame, around: tuple[object, ...] = ()) -> object:
+def _deep_copy(arguments: Arguments, frame: Frame) -> object:
+    copies: dict[object, object] = {}
+
+    def copied(writes: list[Write]) -> list[Write]:
+        frame.machine.spend(len(writes))
+        return [each._replace(value=frame.map(forced(each.value), one)) for each in writes]
+
     def one(value: object, frame: Frame) -> object:
-        def copied(writes: list[Write]) -> list[Write]:
-            frame.machine.spend(len(writes))
-            inner = (*around, value)
-            return [w._replace(value=_deep_copy(forced(w.value), frame, inner)) for w in writes]
+        if isinstance(value, Dict | Sequence) and value not in copies:
+            copies[value] = new = _copy(Arguments(frame.at, value), frame)
+            if isinstance(new, Sequence):
+                new.items = copied(new.items)
+            elif isinstance(new, Dict):
+                new.entries = {key: copied(writes) for key, writes in new.entries.items()}
+        return copies.get(value, value)
 
-        duplicate = value if value in around else _copy(Arguments(frame.at, value), frame)
-        if isinstance(duplicate, Sequence) and duplicate is not value:
-            duplicate.items = copied(duplicate.items)
-        elif isinstance(duplicate, Dict) and duplicate is not value:
-            duplicate.entries = {key: copied(each) for key, each in duplicate.entries.items()}
-        return duplicate
-
-    return frame.map(value, one)
+    return frame.map(arguments.get(0), one)
 
 
 def _bool(arguments: Arguments, frame: Frame) -> object:
@@ -219,6 +214,10 @@ def _cached(arguments: Arguments, frame: Frame) -> object:
     if isinstance(function, Function):
         function.results = {}
     return function if isinstance(function, Object) else Native(_cached)
+
+
+def _cached_property(arguments: Arguments, frame: Frame) -> object:
+    return binding_as("property", Arguments(arguments.at, _cached(arguments, frame)))
 
 
 def _made_a_decorator(arguments: Arguments, frame: Frame) -> object:
@@ -286,15 +285,12 @@ _MODELS: dict[str, Model] = {
         arguments.get(0, default=""), frame
     ),
     "builtins.tuple": _collection("tuple"),
-    "collections.ChainMap": _chain_map,
     "attr.field attr.ib attrs.field dataclasses.field": field_default,
     "copy.copy": _copy,
-    "copy.deepcopy": lambda arguments, frame: _deep_copy(arguments.get(0), frame),
+    "copy.deepcopy": _deep_copy,
     "decorator.decorator wrapt.decorator wrapt.function_wrapper": _made_a_decorator,
     "functools.cache functools.lru_cache": _cached,
-    "functools.cached_property django.utils.functional.cached_property": lambda arguments, frame: (
-        _cached(arguments, frame) and binding_as("property", arguments)
-    ),
+    "functools.cached_property django.utils.functional.cached_property": _cached_property,
     "functools.partial": _partial,
     "functools.update_wrapper": lambda arguments, frame: _update_wrapper(
         arguments.get(0, "wrapper"), arguments.get(1, "wrapped"), frame

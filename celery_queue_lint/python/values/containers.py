@@ -21,6 +21,7 @@ from celery_queue_lint.python.values.branches import (
 from celery_queue_lint.python.values.objects import (
     Native,
     Object,
+    Raised,
     Slice,
     Unknown,
     UnsetVariable,
@@ -134,7 +135,7 @@ class Dict(Object):
 
     def item(self, key: object, frame: Frame) -> object:
         value = self.get(key, MISSING, frame)
-        return frame.unknown("a key is missing") if value is MISSING else value
+        return Raised("a key is missing", frame.at) if value is MISSING else value
 
     def set_item(self, key: object, value: object, frame: Frame) -> None:
         self.put(key, frame.write(value))

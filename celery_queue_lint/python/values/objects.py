@@ -159,6 +159,10 @@ class UnsetVariable(Unknown):
         return False if self.assumed else None
 
 
+class Raised(Unknown):
+    """What an operation gives that surely raises."""
+
+
 class OneOf(Object):
     """Several possible values."""
 

@@ -20,6 +20,7 @@ from celery_queue_lint.python.values.objects import (
     EnumMember,
     Native,
     Object,
+    Raised,
     Slice,
     Unknown,
     UnsetVariable,
@@ -147,7 +148,7 @@ def as_text(value: object, frame: Frame) -> object:
             option = option.value
         if isinstance(option, Unknown):
             # The text of a row or of a path is no longer that object.
-            is_object = option.made_by or type(option) not in (Unknown, UnsetVariable)
+            is_object = option.made_by or type(option) not in (Unknown, UnsetVariable, Raised)
             return option.derived() if is_object and option.template == HOLE else option
         if isinstance(option, Object):
             return frame.unknown("an object is used as text")

@@ -20,7 +20,14 @@ from celery_queue_lint.python.values.arguments import Arguments
 from celery_queue_lint.python.values.branches import MISSING, Write
 from celery_queue_lint.python.values.containers import Dict
 from celery_queue_lint.python.values.frame import Frame, parameter
-from celery_queue_lint.python.values.objects import Object, Unknown, UnsetVariable, options, plain
+from celery_queue_lint.python.values.objects import (
+    Object,
+    Raised,
+    Unknown,
+    UnsetVariable,
+    options,
+    plain,
+)
 from celery_queue_lint.semantics.celery import composing, orders, sending
 from celery_queue_lint.semantics.celery.apps import App
 from celery_queue_lint.semantics.celery.definitions import Definition, TaskMaker, makes_a_task
@@ -273,7 +280,8 @@ class CeleryMachine(Interpreter):
             is_open = isinstance(holder, Instance) and holder.of.method("__getattr__")
             if is_open and last.value is MISSING:
                 value = holder.attribute(name, frame)
-                last = Write(value.blanket() if isinstance(value, Unknown) else value)
+                if not isinstance(value, Raised):
+                    last = Write(value.blanket() if isinstance(value, Unknown) else value)
             return [*found, last]
 
         found = self.attempt(read, frame.at)
@@ -306,7 +314,9 @@ class CeleryMachine(Interpreter):
         if not isinstance(variable, str):
             return frame.unknown("a variable's name is computed")
         self.variables_read[variable] = None
-        values = sorted((v for v, _ in self.exports(variable)), key=is_for_development)
+        values = sorted(
+            (v for v, _ in self.exports(variable)), key=django_settings.is_for_development
+        )
         values = [*self.deployed.get(variable, ()), *values]
         value = self.environment.get(variable, values[0] if values else None)
         return value or UnsetVariable(variable, frame.at, assumed=False)

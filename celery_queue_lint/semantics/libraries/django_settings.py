@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from enum import IntEnum, auto
 from typing import TYPE_CHECKING
 
-from celery_queue_lint.deploy.purpose import is_for_development, is_for_production
 from celery_queue_lint.python.interpreter import lazy_scope
 from celery_queue_lint.python.interpreter.classes import Class
 from celery_queue_lint.python.interpreter.instances import Instance
@@ -29,6 +29,8 @@ DISCOVERED_BY_OTHERS = (
     *("dynamic_preferences_registry", "lookups", "rules", "search_indexes", "translation"),
     "wagtail_hooks",
 )
+# Fewer words than mark a launcher: `no_debug` and `devtools` may be production's modules.
+_NOT_PRODUCTION = re.compile(r"(unit|py)?test(s|ing)?|dev(el(op(ment)?)?|stack)?|local(host)?|ci")
 
 
 class _Origin(IntEnum):
@@ -40,6 +42,10 @@ class _Origin(IntEnum):
     SERVER = auto()
     LAUNCHER = auto()
     SCRIPT = auto()
+
+
+def is_for_development(name: str) -> bool:
+    return any(map(_NOT_PRODUCTION.fullmatch, words_of(name)))
 
 
 class DjangoSettings(Object):
@@ -81,7 +87,7 @@ class DjangoSettings(Object):
                     is_for_development(name.partition(".")[2] or name),
                     elsewhere,
                     self._origin(path),
-                    not is_for_production(name),
+                    not name.endswith((".prod", ".production")),
                 )
                 ranked.append((rank, name, module))
             elif self._is_kept_out(name, root, frame) and not is_for_development(name):

@@ -177,8 +177,7 @@ def _converted(value: object, declared: Frame) -> object:
     cast = _CASTS.get(_kind_of(declared))
 
     def one(each: object, frame: Frame) -> object:
-        is_plain = isinstance(each, str | int | float)
-        return operations.compute(cast, [each], frame) if cast and is_plain else each
+        return operations.compute(cast, [each], frame) if cast and isinstance(each, str) else each
 
     return declared.map(value, one)
 

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable
 from functools import partial
 
-from celery_queue_lint.deploy.purpose import is_for_development
 from celery_queue_lint.model.values import Location, Unresolved
 from celery_queue_lint.python.interpreter.modules import Module
 from celery_queue_lint.python.values import operations
@@ -204,7 +203,7 @@ class Roots:
         root = corpus.roots.root_of(self._home)
         run = {call.at.path for app in self._app.machine.apps for call in app.autodiscoveries}
         for path in paths:
-            if corpus.roots.root_of(path) != root or is_for_development(path):
+            if corpus.roots.root_of(path) != root or django.is_for_development(path):
                 continue
             for source, statement in corpus.statements(_LISTS_MODULES, [path]):
                 reason = "a list of apps or modules may apply, in another environment"

@@ -115,7 +115,8 @@ class TaskAttributes:
         declared = self.definition.machine.config.task_decorators
         for each in base.order if isinstance(base, Class) else [base]:
             if isinstance(each, Class):
-                layers.append(candidates(each.own(attribute), Source.BASE_CLASS, each.name))
+                writes = [*each.stored_unnamed(attribute), *each.own(attribute)]
+                layers.append(candidates(writes, Source.BASE_CLASS, each.name))
             elif isinstance(each, Unknown) and each.name in declared:
                 given = declared[each.name].get(attribute, MISSING)
                 layers.append(candidates([Write(given, at)], Source.BASE_CLASS, each.name))

@@ -79,9 +79,7 @@ def _is_a_stem(frame: Frame) -> bool:
     """`self.command = [...]`, which other methods add to."""
     match frame.node:
         case n.Assign([n.Attribute(_, name)], _, n.Collection()):
-            grows = re.compile(
-                rf"\.{name}(?: *\+|\.(?:append|copy|extend)\(|\[:\])|\*\w+\.{name}\b"
-            )
+            grows = re.compile(rf"\.{name}(?: *\+|\.(?:append|copy|extend)\(|\[:\])|\*\w+\.{name},")
             return bool(frame.source.near(grows))
     return False
 
