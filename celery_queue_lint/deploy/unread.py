@@ -23,7 +23,9 @@ _WORD = re.compile(
       | [\s"',\[\]\\] | -\s | </?string> | \b\w*args ["']?\s*[:=] )+
     (?P<word> [^\s"',\[\]\\<]+ )"""
 )
-_WITHOUT_A_COMMAND = re.compile(r"(?m)^(?:export )?CELERYD_NODES=|^[ \t]*[\w.]+\.worker_main\(")
+_WITHOUT_A_COMMAND = re.compile(
+    r"(?m)^(?:export )?CELERYD_NODES=|^[ \t]*[\w.]+\.worker_main\(|manage\.py celeryd\b"
+)
 
 
 def blank(found: re.Match[str]) -> str:

@@ -222,7 +222,7 @@ MODELS: dict[str, Model] = {
     "builtins.globals builtins.locals builtins.vars": _vars,
     "builtins.hasattr": _hasattr,
     "builtins.isinstance": _isinstance,
-    "builtins.object.__new__": new_object,
+    "builtins.object.__new__ builtins.type.__new__": new_object,
     "builtins.object.__setattr__": store,
     "builtins.setattr": _setattr,
     "builtins.super": _super,

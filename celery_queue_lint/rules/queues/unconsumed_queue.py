@@ -9,7 +9,7 @@ several files make one deployment, list them under `deployments`.
 
 It is only a warning in these cases:
 
-- The queue is Celery's default, and the project sends other tasks but none of these. Then it is
+- The queue is the default one, and the project sends other tasks but none of these. Then it is
   silent if a call sends an unknown task to an unknown queue, which CQL004 reports, and for the
   `debug_task` of Celery's tutorial.
 - What consumes the queue may be this deployment's other half: a deployment, or a loose command with
@@ -142,7 +142,7 @@ def _may_be_unused(placement: Placement, workers: list[Worker]) -> bool:
 def _is_never_seen_sent(placement: Placement, topology: Topology) -> bool:
     """Nothing names its queue, so a sender that is not seen may well name one."""
     task = placement.task
-    if task is None or placement.queue.source is not Source.DEFAULT:
+    if task is None or placement.queue.source not in (Source.DEFAULT, Source.SETTING):
         return False
     return all(each.via is Via.RETRY for each in topology.dispatches_of.get(task.name, ()))
 

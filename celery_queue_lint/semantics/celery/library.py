@@ -126,6 +126,7 @@ class CeleryMachine(Interpreter):
         for name in (
             "Task",
             "app.task.Task",
+            "contrib.abortable.AbortableTask",
             "PeriodicTask",
             "task.base.Task",
             "task.base.PeriodicTask",

@@ -12,7 +12,7 @@ from celery_queue_lint.semantics.celery.apps import App
 from celery_queue_lint.semantics.celery.definitions import register
 from celery_queue_lint.semantics.celery.library import CeleryMachine
 
-_BASES = ("Task", "PeriodicTask")
+_BASES = ("Task", "PeriodicTask", "AbortableTask")
 _OPTS_OUT = frozenset(("abstract", "autoregister"))
 _OLD_MODULE = r"celery\.task(?:\.base)? +import\b"
 
