@@ -98,7 +98,9 @@ def celery_arguments(words: Sequence[str], role: str = "worker") -> tuple[str, .
         rest = tuple(words[index + 1 :])
         if posixpath.basename(word) == "celeryd" and role == "worker" and _is_program(words, index):
             return "worker", *(_PLACEHOLDER.sub(HOLE, each) for each in rest)
-        unnamed = word in (HOLE, UNSET) and rest[:1] and rest[0].startswith(_ONLY_CELERY_TAKES)
+        # A script that is given `-A` hands it on, though it may not be seen to.
+        is_open = word in (HOLE, UNSET) or (word.endswith(".sh") and rest[2:3] == (role,))
+        unnamed = is_open and rest[:1] and rest[0].startswith(_ONLY_CELERY_TAKES)
         is_celery = _CELERY.fullmatch(posixpath.basename(word))
         rest = _past_a_wrappers_options(rest) if is_celery and index else rest
         if (is_celery or unnamed) and not _is_service_name(rest) and _role(rest) == role:

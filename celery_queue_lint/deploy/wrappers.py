@@ -98,10 +98,12 @@ def may_be_script(word: str, index: int) -> bool:
 
 
 def _command_flag(words: list[str]) -> int | None:
-    """Where `-c` stands among a shell's options, if a command line follows it."""
+    """Where a shell's options end, if `-c` is among them and a command line follows."""
     flags = (
         n for n, word in enumerate(words[:-1]) if re.fullmatch(r"-[a-z]*c[a-z]*|--command", word)
     )
     flag = next(flags, None)
     runs_a_file = any("/" in word or "." in word for word in words[: flag or 0])
+    while flag is not None and words[flag + 2 :] and re.fullmatch(r"--|-[a-z]+", words[flag + 1]):
+        flag += 1
     return None if runs_a_file else flag

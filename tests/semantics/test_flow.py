@@ -19,3 +19,18 @@ def test_the_callers_of_a_mere_client_decide_no_setting(first, last, onward):
     source = SourceFile("a.py", "\n    ".join(lines).encode(), {}, {})
     (statement,) = source.near("config_from_object")
     assert passed_on(source, statement, Role.CONFIGURES) == onward
+
+
+@pytest.mark.parametrize(
+    ("settings", "last", "is_followed"),
+    [
+        ("broker_url=given.url", "job.delay()", False),
+        ("broker_url=given.url", "return app", True),
+        ("broker_url=given.url, task_time_limit=given.limit", "job.delay()", True),
+    ],
+)
+def test_the_callers_of_a_sender_that_sets_its_broker_decide_nothing(settings, last, is_followed):
+    lines = ["def f(given):", f"app.conf.update({settings})", last]
+    source = SourceFile("a.py", "\n    ".join(lines).encode(), {}, {})
+    (statement,) = source.near("update")
+    assert bool(passed_on(source, statement, Role.TAKES | Role.CONFIGURES)) == is_followed

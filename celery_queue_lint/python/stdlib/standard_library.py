@@ -6,6 +6,7 @@ import json
 import math
 import posixpath
 import re
+import shlex
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -51,6 +52,7 @@ _PURE: dict[str, Callable[..., object]] = {
     "os.path.basename": posixpath.basename,
     "os.path.dirname": posixpath.dirname,
     "re.escape": re.escape,
+    "shlex.split": shlex.split,
 }
 _PROXIES = (
     "celery.local.Proxy",

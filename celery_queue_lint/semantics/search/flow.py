@@ -5,7 +5,7 @@ Callers are followed without bound, so they are followed only where they can mak
 
 from collections import defaultdict
 
-from celery_queue_lint.python.syntax.outline import Statement, mutates, root_of
+from celery_queue_lint.python.syntax.outline import Statement, mutates, root_of, steps_of
 from celery_queue_lint.python.syntax.source import SourceFile
 from celery_queue_lint.semantics.search.seeds import Role
 
@@ -14,6 +14,8 @@ def passed_on(source: SourceFile, statement: Statement, role: Role) -> Role:
     functions = [each for each in statement.ancestors() if each.kind == "def"]
     body = [*functions[-1].inside()]
     onward = Role.NONE
+    if _connects_to_send(statement, body):
+        return onward
     if Role.TAKES in role:
         parameters = {each.name for function in functions for each in source.parameters(function)}
         if not parameters.isdisjoint(_inputs(statement, body)):
@@ -33,6 +35,18 @@ def _sets_up_a_client(statement: Statement, body: list[Statement]) -> bool:
     talks = tuple(f"{n}.{way}" for n in made & statement.roots for way in ("control.", "send_task"))
     is_shared = any(each.kind == "global" for each in body)
     return not is_shared and any(use.startswith(talks) for each in body for use in each.uses)
+
+
+def _connects_to_send(statement: Statement, body: list[Statement]) -> bool:
+    """A sender may set the broker first. That is its own process's, whoever calls it."""
+    keywords = [use for use in statement.uses if use.startswith("=")]
+    steps = (steps_of(use)[-1] for each in body for use in each.uses)
+    return (
+        any(use.endswith(".conf.update()") for use in statement.uses)
+        and "=broker_url" in keywords
+        and all(each.startswith(("=broker_", "=task_always_eager")) for each in keywords)
+        and not {"apply_async", "delay", "send_task"}.isdisjoint(steps)
+    )
 
 
 def _reads(statement: Statement) -> set[str]:

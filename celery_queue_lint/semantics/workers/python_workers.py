@@ -30,7 +30,7 @@ _IN_A_FILE = re.compile(
 _ADDS_CONSUMER = ("select_add", "add_consumer", "add_task_queue")
 _HAS_SIGNALS = questions.matches(r"celery\.signals|celery import .*signals|\.on_\w+\.connect")
 _FOR_DEVELOPMENT = re.compile(f"(?imx) ^ {DISCLAIMER}")
-_NAMES_CELERY = (r"""celery["' ](?<=["' /]celery.)""", r"CELERY_BIN\b")
+_NAMES_CELERY = (r"""celery["' ](?<=["' /]celery.)""", r"CELERY_BIN\b", r"""\.sh["'],\s*["']-A\b""")
 _NAMES_A_WORKER = questions.matches(
     r"""worker(?:["']| +[-{%"'])(?<![\w.]worker.)""", r"""multi(?<=[ "']multi)["' ]"""
 )
