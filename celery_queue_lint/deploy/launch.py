@@ -92,9 +92,7 @@ def celery_arguments(words: Sequence[str], role: str = "worker") -> tuple[str, .
         return None
     if _MANAGES_SERVICES.search(" ".join(words)):
         return None
-    # A wrapper's option may have the value `celery` too: `uv run --with celery celery ...`.
-    is_value = [re.fullmatch(r"(?!-m$)--?\w.*", each) is not None for each in ("", *words)]
-    for index, word in sorted(enumerate(words), key=lambda each: is_value[each[0]]):
+    for index, word in sorted(enumerate(words), key=lambda each: _may_be_a_value(words, each[0])):
         rest = tuple(words[index + 1 :])
         if posixpath.basename(word) == "celeryd" and role == "worker" and _is_program(words, index):
             return "worker", *(_PLACEHOLDER.sub(HOLE, each) for each in rest)
@@ -106,6 +104,12 @@ def celery_arguments(words: Sequence[str], role: str = "worker") -> tuple[str, .
         if (is_celery or unnamed) and not _is_service_name(rest) and _role(rest) == role:
             return tuple(_PLACEHOLDER.sub(HOLE, each) for each in rest)
     return None
+
+
+def _may_be_a_value(words: Sequence[str], index: int) -> bool:
+    """Of a wrapper's option: `uv run --with celery celery -A shop worker`."""
+    before, after = ("", *words)[index], (*words, "")[index + 1]
+    return bool(re.match(r"(?!-m$)--?\w", before)) and not after.startswith(_ONLY_CELERY_TAKES)
 
 
 def _past_a_wrappers_options(rest: tuple[str, ...]) -> tuple[str, ...]:

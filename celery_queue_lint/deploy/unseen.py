@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from celery_queue_lint.deploy import aliases
-from celery_queue_lint.deploy.launch import UNSET, Launch, celery_arguments
+from celery_queue_lint.deploy import aliases, unread
+from celery_queue_lint.deploy.launch import UNSET, Launch, celery_arguments, only_talks
 from celery_queue_lint.deploy.launcher_files import LauncherFiles
 from celery_queue_lint.deploy.service import Service
 from celery_queue_lint.model.values import HOLE, Location
@@ -83,6 +83,8 @@ def _doubt_about(words: Sequence[str], service_name: str) -> str | None:
     if "celery" in names and not is_a_role:
         is_open = celery_arguments(words, HOLE) and suggests_worker("worker", service_name)
         return "the word after `celery` that says what to start is not known" if is_open else None
+    if not only_talks(words[0]) and any(map(unread.worker_in, words)):
+        return "a worker's command is given as one word, to a program that is not known"
     if not suggests_worker(service_name, *names):
         return None
     if all(word in (HOLE, UNSET, "exec") for word in words):

@@ -20,6 +20,7 @@ _IS_A_COMMAND_LINE = re.compile(
     (?:\S*/)? celery [ ] (?:-A[ ]|--app[ =])"""
 )
 _SHELLS = ("ash", "bash", "dash", "sh", "zsh", "su", "runuser")
+_GIVES_A_SHELL = ("-s", "--shell")
 _WATCHERS = ("watchfiles", "watchgod", "nodemon")
 _ASSIGNMENT = re.compile(r"(\w+)=(.*)", re.DOTALL)
 _GIVEN_APART = re.compile(
@@ -103,7 +104,8 @@ def _command_flag(words: list[str]) -> int | None:
         n for n, word in enumerate(words[:-1]) if re.fullmatch(r"-[a-z]*c[a-z]*|--command", word)
     )
     flag = next(flags, None)
-    runs_a_file = any("/" in word or "." in word for word in words[: flag or 0])
+    plain = (w for before, w in pairwise(["", *words[: flag or 0]]) if before not in _GIVES_A_SHELL)
+    runs_a_file = any("/" in word or "." in word for word in plain if not word.startswith("--"))
     while flag is not None and words[flag + 2 :] and re.fullmatch(r"--|-[a-z]+", words[flag + 1]):
         flag += 1
     return None if runs_a_file else flag
