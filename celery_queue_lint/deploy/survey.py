@@ -7,7 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 from celery_queue_lint.deploy import aliases, mentions, relevance, unread
 from celery_queue_lint.deploy.launch import Launch
-from celery_queue_lint.deploy.launcher_files import TEMPLATE_ENDING, LauncherFiles, line_at
+from celery_queue_lint.deploy.launcher_files import (
+    DATA_ENDINGS,
+    TEMPLATE_ENDING,
+    LauncherFiles,
+    line_at,
+)
 from celery_queue_lint.deploy.purpose import (
     is_sample,
     is_set_for_development,
@@ -68,7 +73,8 @@ class Survey:
             # A template's own logic may hide a command from the reader.
             may_hide = TEMPLATE_ENDING.search(path) or celeryd.find(path, launchers)
             unknown += [path] if may_hide and not launches else []
-            if launchers.is_script(path) and not may_hide and all(e.beat for e in launches):
+            may_hold_more = launchers.is_script(path) or path.endswith(DATA_ENDINGS)
+            if may_hold_more and not may_hide and not any(each.words for each in launches):
                 silent.append(path)
         self.launches += [each for path in unknown for each in self._unread(path)]
         self.launches += [each for path in silent for each in self._never_reached(path)]
@@ -142,20 +148,24 @@ class Survey:
         service = Service("", Location(path, line), unread=reason)
         return [Launch((), {}, service, service.location), *whole]
 
-    def _never_reached(self, script: str) -> list[Launch]:
-        """A command in a function that is called by a computed name, or in a tool's options."""
+    def _never_reached(self, path: str) -> list[Launch]:
+        """A command in a function that is called by a computed name, or in a manifest's data."""
         from celery_queue_lint.deploy.formats import celeryd
 
-        text = self.launchers.files.text(script)
-        is_explained = any(
-            script in each.through for each in self.launches if not each.beat
-        ) or any(script == each.path for each in self.launchers.faults)
-        if is_explained or celeryd.is_init_script(text):
+        text = self.launchers.files.text(path)
+        told = (e for e in self.launches if e.words or e.doubt or e.service.unread)
+        explained = [
+            *(inner for each in self.launches if not each.beat for inner in each.through),
+            *(at.path for each in told for at in (each.origin, each.service.location)),
+            *(each.path for each in self.launchers.faults),
+        ]
+        if path in explained or celeryd.is_init_script(text):
             return []
         parts = (mentions.without_messages(text), *mentions.written_by(text))
         line = next(filter(None, map(unread.worker_in, parts)), None)
         reason = "it holds a worker's command that cannot be followed"
-        service = Service("", Location(script, line or 1), unread=reason, makeshift=True)
+        is_script = self.launchers.is_script(path)
+        service = Service("", Location(path, line or 1), unread=reason, makeshift=is_script)
         return [Launch((), {}, service, service.location)] if line else []
 
     def exporters(self) -> list[Location]:
