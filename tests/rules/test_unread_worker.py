@@ -85,9 +85,16 @@ def test_a_worker_knows_its_app_its_includes_and_where_its_command_is_written(pr
     assert worker.origin[:2] == ("work.sh", 2)
 
 
+def test_a_stray_word_before_the_subcommand_is_named(project):
+    project.with_tasks(_TASKS).write({"Procfile": "w: celery -A shop app worker"})
+    (found,) = project.json("check", "--select", "CQL504")["findings"]
+    assert "`app` belongs to no option" in found["message"]
+
+
+@pytest.mark.parametrize("setup", ["", "app.conf.task_default_queue = 'main'"])
 @pytest.mark.parametrize(("sent", "severity"), [("send", "warning"), ("ping", "error")])
-def test_a_task_that_nothing_is_seen_to_send_is_a_weaker_sign(project, sent, severity):
-    project.with_tasks(f"{_TASKS}\ndef start(): {sent}.delay()")
+def test_a_task_that_nothing_is_seen_to_send_is_a_weaker_sign(project, setup, sent, severity):
+    project.with_tasks(f"{_TASKS}\n{setup}\ndef start(): {sent}.delay()")
     project.write({"Procfile": "w: celery -A shop worker -Q mail"})
     (found,) = project.json("check", "--select", "CQL103")["findings"]
     assert found["severity"] == severity

@@ -17,6 +17,7 @@ _FROM_ENVIRONMENT = (
     "queues scheduler soft_time_limit time_limit"
 )
 _GLOBAL_VARIABLES = {"APP": "app", "CELERY_APP": "app", "CELERY_CONFIG_MODULE": "config"}
+_STARTS = frozenset(("worker", "beat", "multi"))
 _SETTING = re.compile(r"(\w*[._][\w.]+)=(.*)")
 _WHOLE_NUMBERS = (
     "concurrency heartbeat_interval max_interval max_memory_per_child max_tasks_per_child "
@@ -61,6 +62,8 @@ def split_global(words: Sequence[str], version: CeleryVersion) -> tuple[Flags, s
     for word in reader.remaining:
         if word.startswith("-"):
             reader.option(word)
+        elif word.isidentifier() and word not in _STARTS and not _STARTS.isdisjoint(words):
+            reader.setting(word)  # It is refused, by its own name.
         elif word not in (HOLE, UNSET):
             return reader.flags, word, list(reader.remaining)
     return reader.flags, "", []
