@@ -57,10 +57,12 @@ def build_registry(
         named.append((definition, name_of(definition, under), under))
     names.update(name for _, name, _ in named if isinstance(name, str))
     consumes = {(app, queue) for worker, app in consumed for queue in worker.possible_queues}
+    unsure = {app for worker, app in consumed if worker.queues.unresolved}
     groups: dict[tuple[str | Unresolved, Location], list[BoundTask]] = defaultdict(list)
     for definition, name, under in named:
         bound = [BoundTask(definition, name, context) for context in under]
         running = [b for b in bound if any((b.app, q) in consumes for q in b.queue.possible)]
+        running = running or [each for each in bound if each.app in unsure]
         # Definitions in the arms of a condition are one task with several possible values.
         at = definition.subject.frame.at
         is_arm = isinstance(name, str) and definition.subject.frame.path
