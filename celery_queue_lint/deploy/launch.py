@@ -108,7 +108,7 @@ def celery_arguments(words: Sequence[str], role: str = "worker") -> tuple[str, .
 
 def _may_be_a_value(words: Sequence[str], index: int) -> bool:
     """Of a wrapper's option: `uv run --with celery celery -A shop worker`."""
-    before, after = ("", *words)[index], (*words, "")[index + 1]
+    before, after = "".join(words[index - 1 : index]), "".join(words[index + 1 : index + 2])
     return bool(re.match(r"(?!-m$)--?\w", before)) and not after.startswith(_ONLY_CELERY_TAKES)
 
 

@@ -77,7 +77,9 @@ class Survey:
             if may_hold_more and not may_hide and not any(each.words for each in launches):
                 silent.append(path)
         self.launches += [each for path in unknown for each in self._unread(path)]
-        self.launches += [each for path in silent for each in self._never_reached(path)]
+        explained = self._explained()
+        unexplained = (path for path in silent if path not in explained)
+        self.launches += [each for path in unexplained for each in self._never_reached(path)]
         faults = {
             Location(e.path, e.line): str(e) for e in launchers.faults if not is_sample(e.path)
         }
@@ -148,18 +150,21 @@ class Survey:
         service = Service("", Location(path, line), unread=reason)
         return [Launch((), {}, service, service.location), *whole]
 
+    def _explained(self) -> set[str]:
+        """The files that a worker, a doubt or a fault already speaks for."""
+        told = (e for e in self.launches if e.words or e.doubt or e.service.unread)
+        return {
+            *(inner for each in self.launches if not each.beat for inner in each.through),
+            *(at.path for each in told for at in (each.origin, each.service.location)),
+            *(each.path for each in self.launchers.faults),
+        }
+
     def _never_reached(self, path: str) -> list[Launch]:
         """A command in a function that is called by a computed name, or in a manifest's data."""
         from celery_queue_lint.deploy.formats import celeryd
 
         text = self.launchers.files.text(path)
-        told = (e for e in self.launches if e.words or e.doubt or e.service.unread)
-        explained = [
-            *(inner for each in self.launches if not each.beat for inner in each.through),
-            *(at.path for each in told for at in (each.origin, each.service.location)),
-            *(each.path for each in self.launchers.faults),
-        ]
-        if path in explained or celeryd.is_init_script(text):
+        if celeryd.is_init_script(text):
             return []
         parts = (mentions.without_messages(text), *mentions.written_by(text))
         line = next(filter(None, map(unread.worker_in, parts)), None)

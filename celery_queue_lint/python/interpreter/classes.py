@@ -272,8 +272,9 @@ class Class(Object):
             return next(known, frame.unknown(f"a member of `{self.name}` is chosen at run time"))
         if frame.machine.skims(frame.scope):
             return SomeInstance(self, frame)
-        metaclass = may_be_shared(self) and self.metaclass
-        if isinstance(metaclass, Class) and (maker := metaclass.method("__call__")):
+        metaclass = self.order and self.metaclass  # Working out the order finds the metaclass.
+        maker = metaclass.method("__call__") if isinstance(metaclass, Class) else None
+        if maker and may_be_shared(self):
             made = maker.call(arguments.after(self), frame)
             if not any(isinstance(each, Unknown) for each in options(made)):
                 return made

@@ -163,8 +163,9 @@ def construct(of: Class, arguments: Arguments, frame: Frame) -> object:
             _initialise(made, arguments, frame)
         return made
 
-    maker = of.method("__new__") if may_be_shared(of) else None
-    return frame.map(maker and maker.call(arguments.after(of), frame), finish)
+    if (maker := of.method("__new__")) and may_be_shared(of):
+        return frame.map(maker.call(arguments.after(of), frame), finish)
+    return finish(None, frame)
 
 
 def _initialise(instance: Instance, arguments: Arguments, frame: Frame) -> None:

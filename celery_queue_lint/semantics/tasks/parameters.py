@@ -5,7 +5,7 @@ from itertools import takewhile
 from celery_queue_lint.model.arguments import Parameter
 from celery_queue_lint.python.interpreter.classes import Class
 from celery_queue_lint.python.interpreter.functions import Function
-from celery_queue_lint.python.values.objects import Unknown, value_of
+from celery_queue_lint.python.values.objects import Unknown
 from celery_queue_lint.semantics.tasks.attributes import TaskAttributes
 from celery_queue_lint.semantics.tasks.forwarding import delegate, only_forwards
 
@@ -23,7 +23,7 @@ def parameters_of(attributes: TaskAttributes) -> tuple[Parameter, ...] | None:
     if attributes.settings.app.foreign and not definition.instance:
         return None  # Another package's app may have a task class of its own.
     app = attributes.settings.app.instance
-    sender = value_of(app.of.lookup("send_task")) if app else None
+    sender = app.of.method("send_task") if app else None
     ways_in = [*map(attributes.overrides, ("delay", "apply_async", "__call__")), sender]
     wrappers = [each for each in ways_in if isinstance(each, Function)]
     subject = definition.subject
@@ -47,9 +47,9 @@ def parameters_of(attributes: TaskAttributes) -> tuple[Parameter, ...] | None:
 def _of_delegate(owner: Class, run: Function) -> tuple[Parameter, ...] | None:
     """A base class's `run` may take anything, and leave the work to a method of each task."""
     name, first = delegate(run) or ("", 0)
-    method = value_of(owner.lookup(name)) if name else None
+    method = owner.method(name) if name else None
     if (
-        not isinstance(method, Function)
+        method is None
         or method.binds != "instance"
         or not all(map(_is_plain, method.opaque_decorators))
     ):
