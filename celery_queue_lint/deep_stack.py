@@ -10,6 +10,7 @@ T = TypeVar("T")
 
 _STACK_BYTES = 256 * 1024 * 1024
 _RECURSION_LIMIT = 30_000
+_FRAME_WORDS = 1 << 17
 
 
 def run_deep(work: Callable[[], T], while_waiting: Callable[[], None]) -> T:
@@ -22,6 +23,9 @@ def run_deep(work: Callable[[], T], while_waiting: Callable[[], None]) -> T:
         except BaseException as error:
             errors.append(error)
 
+    # CPython maps a new block of frames whenever calls outgrow one, and unmaps it as they return.
+    # For a frame this large it maps one of twice the size, and later frames use the rest.
+    run.__code__ = run.__code__.replace(co_stacksize=_FRAME_WORDS)
     limit, collects = sys.getrecursionlimit(), gc.isenabled()
     size = threading.stack_size(_STACK_BYTES)
     sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))

@@ -20,6 +20,7 @@ from celery_queue_lint.model.project import Project
 Relocate = Callable[[values.Location], values.Location]
 
 _MODULES = (arguments, effects, mistakes, project, registration, schedules, tasks, values, workers)
+_PLAIN = frozenset((str, int, float, bool, type(None)))
 _BUILDERS: dict[str, Callable[..., object]] = {
     "tuple": lambda *items: items,
     "frozenset": lambda *items: frozenset(items),
@@ -39,14 +40,11 @@ def encode(root: Project) -> list[Any]:
     seen: dict[int, tuple[int]] = {}
 
     def part(value: Any) -> object:
-        if isinstance(value, Enum):
-            parts = [value.value]
-        elif value is None or isinstance(value, str | int | float):
+        if type(value) in _PLAIN:
             return value
-        elif id(value) in seen:
+        if id(value) in seen:
             return seen[id(value)]
-        else:
-            parts = list(value)
+        parts = [value.value] if isinstance(value, Enum) else value
         row = (type(value).__name__, *map(part, parts))
         # True equals 1, and must not come back as it.
         index = rows.setdefault((*row, *map(type, row)), len(table))

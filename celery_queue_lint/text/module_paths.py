@@ -1,7 +1,5 @@
 """A module's name, as its path spells it."""
 
-import posixpath
-
 
 def stem_of(path: str) -> str:
     """A module's path without its ending, which for a package is its folder."""
@@ -9,4 +7,4 @@ def stem_of(path: str) -> str:
 
 
 def leaf_of(path: str) -> str:
-    return posixpath.basename(stem_of(path))
+    return stem_of(path).rpartition("/")[2]

@@ -21,16 +21,18 @@ from celery_queue_lint.workspace.files import DENIED, Files
 
 FOLDER = digests.CACHE_FOLDER
 Document = dict[str, Any]
+_BUFFER = 1 << 16
 
 
-def _checksum(body: bytes) -> str:
+def _checksum(lines: list[bytes]) -> str:
     digest = sha256(digests.of_linter())
-    digest.update(body)
+    for line in lines:
+        digest.update(line)
     return digest.hexdigest()
 
 
 def _line(document: Document) -> bytes:
-    return json.dumps(document, separators=(",", ":"), check_circular=False).encode()
+    return json.dumps(document, separators=(",", ":"), check_circular=False).encode() + b"\n"
 
 
 class _Store(NamedTuple):
@@ -61,10 +63,10 @@ class Cache:
             self._stores[name] = _Store("", {}, [])
             if self._folder and (self._folder / name).is_file():
                 with suppress(OSError, ValueError):
-                    checksum, _, body = (self._folder / name).read_bytes().partition(b"\n")
-                    if checksum.decode() == _checksum(body):
-                        head, *lines = body.split(b"\n")
-                        self._stores[name] = _Store(checksum.decode(), json.loads(head), lines)
+                    with (self._folder / name).open("rb", _BUFFER) as file:
+                        first, head, *lines = file
+                    if (checksum := first.decode().strip()) == _checksum([head, *lines]):
+                        self._stores[name] = _Store(checksum, json.loads(head), lines)
         return self._stores[name]
 
     def _store(self, name: str, head: Document, lines: Iterable[bytes] = ()) -> str:
@@ -72,14 +74,14 @@ class Cache:
 
         assert self._folder
         ignore, file = self._folder / ".gitignore", self._folder / name
-        body = b"\n".join((_line(head), *lines))
+        body = [_line(head), *lines]
         checksum = _checksum(body)
         with suppress(OSError):
             self._folder.mkdir(exist_ok=True)
             if not any(path.is_symlink() for path in (self._folder, ignore, file)):
                 if not ignore.exists():
                     ignore.write_text("*\n")
-                write_atomically(file, b"\n".join((checksum.encode(), body)))
+                write_atomically(file, f"{checksum}\n".encode(), *body)
         return checksum
 
     def answers(self) -> Document:
@@ -137,7 +139,9 @@ class Cache:
         if name not in self._changed:
             reads = stored["reads"]
             ahead = digests.suspects(files.root, checksum) if type(files.source) is Disk else None
-            reads = reads if ahead is None else [reads[index] for index in ahead]
+            if ahead is not None:
+                files.trust(reads, but=ahead)
+                reads = [reads[index] for index in ahead]
             self._changed[name] = [read for read in reads if files.glance(*read[:2]) != read[2]]
         return self._changed[name]
 
@@ -167,7 +171,7 @@ class Cache:
         return codec.decode(table)
 
     def save(self, project: Project) -> None:
-        if self._folder:
+        if self._folder and not self.files.changed_meanwhile:
             self._save(codec.encode(project), self.files.reads(), self.files.answers.record())
 
     def _save(self, table: list[Any], reads: object, answers: Document) -> None:

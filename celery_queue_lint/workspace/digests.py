@@ -71,7 +71,7 @@ def check_ahead(root: Path) -> None:
             return False
 
     def compare() -> _Ahead:
-        checksum, head = read_file(model, sys.maxsize).split(b"\n")
+        checksum, head = read_file(model, sys.maxsize).split(b"\n", 1)
         differing = [n for n, read in enumerate(json.loads(head)["reads"]) if not is_same(*read)]
         return of_linter(), (str(root), checksum.decode()), differing
 

@@ -44,6 +44,8 @@ class Files:
         self._read_whole: set[str] = set()
         self.recall: Callable[[], dict[str, Any]] = dict
         self._digests: dict[tuple[str, int], str] = {}
+        self._trusted: dict[tuple[str, int], str] = {}
+        self.changed_meanwhile = False
         self._is_excluded = matcher([*(config.exclude or ()), *config.extend_exclude])
 
     @cached_property
@@ -122,15 +124,24 @@ class Files:
     def peek(self, path: str, size: int = WHOLE) -> bytes:
         """The same, for a caller that records what it learns, so that other edits do not count."""
         if (path, size) not in self._contents:
-            self._contents[path, size] = self._open(path, size)
+            content = self._contents[path, size] = self._open(path, size)
+            if trusted := self._trusted.pop((path, size), None):
+                self._digests[path, size] = digest_of(content)
+                self.changed_meanwhile |= self._digests[path, size] != trusted
         return self._contents[path, size]
 
     def digest(self, path: str, size: int = WHOLE) -> str:
         if (path, size) not in self._digests:
-            digest = digest_of(self.peek(path, size))
+            digest = self._trusted.get((path, size)) or digest_of(self.peek(path, size))
             is_denied = path in self.denied
             self._digests[path, size] = f"{DENIED}{self.denied[path]}" if is_denied else digest
         return self._digests[path, size]
+
+    def trust(self, reads: list[list[Any]], but: list[int]) -> None:
+        """Another core has just found these digests right, so the files need not be opened."""
+        self._trusted = {(path, size): digest for path, size, digest, _ in reads}
+        for index in but:
+            del self._trusted[reads[index][0], reads[index][1]]
 
     def glance(self, path: str, size: int) -> str:
         """The digest of a file that this run may not need, so its denial is not held against it."""
@@ -143,7 +154,8 @@ class Files:
     def reads(self) -> list[tuple[str, int, str, bool]]:
         """Each path so far, how much was asked for, its digest, and whether every byte counts."""
         whole = self._read_whole.union(self.denied)
-        return [(path, n, self.digest(path, n), path in whole) for path, n in list(self._contents)]
+        asked = self._contents | self._digests
+        return [(path, n, self.digest(path, n), path in whole) for path, n in asked]
 
     def _open(self, path: str, size: int) -> bytes:
         try:

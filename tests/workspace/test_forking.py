@@ -1,5 +1,6 @@
 """Other cores change how long a run takes, and never what it finds."""
 
+import json
 import os
 import subprocess
 import sys
@@ -8,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from benchmarks.synthetic import generate
-from celery_queue_lint.workspace import forking
+from celery_queue_lint.workspace import digests, forking
+from celery_queue_lint.workspace.cache import FOLDER
 from tests.project import APP
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="it cannot fork")
@@ -50,6 +52,20 @@ def test_an_edit_is_seen_where_another_process_compares_the_files(project):
     assert in_parallel() == (before, {"tuple"})
     Path("Procfile").write_text("worker: celery -A shop worker -Q other\n")
     assert before != in_parallel()[0] == project.run(*CHECK, "--no-cache").out
+
+
+def test_a_file_that_is_saved_after_it_was_compared_leaves_no_model(project, monkeypatch):
+    config = APP + "app.conf.task_time_limit = {}\n"
+    tasks = "from shop.celery import app\n@app.task\ndef {}(): ...\n"
+    project.write({"shop/celery.py": config.format(1), "shop/tasks.py": tasks.format("one")})
+    project.run(*CHECK)
+    reads = json.loads(Path(FOLDER, "model").read_text().split("\n")[1])["reads"]
+    differing = [n for n, (path, *_) in enumerate(reads) if path == "shop/tasks.py"]
+    project.write({"shop/celery.py": config.format(None), "shop/tasks.py": tasks.format("two")})
+    with monkeypatch.context() as patch:
+        patch.setattr(digests, "suspects", lambda *_: differing)
+        assert project.run(*CHECK) == project.run(*CHECK, "--no-cache")
+    assert json.loads(Path(FOLDER, "model").read_text().split("\n")[1])["reads"] == reads
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")

@@ -90,9 +90,10 @@ class Scope:
         while True:
             found = scope.writes(name, position, frame.path)
             self.machine.spend(len(found) - 1)
-            wildcard = wildcard or next((w.value for w in found if _is_wildcard(w)), None)
-            value = value_of([w for w in found if not _is_wildcard(w)] or [ABSENT])
-            if value is not MISSING:
+            if any(map(_is_wildcard, found)):
+                wildcard = wildcard or next(filter(_is_wildcard, found)).value
+                found = [w for w in found if not _is_wildcard(w)] or [ABSENT]
+            if (value := value_of(found)) is not MISSING:
                 return value
             outer = scope.outer
             if outer is None:

@@ -18,7 +18,7 @@ from typing import Any, NamedTuple, Protocol
 Row = list[Any]
 """A statement as JSON: the arguments of `Statement`, then its decorators and its body."""
 
-_CONTINUES = ("elif", "else", "except", "finally", "case")
+CONTINUES = ("elif", "else", "except", "finally", "case")
 _MUTATORS = frozenset(
     "add add_defaults append clear discard extend insert pop remove "  # noqa: SIM905
     "reverse setdefault sort update".split()
@@ -124,7 +124,7 @@ class Statement:
             block: list[Statement] = []
             for row in self._rows or self._holder.rows_in(self):
                 statement = Statement(row, self, self._holder)
-                if block and statement.kind in _CONTINUES:
+                if block and statement.kind in CONTINUES:
                     statement.group = block[-1].group
                     statement.group.append(statement)
                 block.append(statement)

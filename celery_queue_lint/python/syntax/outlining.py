@@ -6,12 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from itertools import accumulate, count
 from operator import add
-from typing import Any
+from typing import Any, NamedTuple
 
 from celery_queue_lint.python.syntax.outline import Import, Row, UnreadableError
-
-Later = Callable[[int], list[Row] | None]
-"""Outlines the body of the function at an offset, if its tree is at hand."""
 
 _KINDS: dict[type, str] = {
     **dict.fromkeys((ast.Assign, ast.AnnAssign, ast.AugAssign), "assign"),
@@ -27,16 +24,35 @@ _PYTHON_2 = "Missing parentheses in call"
 _IN_A_BLOCK = "if 1:\n"
 
 
+class Outline(NamedTuple):
+    """`body_at` gives the body of the function at an offset, if that is at hand."""
+
+    rows: list[Row]
+    body_at: Callable[[int], list[Row] | None] = lambda _: None
+    is_rewritten: bool = False
+
+
 def parse(text: str) -> ast.Module:
     with warnings.catch_warnings(action="ignore"):
         return ast.parse(text)
 
 
-def rows_of_module(text: str) -> tuple[list[Row], Later]:
+def of_module(text: str) -> Outline:
     tree, parsed = _parse_any_version(text)
     outliner = _Outliner(parsed, 0)
+    rows = outliner.block(tree.body)
     # Rewriting changes some uses, and a body must be the same however it is come by.
-    return outliner.block(tree.body), outliner.body_at if parsed is text else lambda _: None
+    return Outline(rows, outliner.body_at) if parsed is text else Outline(rows, is_rewritten=True)
+
+
+def of_part(text: str, start: int, end: int) -> Outline | None:
+    """None unless it is whole statements, in syntax that the interpreter knows."""
+    try:
+        tree = parse(text[start:end])
+    except (SyntaxError, RecursionError, MemoryError):
+        return None
+    outliner = _Outliner(text[start:end], start)
+    return Outline(outliner.block(tree.body), outliner.body_at)
 
 
 def rows_of_function(text: str, head: int, end: int) -> list[Row]:

@@ -41,13 +41,13 @@ class Parser:
         if count:
             self._batches |= dict.fromkeys(contents, _Batch(contents, count))
 
-    def rows(self, path: str, text: str) -> tuple[list[Row], outlining.Later]:
+    def outline(self, path: str, text: str) -> outlining.Outline:
         if batch := self._batches.get(path):
             if not self._with_libcst:
                 import_module("libcst")  # While the others are still busy.
             if found := batch.finished.get(path):
                 return found
-        return outlining.rows_of_module(text)
+        return outlining.of_module(text)
 
 
 class _Batch:
@@ -59,7 +59,7 @@ class _Batch:
         count = min(len(contents), forking.Tickets.MOST)
         self._shares = [largest_first[n::count] for n in range(count)]
         self._tickets = forking.Tickets(count)
-        self._own: dict[str, tuple[list[Row], outlining.Later]] = {}
+        self._own: dict[str, outlining.Outline] = {}
         self.children = [
             forking.Child(self._answer, self._take_shares).ask() for _ in range(others)
         ]
@@ -67,20 +67,20 @@ class _Batch:
     def _take_shares(self) -> None:
         for path in (path for ticket in self._tickets for path in self._shares[ticket]):
             with suppress(UnreadableError):  # Whoever loads the file meets the same error.
-                self._own[path] = outlining.rows_of_module(decoded(self._contents[path]))
+                self._own[path] = outlining.of_module(decoded(self._contents[path]))
 
     def _answer(self, path: str = "", head: int = 0) -> object:
         if path:
-            return self._own[path][1](head)
-        return {path: rows for path, (rows, _) in self._own.items()}
+            return self._own[path].body_at(head)
+        return {path: (each.rows, each.is_rewritten) for path, each in self._own.items()}
 
     @cached_property
-    def finished(self) -> dict[str, tuple[list[Row], outlining.Later]]:
+    def finished(self) -> dict[str, outlining.Outline]:
         self._take_shares()
         return self._own | {
-            path: (rows, partial(_ask, child, path))
+            path: outlining.Outline(rows, partial(_ask, child, path), is_rewritten)
             for child in self.children
-            for path, rows in (child.answer() or {}).items()
+            for path, (rows, is_rewritten) in (child.answer() or {}).items()
         }
 
 

@@ -91,7 +91,7 @@ class Replay:
         return found
 
     def _in_a_statement(self, at: Location) -> Location | None:
-        lines = self._earlier.get("lines", ())
+        lines = self._old.line_starts if "lines" in self._earlier else ()
         if not 0 < at.line <= len(lines):
             return None
         offset = lines[at.line - 1] + at.column - 1

@@ -6,13 +6,12 @@ import warnings
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import accumulate, count
-from operator import add
+from itertools import accumulate
 from typing import Any
 
 from celery_queue_lint import limits
 from celery_queue_lint.model.values import Location
-from celery_queue_lint.python.syntax import nodes, outlining
+from celery_queue_lint.python.syntax import nodes, outlining, splicing
 from celery_queue_lint.python.syntax.outline import (
     Row,
     Statement,
@@ -50,11 +49,14 @@ class SourceFile:
         self._parser = parser or Parser()
         self.summary = summary
         self.raw = ""
-        self._later: outlining.Later = lambda _: None
+        self._outline = outlining.Outline([])
         try:
             self.raw = decoded(content)
             if not summary:
-                summary["rows"], self._later = self._parser.rows(path, self.raw)
+                made = splicing.spliced(self.raw, earlier) or self._parser.outline(path, self.raw)
+                self._outline, summary["rows"] = made, made.rows
+                if not made.is_rewritten:
+                    summary["pieces"] = splicing.pieces_of(self.raw, made.rows)
         except UnreadableError as error:
             summary.update(rows=[], error=[str(error), error.line])
         self.error: tuple[str, Location] | None = None
@@ -71,9 +73,10 @@ class SourceFile:
 
     def rows_in(self, function: Statement) -> list[Row]:
         bodies: dict[str, list[Row]] = self.summary["bodies"]
-        if (key := function.label) not in bodies:
-            head, end = function.head, function.end
-            bodies[key] = self._later(head) or outlining.rows_of_function(self.raw, head, end)
+        head, end = function.head, function.end
+        if (key := str(head)) not in bodies:
+            at_hand = self._outline.body_at(head)
+            bodies[key] = at_hand or outlining.rows_of_function(self.raw, head, end)
         return bodies[key]
 
     def note_walk(self, statement: Statement) -> None:
@@ -82,10 +85,8 @@ class SourceFile:
     @cached_property
     def line_starts(self) -> list[int]:
         if "lines" not in self.summary:
-            ends = accumulate(map(len, self.raw.split("\n")))
-            self.summary["lines"] = [0, *map(add, ends, count(1))]
-        starts: list[int] = self.summary["lines"]
-        return starts
+            self.summary["lines"] = [len(line) + 1 for line in self.raw.split("\n")]
+        return [0, *accumulate(self.summary["lines"])]
 
     def locate(self, offset: int) -> Location:
         if offset not in self._places:

@@ -55,7 +55,7 @@ class Dict(Object):
             if isinstance(each, Unknown):
                 self.blur(each, write.at, overwrites=False)
             else:
-                self.entries.setdefault(each, list(self.rest)).append(write._replace(path=path))
+                self.entries.setdefault(each, list(self.rest)).append(Write(*write[:2], path))
 
     def blur(self, cause: Unknown, at: Location, *, overwrites: bool = True) -> None:
         """Note a change that cannot be followed."""
@@ -65,7 +65,8 @@ class Dict(Object):
             writes.append(write)
 
     def lookup(self, key: object, path: Conditions = ()) -> list[Write]:
-        return visible(reversed(self.entries.get(plain(key), self.rest)), path)
+        writes = self.entries.get(plain(key), self.rest)
+        return visible(reversed(writes), path) if writes else [ABSENT]
 
     def _read(self, key: object, frame: Frame) -> list[Write]:
         """Each write that may be seen is compared with the others, which a call pays for."""

@@ -1,6 +1,7 @@
 """Finds where a task blocks on the result of another."""
 
 from collections.abc import Callable, Collection, Iterator
+from functools import cache
 
 from celery_queue_lint.model.effects import Deed, Effect
 from celery_queue_lint.python.syntax import nodes as n
@@ -33,8 +34,8 @@ def waits(graph: CallGraph, sends: Collection[Site], is_apart: IsApart) -> Itera
     is_sender = {(each.source, each.function): False for each in by_id}
     is_sender |= {(each.source, each.function): True for each in (*sends, *results.handed_to)}
     for (source, function), is_sure in is_sender.items():
-        body = [*function.in_scope()] if function else []
-        for site in (Site(source, each) for each in body):
+        body = function.in_scope() if function else []
+        for site in (Site(source, each) for each in body if any(map(_may_wait, each.uses))):
             wanted = _POLLS if _is_repeated(site) else _BLOCKS
             if _reads(site.statement, wanted, body) and not _is_for_eager_mode(site):
                 for node in walk(source.node(site.statement)):
@@ -45,6 +46,11 @@ def waits(graph: CallGraph, sends: Collection[Site], is_apart: IsApart) -> Itera
                         and (wanted is _POLLS or not _is_polled(site, body, dotted(node.owner)))
                     ):
                         yield from _in_tasks(graph, site, node.name, is_sure, is_surely_apart)
+
+
+@cache
+def _may_wait(use: str) -> bool:
+    return any(step in _BLOCKS or step in _POLLS for step in steps_of(use)[1:])
 
 
 def _reads(statement: Statement, names: frozenset[str], body: list[Statement]) -> bool:

@@ -1,6 +1,5 @@
 """Imports that no statement spells out: computed names, scans of packages, and entry points."""
 
-import posixpath
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
@@ -127,7 +126,7 @@ def _globs(node: n.Node, frame: Frame) -> list[str]:
 def entry_points(corpus: Corpus) -> Iterator[tuple[str, Unresolved]]:
     """The modules that packaging may declare as plugins, which any library may load."""
     for path in corpus.files.paths:
-        if posixpath.basename(path) in ("pyproject.toml", "setup.cfg", "setup.py"):
+        if f"/{path}".endswith(("/pyproject.toml", "/setup.cfg", "/setup.py")):
             text = corpus.files.text(path)
             declared = _SCRIPTS.sub("", text) if _PLUGINS.search(text) else ""
             for module in _LIKE_AN_ENTRY_POINT.findall(declared):

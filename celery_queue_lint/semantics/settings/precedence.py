@@ -44,6 +44,8 @@ def first_of(layers: Iterable[Layer]) -> Layer:
     """Flatten layers into one, which ends with NOTHING if all of them may give nothing."""
     found: Layer = []
     for layer in layers:
+        if len(layer) == 1 and layer[0].value is MISSING:  # As nearly all are.
+            continue
         found += (given := [each for each in layer if each.value is not MISSING])
         if layer and len(given) == len(layer):
             return found
