@@ -220,7 +220,8 @@ def stated_bases(_: str, launchers: LauncherFiles) -> dict[str, str]:
 def _stacks(launchers: LauncherFiles) -> Iterator[tuple[str, ...]]:
     """The files of each Compose command. What is not known stands among them as nothing."""
     for caller in launchers.candidates:
-        text = launchers.files.text(caller) if b"compose" in launchers.files.read(caller) else ""
+        may_call = all(word in launchers.files.read(caller) for word in (b"compose", b"docker"))
+        text = launchers.files.text(caller) if may_call else ""
         for options in _COMMAND.findall(text.replace("\\\n", " ")):
             names = _FILE_OPTION.findall(options)
             paths = [launchers.beside(caller, e) or launchers.beside("", e) or "" for e in names]

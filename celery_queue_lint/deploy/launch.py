@@ -101,9 +101,9 @@ def only_talks(program: str) -> bool:
 
 def celery_arguments(words: Sequence[str], role: str = "worker") -> tuple[str, ...] | None:
     """The words after `celery`, if its subcommand is `role`. Any wrapper may stand before it."""
-    if not words or only_talks(words[0]):
+    if not any("celery" in word or word.startswith(_ONLY_CELERY_TAKES) for word in words):
         return None
-    if _MANAGES_SERVICES.search(" ".join(words)):
+    if only_talks(words[0]) or _MANAGES_SERVICES.search(" ".join(words)):
         return None
     for index, word in sorted(enumerate(words), key=lambda each: _may_be_a_value(words, each[0])):
         rest = tuple(words[index + 1 :])

@@ -86,10 +86,15 @@ def seeming(content: bytes) -> list[Reference]:
 
 def like_imports(content: bytes, words: Set[bytes] = frozenset()) -> Iterator[Reference]:
     """What looks like an import, even in a comment; with `words`, only if it holds one of them."""
-    for piece in _LIKE_IMPORT.findall(content):
+    for piece in _import_like_parts(content):
         if not words or not words.isdisjoint(WORD.findall(piece)):
             tree = _parsed(piece.rstrip(b", \t"))
             yield from _references(tree) if tree else ()
+
+
+@lru_cache(maxsize=1024)
+def _import_like_parts(content: bytes) -> list[bytes]:
+    return _LIKE_IMPORT.findall(content)
 
 
 def like_names(part: bytes, content: bytes) -> Iterator[Reference]:

@@ -4,6 +4,7 @@ import re
 
 from tree_sitter import Node
 
+from celery_queue_lint.deploy.shell.parsing import per_node
 from celery_queue_lint.deploy.shell.state import State
 from celery_queue_lint.deploy.shell.words import GLOB, number, source_of, words
 from celery_queue_lint.model.values import HOLE
@@ -12,6 +13,12 @@ _DEFAULTING = re.compile(r"""\[+ -z "?\$\{?(\w+)\}?"? \]""")
 _IS_A_MESSAGE = re.compile(rb"""\s*(?:local \w+="?\$\d"?|echo (?:-e )?"[^"=+`]*"(?: >&2)?)""")
 
 
+@per_node
+def assigned_in(body: Node) -> list[str]:
+    return re.findall(r"(\w+)\+?=", source_of(body))
+
+
+@per_node
 def only_prints(body: Node) -> bool:
     """A function of messages is not worth following."""
     lines = (body.text or b"").splitlines()[1:-1]

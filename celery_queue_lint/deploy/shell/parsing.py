@@ -12,6 +12,10 @@ _ENDS_IN_TWO_ASSIGNMENTS = re.compile(rb"(?m)^[^=\n]*=[^=\n]*=.*?(?=[ \t]+#|[ \t
 _FOLLOWED_VARIABLE = re.compile(rb"""\$(?<![\s"]\$)([A-Za-z_]\w*|\d)(?=[^\s\w"])""")
 
 
+per_node = lru_cache(maxsize=1 << 14)
+"""The parser works a node's text and neighbours out anew each time, and every way asks for them."""
+
+
 @cache
 def _language() -> Language:
     return Language(tree_sitter_bash.language())
@@ -46,7 +50,23 @@ def _ends_assignment(node: Node | None, end: int) -> bool:
     return bool(node and node.end_byte == end)
 
 
-def redirects_of(command: Node) -> Iterator[Node]:
+@per_node
+def is_in_background(node: Node) -> bool:
+    return bool((following := node.next_sibling) and following.type == "&")
+
+
+@per_node
+def parts_of(command: Node) -> tuple[list[Node], list[Node], list[Node]]:
+    """Its assignments, its words and its redirections."""
+    prefixes = [child for child in command.children if child.type == "variable_assignment"]
+    written = [c for c in command.named_children if c not in prefixes and "redirect" not in c.type]
+    redirects = [*_redirects_of(command)]
+    # The grammar takes the words after a redirection for more of its targets.
+    written += [w for each in redirects for w in each.children_by_field_name("destination")[1:]]
+    return prefixes, written, redirects
+
+
+def _redirects_of(command: Node) -> Iterator[Node]:
     """The grammar gives those of a list's last command to the whole list."""
     yield from command.children_by_field_name("redirect")
     outer = command.parent

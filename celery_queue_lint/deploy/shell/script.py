@@ -10,7 +10,7 @@ from celery_queue_lint import limits
 from celery_queue_lint.deploy.launch import count_in, is_known
 from celery_queue_lint.deploy.shell import builtins, idioms
 from celery_queue_lint.deploy.shell.conditions import decide, matches, negated, operand, pattern
-from celery_queue_lint.deploy.shell.parsing import redirects_of
+from celery_queue_lint.deploy.shell.parsing import is_in_background, parts_of
 from celery_queue_lint.deploy.shell.state import State, joined, merged
 from celery_queue_lint.deploy.shell.words import number, own_source_of, source_of, text, words
 from celery_queue_lint.model.values import HOLE
@@ -49,8 +49,7 @@ class Shell:
     def block(self, nodes: Iterable[Node], states: list[State]) -> list[State]:
         for node in nodes:
             if node.is_named and node.type != "comment":
-                is_background = node.next_sibling and node.next_sibling.type == "&"
-                run = self._in_background if is_background else self._run
+                run = self._in_background if is_in_background(node) else self._run
                 states = merged([e for s in states for e in ([s] if s.stopped else run(node, s))])
         return states
 
@@ -131,11 +130,7 @@ class Shell:
         return [state]
 
     def _command(self, node: Node, state: State) -> list[State]:
-        prefixes = [child for child in node.children if child.type == "variable_assignment"]
-        written = [c for c in node.named_children if c not in prefixes and "redirect" not in c.type]
-        redirects = [*redirects_of(node)]
-        # The grammar takes the words after a redirection for more of its targets.
-        written += [w for each in redirects for w in each.children_by_field_name("destination")[1:]]
+        prefixes, written, redirects = parts_of(node)
         given = words(written, state)
         strings = [r.named_children[-1] for r in redirects if r.type == "herestring_redirect"]
         line = text(strings[-1], state) if strings else HOLE
@@ -193,7 +188,7 @@ class Shell:
         is_idle = budget.is_long and all(name not in names() for names in budget.bearing)
         if is_idle or self._calls.count(body) >= limits.RECURSION_DEPTH:
             # It has no command that has not been seen. What it would assign is not known.
-            state.forget(re.findall(r"(\w+)\+?=", source_of(body)))
+            state.forget(idioms.assigned_in(body))
             state.status = None
             state.write(HOLE)
             return [state]

@@ -227,7 +227,8 @@ def _is_same_way(first: State, second: State) -> bool:
 def joined(states: list[State]) -> State:
     """One way that stands for them all."""
     first = states[0].fork()
-    for name in {name for state in states for name in state.variables}:
+    differing = (first.variables.items() ^ state.variables.items() for state in states[1:])
+    for name in {name for each in differing for name, _ in each}:
         values = {state.variables.get(name) for state in states}
         if len(values) > 1:
             first.variables[name] = _common_start(values)

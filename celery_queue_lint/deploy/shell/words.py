@@ -7,6 +7,7 @@ from tree_sitter import Node
 
 from celery_queue_lint.deploy.launch import UNSET, is_known
 from celery_queue_lint.deploy.shell.arithmetic import calculate
+from celery_queue_lint.deploy.shell.parsing import per_node
 from celery_queue_lint.deploy.shell.state import State
 from celery_queue_lint.model.values import HOLE
 
@@ -30,16 +31,19 @@ _PLAIN = re.compile(r"[\w./:=,-]+")
 GLOB = re.compile(r"[*?\[]")
 
 
+@per_node
 def source_of(node: Node) -> str:
     return (node.text or b"").decode(errors="replace")
 
 
+@per_node
 def _blanks_before(node: Node) -> int:
     """The grammar counts the blanks and continued lines before an expansion as part of it."""
     found = _BEFORE_ITS_START.match(node.text or b"")
     return found.end() if found else 0
 
 
+@per_node
 def own_source_of(node: Node) -> str:
     return source_of(node)[_blanks_before(node) :]
 
