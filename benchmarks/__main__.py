@@ -1,6 +1,7 @@
 import argparse
 import compileall
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from celery_queue_lint.workspace.cache import FOLDER
 
 BIN = Path(sys.executable).parent
 LINTER = str(BIN / "celery-queue-lint")
+FLOOR = [sys.executable, str(Path(__file__).with_name("floor.py"))]
 
 
 def show(name: str, cost: Cost, ratio: str = "", goal: str = "") -> None:
@@ -62,6 +64,8 @@ def measure_project(source: Path, copy: Path, options: argparse.Namespace) -> No
             "new base": Run([LINTER, "--against=HEAD"], copy, forget_commit),
             "changed": Run([LINTER], copy, change_code),
             "added": Run([LINTER], copy, add_task),
+            "one core": Run([*FLOOR, "one-core"], copy),
+            "evaluation": Run([*FLOOR, "evaluation"], copy, times_itself=True),
         },
         options.repeats,
     )
@@ -77,6 +81,11 @@ def measure_project(source: Path, copy: Path, options: argparse.Namespace) -> No
         ("new base", "--against, a new HEAD", ""),
     ):
         show(name, ours[key], f"{ours[key].seconds / ruff:.2f}x Ruff", goal)
+    for name, seconds in (
+        ("floor with no cache", ours["one core"].seconds / (os.cpu_count() or 1)),
+        ("floor of a task added", ours["warm"].seconds + ours["evaluation"].seconds),
+    ):
+        print(f"  {name:<24}{seconds:7.2f} s  {seconds / ruff:.2f}x Ruff")
     if options.quick:
         return
     if (BIN / "celery-audit").exists():

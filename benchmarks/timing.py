@@ -11,9 +11,12 @@ from typing import NamedTuple
 
 
 class Run(NamedTuple):
+    """One that `times_itself` prints the seconds that count."""
+
     command: list[str]
     folder: Path
     before: Callable[[], object] = lambda: None
+    times_itself: bool = False
 
 
 class Cost(NamedTuple):
@@ -45,13 +48,15 @@ def _once(run: Run) -> Cost:
     run.before()
     with tempfile.TemporaryFile() as errors:
         start = time.perf_counter()
-        process = subprocess.Popen(
-            run.command, cwd=run.folder, stdout=subprocess.DEVNULL, stderr=errors
-        )
+        output = subprocess.PIPE if run.times_itself else subprocess.DEVNULL
+        process = subprocess.Popen(run.command, cwd=run.folder, stdout=output, stderr=errors)
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
         process.returncode = os.waitstatus_to_exitcode(status)
         if process.returncode not in (0, 1):
             errors.seek(0)
             raise SystemExit(f"{' '.join(run.command)} failed: {errors.read().decode()[-500:]}")
+    if process.stdout:
+        with process.stdout as printed:
+            seconds = float(printed.read())
     return Cost(seconds, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime)
