@@ -1,7 +1,6 @@
 import argparse
 import compileall
 import json
-import os
 import shutil
 import subprocess
 import sys
@@ -64,8 +63,8 @@ def measure_project(source: Path, copy: Path, options: argparse.Namespace) -> No
             "new base": Run([LINTER, "--against=HEAD"], copy, forget_commit),
             "changed": Run([LINTER], copy, change_code),
             "added": Run([LINTER], copy, add_task),
-            "one core": Run([*FLOOR, "one-core"], copy),
-            "evaluation": Run([*FLOOR, "evaluation"], copy, times_itself=True),
+            "floor with no cache": Run([*FLOOR, "cold"], copy, times_itself=True),
+            "floor of a task added": Run([*FLOOR, "warm"], copy, times_itself=True),
         },
         options.repeats,
     )
@@ -81,10 +80,9 @@ def measure_project(source: Path, copy: Path, options: argparse.Namespace) -> No
         ("new base", "--against, a new HEAD", ""),
     ):
         show(name, ours[key], f"{ours[key].seconds / ruff:.2f}x Ruff", goal)
-    for name, seconds in (
-        ("floor with no cache", ours["one core"].seconds / (os.cpu_count() or 1)),
-        ("floor of a task added", ours["warm"].seconds + ours["evaluation"].seconds),
-    ):
+    for name in ("floor with no cache", "floor of a task added"):
+        # Any run starts, lists the files, judges and reports, as one with nothing changed does.
+        seconds = ours["warm"].seconds + ours[name].seconds
         print(f"  {name:<24}{seconds:7.2f} s  {seconds / ruff:.2f}x Ruff")
     if options.quick:
         return

@@ -1,46 +1,43 @@
-"""The parts of a run that neither a cache nor another core can take away. Run it in a project.
+"""Prints the seconds of a reading that no other core can take over. Run it in a project.
 
-`one-core` is the command with no cache and no other process. `evaluation` prints the seconds that
-it takes to import the evaluator, and to work the model out with every file, search and parse at
-hand.
+They are those of importing the evaluator and running it, where each step chooses the next.
+`cold` is given for nothing all that can be known ahead: the files, their index, the first outlines
+and libcst. `warm` is given every search and parse too, as by a cache that costs nothing.
 """
 
 import gc
 import sys
 import time
+from importlib import import_module
 
-from celery_queue_lint.cli import main
-from celery_queue_lint.workspace import forking
+from celery_queue_lint.session import Options, Session
+from celery_queue_lint.workspace.cache import Cache
+
+gc.disable()
+import_module("celery_queue_lint.cli.parser")
+import_module("celery_queue_lint.cli.check")
 
 
-def on_one_core() -> None:
-    forking.allow = lambda: None
-    sys.argv[1:] = ["--no-cache"]
-    main.command()
-
-
-def evaluation() -> None:
-    from celery_queue_lint.cli import check, parser  # noqa: F401 - every run has imported these
-    from celery_queue_lint.session import Options, Session
-    from celery_queue_lint.workspace.cache import Cache
-
-    gc.disable()
+def floor(*, is_warm: bool) -> float:
     start = time.perf_counter()
     from celery_queue_lint.deep_stack import run_deep
     from celery_queue_lint.semantics.project import read_project
-    from celery_queue_lint.semantics.sources import Sources
+    from celery_queue_lint.semantics.sources import Sources, first_files
 
     importing = time.perf_counter() - start
     session = Session(Options())
     sources = Sources(Cache(session.files, session.config, enabled=False))
+    import_module("libcst")
+    for path in first_files(session.files).all:
+        sources.load(path)
+    session.files.answers.index_if_first()
 
     def read() -> float:
         start = time.perf_counter()
         read_project(session.files, session.config, sources, lambda step: None)
         return time.perf_counter() - start
 
-    run_deep(read, lambda: None)
-    print(importing + run_deep(read, lambda: None))
+    return importing + [run_deep(read, lambda: None) for _ in range(1 + is_warm)][-1]
 
 
-{"one-core": on_one_core, "evaluation": evaluation}[sys.argv[1]]()
+print(floor(is_warm=sys.argv[1] == "warm"))
