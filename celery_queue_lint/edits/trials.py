@@ -8,7 +8,7 @@ from celery_queue_lint.edits.documents import CannotEditError, Splice
 from celery_queue_lint.edits.drafting import Drafter
 from celery_queue_lint.edits.harm import Fact, Reading
 from celery_queue_lint.model.findings import TASKS, Finding, Severity
-from celery_queue_lint.model.intents import Intent
+from celery_queue_lint.model.intents import AddRoute, Intent
 
 Way = Sequence[Intent]
 
@@ -56,6 +56,7 @@ class Trial:
         self.drafter = Drafter(before.session)
         self.outcome = Outcome(before)
         self._failures: dict[Change, list[Refusal]] = {}
+        self._of_routes: set[Splice] = set()
         self._splices: dict[str, dict[Change, list[Splice]]] = {}
 
     def settle(self, changes: Iterable[Change]) -> Outcome:
@@ -93,7 +94,8 @@ class Trial:
             way, splices = change.ways[len(failures)], []
             try:
                 for intent in way:
-                    splices += self.drafter.splices(intent)
+                    splices += (own := self.drafter.splices(intent))
+                    self._of_routes.update(own if isinstance(intent, AddRoute) else ())
             except CannotEditError as error:
                 self._fail(change, str(error), [intent, *(i for i in way if i != intent)])
                 continue
@@ -107,7 +109,9 @@ class Trial:
         for splice in splices:
             of_file = self._splices.setdefault(splice.path, {})
             others = (each for other, own in of_file.items() if other != change for each in own)
-            if any(map(splice.clashes_with, others)):
+            clashing = [*filter(splice.clashes_with, others)]
+            # New routes are written together, as one table.
+            if clashing and not self._of_routes.issuperset([splice, *clashing]):
                 return False
         for splice in splices:
             self._splices[splice.path].setdefault(change, []).append(splice)

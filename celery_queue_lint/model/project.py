@@ -122,7 +122,10 @@ class IgnoredSetting(NamedTuple):
 
 
 class Project(NamedTuple):
-    """`lost` are the places that make a task which could not be followed."""
+    """`lost` are the places that make a task which could not be followed.
+
+    `computed_sends` send a task by a name that is not known.
+    """
 
     celery_version: CeleryVersion
     version_source: str
@@ -139,6 +142,7 @@ class Project(NamedTuple):
     suppressions: tuple[Suppression, ...]
     unreadable: tuple[Unreadable, ...]
     lost: tuple[Unresolved, ...]
+    computed_sends: tuple[Location, ...] = ()
     effects: tuple[Effect, ...] = ()
     refused_settings: tuple[RefusedSetting, ...] = ()
     registration: Registration = Registration()

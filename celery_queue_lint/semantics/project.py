@@ -18,7 +18,7 @@ from celery_queue_lint.semantics.celery.library import CeleryMachine
 from celery_queue_lint.semantics.corpus import Corpus
 from celery_queue_lint.semantics.effects.reading import read_effects
 from celery_queue_lint.semantics.messages.crontabs import minuteless_crontabs
-from celery_queue_lint.semantics.messages.dispatches import build_dispatches
+from celery_queue_lint.semantics.messages.dispatches import build_dispatches, computed_sends
 from celery_queue_lint.semantics.messages.routes import build_routes
 from celery_queue_lint.semantics.messages.schedules import build_schedules
 from celery_queue_lint.semantics.mistakes.ignored_settings import ignored_settings
@@ -87,6 +87,7 @@ def read_project(
         apps=tuple(map(_app, registry.contexts)),
         tasks=registry.tasks,
         dispatches=dispatches,
+        computed_sends=computed_sends(machine, sends),
         schedules=build_schedules(sends, registry),
         minuteless_crontabs=minuteless_crontabs(machine),
         routes=build_routes(registry.contexts, registry.tasks, dispatches, names),

@@ -30,6 +30,7 @@ def _rule(out: Page, rule: Rule) -> None:
         for block in () if number % 2 else filter(str.strip, part.split("\n\n")):
             out.gap()
             is_heading = block.lstrip().startswith("## ")
-            out.paragraph(
-                " ".join(block.split()).removeprefix("## "), style="bold" if is_heading else ""
-            )
+            text, *items = (" ".join(each.split()) for each in f"\n{block}".split("\n- "))
+            out.paragraph(text.removeprefix("## "), style="bold" if is_heading else "")
+            for item in items:
+                out.paragraph(item, "- ")

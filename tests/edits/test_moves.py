@@ -124,6 +124,22 @@ def test_routes_join_the_settings_that_are_given_in_code(project, app):
 
 
 @pytest.mark.parametrize(
+    "config",
+    [
+        'app = Celery(\n    "shop", broker="memory://"\n)\n',
+        'app = Celery("shop")\napp.conf.update(broker_url="memory://")\n',
+        'app = Celery("shop")\napp.conf.task_routes = {"other.*": {"queue": "x"}}\n',
+        'app = Celery("shop")\napp.conf.task_routes = {\n}\n',
+    ],
+)
+def test_several_new_routes_share_one_table(project, config):
+    project.with_tasks(_PLAIN + _PLAIN.replace("def a", "def b"))
+    applied(project.write({"shop/celery.py": f"from celery import Celery\n{config}"}))
+    assert text_of(project, "shop/celery.py").count('"within_1_hour"') == 2
+    assert "queue=" not in text_of(project, "shop/tasks.py")
+
+
+@pytest.mark.parametrize(
     ("tasks", "said"),
     [
         (

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.review.changing import AGAINST, assert_each_step_passes, change, task, verdict
+from tests.review.changing import AGAINST, apply, assert_each_step_passes, change, task, verdict
 from tests.workspace.repository import commit
 
 SENT = task(call="")
@@ -83,6 +83,23 @@ def test_a_name_that_is_kept_in_any_way_is_no_finding(project, keeping):
 def test_what_is_unresolved_is_said(project, before, after):
     assert verdict(change(project, before, after)) == ["CQL901 silent"]
     assert "Silent: CQL901, as" in project.run(*AGAINST).out
+
+
+@pytest.mark.parametrize(
+    ("call", "is_said"),
+    [
+        ("app.tasks.get(name).delay()", True),
+        ("app.tasks[name].s().apply_async()", True),
+        ("app.send_task(name)", True),
+        ("app.send_task('billing.charge')", False),
+        ("name.delay()", False),
+    ],
+)
+def test_a_send_by_a_computed_name_may_have_sent_any_task(project, call, is_said):
+    start = f"def start(name):\n    {call}\n"
+    assert verdict(change(project, task() + start, OTHER + start)) == ["CQL901 silent"] * is_said
+    assert verdict(apply(project, task(parameters="x") + start)) == ["CQL902 silent"] * is_said
+    assert verdict(apply(project, task(parameters="x=1") + start)) == []
 
 
 def test_words_about_the_registry_keep_no_name(project):

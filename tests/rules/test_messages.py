@@ -26,6 +26,15 @@ def test_the_advised_name_takes_effect(project, namespace, config, limit, routes
     assert project.write({"shop/config.py": mended}).codes("--select", "CQL101,CQL301,CQL6") == []
 
 
+def test_a_namespace_that_no_name_can_start_with_is_not_advised(project):
+    tasks = _LOADED.format(", namespace='shop:'")
+    project.with_tasks(tasks).write({"shop/config.py": ""})
+    (found,) = project.json("check", "--select", "CQL301")["findings"]
+    assert "`app.conf.task_time_limit`" in found["message"]
+    project.with_tasks(f"{tasks}\napp.conf.task_time_limit = 5\n")
+    assert project.codes("--select", "CQL301,CQL6") == []
+
+
 def test_a_limit_is_not_advised_alone_where_the_pool_would_ignore_it(project):
     project.with_tasks(_TASK).write({"Procfile": "w: celery -A shop worker -P threads"})
     (found,) = project.json("check", "--select", "CQL301")["findings"]

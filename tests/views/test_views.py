@@ -38,6 +38,12 @@ def test_every_view_fits_80_columns(shop, view):
     assert 0 < max(map(len, out.splitlines())) <= 80
 
 
+def test_each_item_of_a_rules_list_starts_a_line(project):
+    out = project.run("explain", "CQL505").out
+    assert "\n- A `trap`" in out
+    assert " - " not in out.partition("Example")[0]
+
+
 @pytest.mark.parametrize("view", ["tasks", "queues", "audit", "plan"])
 def test_a_view_of_no_tasks_says_so(project, view):
     status, _, err = project.run(view)

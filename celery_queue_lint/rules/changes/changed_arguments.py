@@ -60,6 +60,7 @@ from celery_queue_lint.model.findings import Finding, Related, Severity
 from celery_queue_lint.model.project import Dispatch, Via
 from celery_queue_lint.model.tasks import Task
 from celery_queue_lint.model.values import Unresolved
+from celery_queue_lint.rules.changes.senders import may_have_sent
 from celery_queue_lint.rules.changes.switches import if_switched_on
 from celery_queue_lint.rules.rule import ChangeRule, about_task
 
@@ -86,6 +87,8 @@ def check(change: Change) -> Iterator[Finding | Unresolved]:
             elif not _takes_all(was, now) and any(_may_misfit(was, now, e) for e in earlier):
                 reason = f"the arguments of a call of `{new.name}` are not all known"
                 yield Unresolved(reason, new.location)
+            elif not _takes_all(was, now):
+                yield from may_have_sent(change, old, new.location)
 
 
 def _may_misfit(was: Parameters, now: Parameters, call: Dispatch) -> bool:

@@ -62,6 +62,7 @@ from celery_queue_lint.model.findings import TASKS, Finding, Severity
 from celery_queue_lint.model.project import Dispatch, Via
 from celery_queue_lint.model.tasks import Task
 from celery_queue_lint.model.values import Unresolved
+from celery_queue_lint.rules.changes.senders import may_have_sent
 from celery_queue_lint.rules.changes.switches import if_switched_on
 from celery_queue_lint.rules.rule import HANDFUL, ChangeRule
 
@@ -82,6 +83,8 @@ def check(change: Change) -> Iterator[Finding | Unresolved]:
         elif unreadable := change.before.project.unreadable:
             reason = f"`{unreadable[0].location.path}` could not be read, and may have sent"
             yield Unresolved(f"{reason} `{old.name}`", change.at_the_app(old.location))
+        else:
+            yield from may_have_sent(change, old, change.at_the_app(old.location))
 
 
 def _doubt(change: Change, old: Task, new: Task | None) -> Unresolved | None:

@@ -330,7 +330,7 @@ class Registry(Object):
         return super().attribute(name, frame)
 
     def item(self, key: object, frame: Frame) -> object:
-        return frame.map(key, lambda name, frame: sending.ByName(self.app.machine, name))
+        return frame.map(key, lambda name, frame: sending.LookedUp(self.app.machine, name))
 
     def set_item(self, key: object, value: object, frame: Frame) -> None:
         """One more name for a task, as is kept after a renaming."""

@@ -48,6 +48,7 @@ class Send:
     `made_at` is where the signature that it sends was made, and `site` where it is sent.
     A `carrier` is the name that routes the message, whatever options the task has.
     A beat entry `is_dormant` if launchers run another app in place of its own.
+    One that `is_by_name` finds its task by a text: `send_task`, or a lookup in `app.tasks`.
     """
 
     target: object
@@ -63,10 +64,13 @@ class Send:
     timing: Timing | None = None
     max_retries: object = None
     is_dormant: bool = False
+    is_by_name: bool = False
 
 
 class Sendable(Object):
     """A task, or something used as one."""
+
+    is_by_name = False
 
     def __init__(self, machine: CeleryMachine) -> None:
         self.machine = machine
@@ -82,6 +86,7 @@ class Sendable(Object):
 
     def _method(self, name: str, arguments: Arguments, frame: Frame) -> object:
         send = Send(self.target, Via.SIGNATURE, arguments.at, Dict(frame.path), site=frame)
+        send.is_by_name = self.is_by_name
         if name in ("signature", "subtask"):
             return _signature(self.machine, self.target, arguments, 0, frame)
         if name in (*SPLITS, "map"):
@@ -106,7 +111,7 @@ class Sendable(Object):
 
 
 class ByName(Sendable):
-    """A task looked up in the registry, or an object that cannot be followed."""
+    """A task of which only a name is known, or an object that cannot be followed."""
 
     def __init__(self, machine: CeleryMachine, name: object) -> None:
         super().__init__(machine)
@@ -115,6 +120,12 @@ class ByName(Sendable):
     @property
     def target(self) -> object:
         return self.name
+
+
+class LookedUp(ByName):
+    """What `app.tasks` gives."""
+
+    is_by_name = True
 
 
 class Signature(Canvas):
@@ -209,7 +220,7 @@ def send_by_name(machine: CeleryMachine, app: App, arguments: Arguments, frame: 
     given = options_in(arguments.keywords, arguments.at, frame)
     for name in options(arguments.get(0, "name")):
         send = Send(plain(name), Via.NAME, arguments.at, given, arguments.at, app, site=frame)
-        send.payload = payload.of_options(arguments, 1, frame)
+        send.payload, send.is_by_name = payload.of_options(arguments, 1, frame), True
         machine.sends.append(send)
     send_links(links_in(arguments.keywords, frame), arguments.at, frame)
 

@@ -54,6 +54,11 @@ def build_dispatches(
     return tuple(sorted(kept, key=lambda each: (each.location, each.task_name)))
 
 
+def computed_sends(machine: CeleryMachine, sends: Collection[Send]) -> tuple[Location, ...]:
+    found = {each.at for each in sends if each.is_by_name and isinstance(each.target, Unknown)}
+    return tuple(sorted(at for at in found if machine.corpus.is_checked(at.path)))
+
+
 @dataclass
 class _Builder:
     machine: CeleryMachine

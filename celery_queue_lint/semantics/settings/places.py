@@ -25,6 +25,7 @@ def spelling_of(settings: Settings, name: str) -> str:
     """As it is written already, or else in the style of the rest: Celery refuses a mix."""
     is_old = settings.is_old_style or settings.app.machine.version < (4,)
     usual = OLD_NAMES[name] if is_old else settings.prefixed(name)
+    usual = usual if usual.isidentifier() else f"app.conf.{name}"  # A namespace may be any text.
     return next((each.name for each in _written(settings, name)), usual)
 
 
