@@ -1,8 +1,8 @@
-"""Prints the seconds of a reading that no other core can take over. Run it in a project.
+"""Prints the seconds of a reading's sequential part, where each step chooses the next.
 
-They are those of importing the evaluator and running it, where each step chooses the next.
-`cold` is given for nothing all that can be known ahead: the files, their index, the first outlines
-and libcst. `warm` is given every search and parse too, as by a cache that costs nothing.
+Run it in a project. It times importing the evaluator and running it. `cold` is first given what is
+known ahead: the Python files, their index, the first outlines and libcst. Only by guessing could
+another core do more. `warm` is given all that the cache keeps, at no cost. It keeps no launcher.
 """
 
 import gc

@@ -101,6 +101,7 @@ def only_talks(program: str) -> bool:
 
 def celery_arguments(words: Sequence[str], role: str = "worker") -> tuple[str, ...] | None:
     """The words after `celery`, if its subcommand is `role`. Any wrapper may stand before it."""
+    # Most commands of a script end here. Each name of Celery's program holds the word.
     if not any("celery" in word or word.startswith(_ONLY_CELERY_TAKES) for word in words):
         return None
     if only_talks(words[0]) or _MANAGES_SERVICES.search(" ".join(words)):

@@ -14,6 +14,7 @@ def reused(sources: Sources) -> Project | None:
     try:
         parsed = filter(cache.was_parsed, edited)
         replays = {path: Replay(cache.summaries(path)[1], load(path)) for path in parsed}
+        # Last, since a new reading asks these again, but has a use for what the replays parsed.
         if not all(still_hold(cache.answers(), path, peek(path)) for path in edited):
             return None
         return cache.moved(lambda at: replays[at.path].moved(at) if at.path in replays else at)

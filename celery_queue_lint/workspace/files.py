@@ -30,7 +30,8 @@ class Files:
     """Files above the root, up to the git root, are listed too (as `../name`), for launchers.
 
     `asked` are folders that the user named, which are checked even if they hold sample code.
-    `recall` gives the answers of an earlier run.
+    `recall` gives the answers of an earlier run. If a file has `changed_meanwhile`, after its
+    digest was trusted, what the run learnt is of two versions and must not be kept.
     """
 
     def __init__(
@@ -154,7 +155,7 @@ class Files:
     def reads(self) -> list[tuple[str, int, str, bool]]:
         """Each path so far, how much was asked for, its digest, and whether every byte counts."""
         whole = self._read_whole.union(self.denied)
-        asked = self._contents | self._digests
+        asked = dict.fromkeys([*self._contents, *self._digests])
         return [(path, n, self.digest(path, n), path in whole) for path, n in asked]
 
     def _open(self, path: str, size: int) -> bytes:

@@ -88,3 +88,8 @@ def test_only_the_statements_around_an_edit_are_parsed(monkeypatch, old, new):
     monkeypatch.setattr(outlining, "parse", lambda text: parsed.append(text) or parse(text))
     read(MODULE.replace(old, new), earlier)
     assert 0 < len("".join(parsed)) < len(MODULE) / 4
+
+
+def test_an_import_that_changes_the_grammar_is_not_spliced():
+    edited = MODULE.replace("import os", "from __future__ import barry_as_FLUFL")
+    assert splicing.spliced(edited, read(MODULE)) is None

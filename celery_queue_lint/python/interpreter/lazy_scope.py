@@ -115,7 +115,7 @@ class LazyScope(Scope):
     def _unit(self, statement: Statement) -> Statement:
         """What must run for a statement to run: a loop runs whole, except when exploring."""
         unit = statement
-        for clause in () if self.explores or unit.parent is self.owner else unit.ancestors():
+        for clause in () if self.explores else statement.ancestors():
             if clause is self.owner:
                 break
             if clause.group[0].kind in ("for", "while"):
@@ -145,7 +145,7 @@ class LazyScope(Scope):
     def binders(self, name: str) -> list[Statement]:
         if name not in self._binders:
             found = [*self.index.binders.get(name, ()), *self.index.open_binders]
-            self._binders[name] = found and sorted(set(map(self._unit, found)), key=_START)
+            self._binders[name] = sorted(set(map(self._unit, found)), key=_START)
         return self._binders[name]
 
     def writes(self, name: str, position: int, path: Conditions) -> list[Write]:

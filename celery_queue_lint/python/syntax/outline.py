@@ -196,6 +196,16 @@ class Statement:
         return statement
 
 
+def moved(rows: list[Row], by: int) -> list[Row]:
+    """The rows of the same statements, at other offsets."""
+    if not (rows and by):
+        return rows
+    return [
+        [row[0], *(at + by for at in row[1:5]), *row[5:8], moved(row[8], by), moved(row[9], by)]
+        for row in rows
+    ]
+
+
 @cache
 def root_of(use: str) -> str:
     found = _FIRST_NAME.match(use)

@@ -91,7 +91,8 @@ class Replay:
         return found
 
     def _in_a_statement(self, at: Location) -> Location | None:
-        lines = self._old.line_starts if "lines" in self._earlier else ()
+        # The old text is gone, so its lines are known only if they were kept.
+        lines = self._old.line_starts if "line_lengths" in self._earlier else ()
         if not 0 < at.line <= len(lines):
             return None
         offset = lines[at.line - 1] + at.column - 1

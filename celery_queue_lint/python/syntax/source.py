@@ -84,9 +84,9 @@ class SourceFile:
 
     @cached_property
     def line_starts(self) -> list[int]:
-        if "lines" not in self.summary:
-            self.summary["lines"] = [len(line) + 1 for line in self.raw.split("\n")]
-        return [0, *accumulate(self.summary["lines"])]
+        if "line_lengths" not in self.summary:
+            self.summary["line_lengths"] = [len(line) + 1 for line in self.raw.split("\n")]
+        return [0, *accumulate(self.summary["line_lengths"])]
 
     def locate(self, offset: int) -> Location:
         if offset not in self._places:

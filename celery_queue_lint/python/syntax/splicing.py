@@ -5,31 +5,34 @@ changed part parses, the outline is that of the whole file. Where it does not, t
 """
 
 from collections.abc import Iterable
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import Any
 
 from celery_queue_lint.python.syntax import outlining
-from celery_queue_lint.python.syntax.outline import CONTINUES, Row
+from celery_queue_lint.python.syntax.outline import CONTINUES, Row, moved
 from celery_queue_lint.workspace.digests import digest_of_text
 
 Piece = tuple[int, int, str]
 """A run of whole statements: where it starts and ends, and its digest."""
 
 _SMALLEST_PIECE = 4000
+_CHANGES_THE_GRAMMAR = "barry_as_FLUFL"
 
 
 def pieces_of(text: str, rows: list[Row]) -> list[Piece]:
+    """A small file has none, and is always parsed whole."""
     cuts = [0]
     for kind, start, *_ in rows:
         if start >= cuts[-1] + _SMALLEST_PIECE and kind not in CONTINUES and _is_cut(text, start):
             cuts.append(start)
-    ends = [*cuts[1:], len(text)] if cuts[1:] else []
-    return [(a, b, digest_of_text(text[a:b])) for a, b in zip(cuts, ends, strict=False)]
+    if len(cuts) == 1 or _CHANGES_THE_GRAMMAR in text:
+        return []
+    return [(a, b, digest_of_text(text[a:b])) for a, b in pairwise([*cuts, len(text)])]
 
 
 def spliced(text: str, earlier: dict[str, Any]) -> outlining.Outline | None:
     """`earlier` is the summary of the file before the edit."""
-    if not (pieces := earlier.get("pieces")):
+    if not (pieces := earlier.get("pieces")) or _CHANGES_THE_GRAMMAR in text:
         return None
     shift = len(text) - pieces[-1][1]
     # The last piece that is the same may have been given more lines.
@@ -44,10 +47,10 @@ def spliced(text: str, earlier: dict[str, Any]) -> outlining.Outline | None:
         if start <= head < end:
             return part.body_at(head)
         by = shift if head >= end else 0
-        return _moved(earlier["bodies"].get(str(head - by), []), by)
+        return moved(earlier["bodies"].get(str(head - by), []), by)
 
     before = [row for row in earlier["rows"] if row[1] < start]
-    after = _moved([row for row in earlier["rows"] if row[1] + shift >= end], shift)
+    after = moved([row for row in earlier["rows"] if row[1] + shift >= end], shift)
     return outlining.Outline([*before, *part.rows, *after], body_at)
 
 
@@ -57,21 +60,3 @@ def _is_cut(text: str, at: int) -> bool:
 
 def _unchanged(text: str, pieces: Iterable[Piece], shift: int) -> Iterable[Piece]:
     return takewhile(lambda p: digest_of_text(text[p[0] + shift : p[1] + shift]) == p[2], pieces)
-
-
-def _moved(rows: list[Row], by: int) -> list[Row]:
-    if not (rows and by):
-        return rows
-    return [
-        [
-            r[0],
-            r[1] + by,
-            r[2] + by,
-            r[3] + by,
-            r[4] + by,
-            *r[5:8],
-            _moved(r[8], by),
-            _moved(r[9], by),
-        ]
-        for r in rows
-    ]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cached_property
 
 from celery_queue_lint.model.values import Source
 from celery_queue_lint.python.interpreter.classes import Class, is_empty
@@ -45,8 +45,6 @@ class TaskAttributes:
         self.definition = definition
         self.name = name
         self.settings = settings
-        self.layers = cache(self._layers)
-        self.overrides = cache(self._overrides)
 
     @cached_property
     def bases(self) -> list[object]:
@@ -80,7 +78,7 @@ class TaskAttributes:
         giving = machine.corpus.statements("Task", machine.corpus.matching(_GIVES_A_BASE))
         return any(use.endswith(".Task=") for _, each in giving for use in each.uses)
 
-    def _layers(self, attribute: str) -> list[Layer]:
+    def layers(self, attribute: str) -> list[Layer]:
         definition = self.definition
         own = definition.instance.attributes if definition.instance else definition.options
         given = candidates(own.lookup(attribute), Source.DECORATOR)
@@ -163,7 +161,7 @@ class TaskAttributes:
                 layer += candidates(found, source) or [NOTHING]
         return layer
 
-    def _overrides(self, method: str) -> Function | None:
+    def overrides(self, method: str) -> Function | None:
         found = (value_of(each.own(method)) for each in self.classes)
         return next((each for each in found if isinstance(each, Function)), None)
 

@@ -52,7 +52,7 @@ class BoundTask:
         known_name = name if isinstance(name, str) else None
         self.attributes = TaskAttributes(definition, known_name, context.settings)
         layers = {key: self.attributes.layers(key) for key in ADDRESS}
-        layers["queue"] = [self.attributes.forced_queue, *layers["queue"]]
+        layers["queue"].insert(0, self.attributes.forced_queue)
         self.address: Address = {key: first_of(layers[key]) for key in ADDRESS}
         self.queue = context.routing.queue(name, self.address, layers["queue"])
 
