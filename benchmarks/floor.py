@@ -37,7 +37,9 @@ def floor(*, is_warm: bool) -> float:
         read_project(session.files, session.config, sources, lambda step: None)
         return time.perf_counter() - start
 
-    return importing + [run_deep(read, lambda: None) for _ in range(1 + is_warm)][-1]
+    if is_warm:
+        run_deep(read, lambda: None)
+    return importing + run_deep(read, lambda: None)
 
 
 print(floor(is_warm=sys.argv[1] == "warm"))

@@ -140,7 +140,8 @@ class Cache:
             reads = stored["reads"]
             ahead = digests.suspects(files.root, checksum) if type(files.source) is Disk else None
             if ahead is not None:
-                files.trust(reads, but=ahead)
+                same = (reads[index] for index in {*range(len(reads))}.difference(ahead))
+                files.trust({(path, size): digest for path, size, digest, _ in same})
                 reads = [reads[index] for index in ahead]
             self._changed[name] = [read for read in reads if files.glance(*read[:2]) != read[2]]
         return self._changed[name]

@@ -138,11 +138,9 @@ class Files:
             self._digests[path, size] = f"{DENIED}{self.denied[path]}" if is_denied else digest
         return self._digests[path, size]
 
-    def trust(self, reads: list[list[Any]], but: list[int]) -> None:
+    def trust(self, digests: dict[tuple[str, int], str]) -> None:
         """Another core has just found these digests right, so the files need not be opened."""
-        self._trusted = {(path, size): digest for path, size, digest, _ in reads}
-        for index in but:
-            del self._trusted[reads[index][0], reads[index][1]]
+        self._trusted = digests
 
     def glance(self, path: str, size: int) -> str:
         """The digest of a file that this run may not need, so its denial is not held against it."""

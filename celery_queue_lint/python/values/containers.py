@@ -55,7 +55,9 @@ class Dict(Object):
             if isinstance(each, Unknown):
                 self.blur(each, write.at, overwrites=False)
             else:
-                self.entries.setdefault(each, list(self.rest)).append(Write(*write[:2], path))
+                self.entries.setdefault(each, list(self.rest)).append(
+                    Write(write.value, write.at, path)
+                )
 
     def blur(self, cause: Unknown, at: Location, *, overwrites: bool = True) -> None:
         """Note a change that cannot be followed."""

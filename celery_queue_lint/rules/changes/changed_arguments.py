@@ -84,10 +84,12 @@ def check(change: Change) -> Iterator[Finding | Unresolved]:
                 found = if_switched_on(off)
             if found := found or _too_early(new, was, now, later):
                 yield found
-            elif not _takes_all(was, now) and any(_may_misfit(was, now, e) for e in earlier):
+            elif _takes_all(was, now):
+                continue
+            elif any(_may_misfit(was, now, e) for e in earlier):
                 reason = f"the arguments of a call of `{new.name}` are not all known"
                 yield Unresolved(reason, new.location)
-            elif not _takes_all(was, now):
+            else:
                 yield from may_have_sent(change, old, new.location)
 
 

@@ -48,7 +48,7 @@ class Send:
     `made_at` is where the signature that it sends was made, and `site` where it is sent.
     A `carrier` is the name that routes the message, whatever options the task has.
     A beat entry `is_dormant` if launchers run another app in place of its own.
-    One that `is_by_name` finds its task by a text: `send_task`, or a lookup in `app.tasks`.
+    One that `is_looked_up` takes its task from `app.tasks`.
     """
 
     target: object
@@ -64,13 +64,11 @@ class Send:
     timing: Timing | None = None
     max_retries: object = None
     is_dormant: bool = False
-    is_by_name: bool = False
+    is_looked_up: bool = False
 
 
 class Sendable(Object):
     """A task, or something used as one."""
-
-    is_by_name = False
 
     def __init__(self, machine: CeleryMachine) -> None:
         self.machine = machine
@@ -86,7 +84,7 @@ class Sendable(Object):
 
     def _method(self, name: str, arguments: Arguments, frame: Frame) -> object:
         send = Send(self.target, Via.SIGNATURE, arguments.at, Dict(frame.path), site=frame)
-        send.is_by_name = self.is_by_name
+        send.is_looked_up = isinstance(self, LookedUp)
         if name in ("signature", "subtask"):
             return _signature(self.machine, self.target, arguments, 0, frame)
         if name in (*SPLITS, "map"):
@@ -124,8 +122,6 @@ class ByName(Sendable):
 
 class LookedUp(ByName):
     """What `app.tasks` gives."""
-
-    is_by_name = True
 
 
 class Signature(Canvas):
@@ -220,7 +216,7 @@ def send_by_name(machine: CeleryMachine, app: App, arguments: Arguments, frame: 
     given = options_in(arguments.keywords, arguments.at, frame)
     for name in options(arguments.get(0, "name")):
         send = Send(plain(name), Via.NAME, arguments.at, given, arguments.at, app, site=frame)
-        send.payload, send.is_by_name = payload.of_options(arguments, 1, frame), True
+        send.payload = payload.of_options(arguments, 1, frame)
         machine.sends.append(send)
     send_links(links_in(arguments.keywords, frame), arguments.at, frame)
 

@@ -35,7 +35,7 @@ def waits(graph: CallGraph, sends: Collection[Site], is_apart: IsApart) -> Itera
     is_sender |= {(each.source, each.function): True for each in (*sends, *results.handed_to)}
     for (source, function), is_sure in is_sender.items():
         body = function.in_scope() if function else []
-        for site in (Site(source, each) for each in body if any(map(_may_wait, each.uses))):
+        for site in (Site(source, each) for each in body):
             wanted = _POLLS if _is_repeated(site) else _BLOCKS
             if _reads(site.statement, wanted, body) and not _is_for_eager_mode(site):
                 for node in walk(source.node(site.statement)):
@@ -49,15 +49,16 @@ def waits(graph: CallGraph, sends: Collection[Site], is_apart: IsApart) -> Itera
 
 
 @cache
-def _may_wait(use: str) -> bool:
-    return any(step in _BLOCKS or step in _POLLS for step in steps_of(use)[1:])
+def _owners(use: str, names: frozenset[str]) -> list[str]:
+    """The steps of a chain on which one of the names is read."""
+    steps = zip(use.split("."), steps_of(use)[1:], strict=False)
+    return [owner for owner, attribute in steps if attribute in names]
 
 
 def _reads(statement: Statement, names: frozenset[str], body: list[Statement]) -> bool:
     """Of a local, an item or what a call gives: `request.POST.get` is never a result's."""
     for use in statement.uses:
-        steps = zip(use.split("."), steps_of(use)[1:], strict=False)
-        for owner in (owner for owner, attribute in steps if attribute in names):
+        for owner in _owners(use, names):
             is_local = "for" in statement.uses or any(owner in each.binds for each in body)
             if is_local or not owner.isidentifier():
                 return True

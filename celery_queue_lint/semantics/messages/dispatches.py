@@ -55,7 +55,8 @@ def build_dispatches(
 
 
 def computed_sends(machine: CeleryMachine, sends: Collection[Send]) -> tuple[Location, ...]:
-    found = {each.at for each in sends if each.is_by_name and isinstance(each.target, Unknown)}
+    by_name = (each for each in sends if each.via is Via.NAME or each.is_looked_up)
+    found = {each.at for each in by_name if isinstance(each.target, Unknown)}
     return tuple(sorted(at for at in found if machine.corpus.is_checked(at.path)))
 
 
