@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 from collections.abc import Iterable
 from io import BytesIO, TextIOWrapper
 from pathlib import Path
@@ -10,16 +9,17 @@ from typing import NamedTuple
 
 from celery_queue_lint.errors import LintError
 from celery_queue_lint.model.findings import Finding
+from celery_queue_lint.text.patterns import lazy_regex
 from celery_queue_lint.workspace.atomic import write_atomically
 
 FORMAT = 1
-_HEADER = re.compile(r"# celery-queue-lint baseline, format ([0-9]{1,9})")
+_HEADER = lazy_regex(r"# celery-queue-lint baseline, format ([0-9]{1,9})")
 EXACT = "# Each entry accepts one task, worker or place."
 """Without this line, an entry accepts all that have its key, as in the release that wrote it."""
-_CONFLICT = re.compile(r"(<{7}|\|{7}|={7}|>{7})(?: |$)")
-_BARE = re.compile(r'[^\s"<#][^\s"]*')
+_CONFLICT = lazy_regex(r"(<{7}|\|{7}|={7}|>{7})(?: |$)")
+_BARE = lazy_regex(r'[^\s"<#][^\s"]*')
 _FIELD = r'"(?:[^"\\]|\\.)*"|[^\s"<#][^\s"]*'
-_ENTRY = re.compile(rf"(CQL\d{{3}})\s+({_FIELD})(?:\s+({_FIELD}))?(?:\s+<=(inf|[\d.e+-]+))?")
+_ENTRY = lazy_regex(rf"(CQL\d{{3}})\s+({_FIELD})(?:\s+({_FIELD}))?(?:\s+<=(inf|[\d.e+-]+))?")
 
 
 class Entry(NamedTuple):

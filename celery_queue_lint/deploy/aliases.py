@@ -3,9 +3,10 @@
 import re
 
 from celery_queue_lint.deploy.launcher_files import LauncherFiles
+from celery_queue_lint.text.patterns import lazy_regex
 
-_ENTRY_POINT = re.compile(r"""([\w-]+)["']? *= *["']?([A-Za-z_][\w.]*):[A-Za-z_]""")
-_HANDS_OVER = re.compile(
+_ENTRY_POINT = lazy_regex(r"""([\w-]+)["']? *= *["']?([A-Za-z_][\w.]*):[A-Za-z_]""")
+_HANDS_OVER = lazy_regex(
     rb"""(?mx) ^[ \t]+ (?:return[ ])? \w*(?:app|celery)\w* \.start \(
     (?: argv= )? (?: (?:sys\.)?argv (?:\[1:\])? )? \)"""
 )

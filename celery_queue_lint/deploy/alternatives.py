@@ -1,11 +1,10 @@
 """Of the commands that the ways through a script come to, those that are workers of their own."""
 
-import re
-
 from celery_queue_lint.deploy.launch import UNSET, Launch
 from celery_queue_lint.deploy.launcher_files import LauncherFiles
+from celery_queue_lint.text.patterns import lazy_regex
 
-_TAKES_WHAT_IT_TESTS = re.compile(
+_TAKES_WHAT_IT_TESTS = lazy_regex(
     r"""(?x) (?: \[ | \btest ) [ ] [^$\n]{0,20} \$\{?(\w+)\b
     (?s:.{0,200}?) = [^\n]{0,80}? \$\{?\1\b"""
 )

@@ -9,11 +9,12 @@ from celery_queue_lint.deploy.purpose import is_for_development
 from celery_queue_lint.deploy.service import MalformedError
 from celery_queue_lint.deploy.yaml_data import as_text, dig, documents, tables_in
 from celery_queue_lint.model.values import HOLE
+from celery_queue_lint.text.patterns import lazy_regex
 
-_HOLDS_VARIABLES = re.compile(r"(?:^|/)(?:defaults|(?:\w+_)?vars|inventor\w+)(?:/|\.ya?ml$)")
-_HAS_TASKS = re.compile(rb"(?m)^[ -]*(?:hosts|set_fact|vars|role):")
-_TAG = re.compile(r"\{\{([^{}\n]*)\}\}")
-_EXPRESSION = re.compile(
+_HOLDS_VARIABLES = lazy_regex(r"(?:^|/)(?:defaults|(?:\w+_)?vars|inventor\w+)(?:/|\.ya?ml$)")
+_HAS_TASKS = lazy_regex(rb"(?m)^[ -]*(?:hosts|set_fact|vars|role):")
+_TAG = lazy_regex(r"\{\{([^{}\n]*)\}\}")
+_EXPRESSION = lazy_regex(
     r"""(?x) \s* (?P<name> [A-Za-z_][\w.]* ) \s*
     (?: \| \s* (?:default|d) \( \s* (?P<default> '[^']*' | "[^"]*" | \d+ ) \s* \) \s* )?
     (?: \| \s* join \( \s* ["'] (?P<glue> [^"']* ) ["'] \s* \) \s* )?"""

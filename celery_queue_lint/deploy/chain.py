@@ -27,12 +27,13 @@ from celery_queue_lint.deploy.shell.slices import bearing
 from celery_queue_lint.deploy.shell.state import Budget, PastLimitError, State
 from celery_queue_lint.model.values import HOLE, Location
 from celery_queue_lint.model.workers import DeafShell
+from celery_queue_lint.text.patterns import lazy_regex
 
-_ONLY_HANDLES_FILES = re.compile(
+_ONLY_HANDLES_FILES = lazy_regex(
     r"echo|printf|chmod|chown|cp|mv|ln|rm|cat|sed|ls|test|grep|shellcheck|p?kill|pgrep"
 )
-_PLACEHOLDER = re.compile(r"(?<!<)<[A-Z][A-Z_]+>")  # Filled in before a shell sees two redirects.
-_TAKES_A_LOCK = re.compile(r"single-beat|\w*lock|lockrun")
+_PLACEHOLDER = lazy_regex(r"(?<!<)<[A-Z][A-Z_]+>")  # Filled in before a shell sees two redirects.
+_TAKES_A_LOCK = lazy_regex(r"single-beat|\w*lock|lockrun")
 
 
 def follow(service: Service, launchers: LauncherFiles, *, is_script: bool = False) -> list[Launch]:

@@ -23,13 +23,14 @@ from celery_queue_lint.deploy.yaml_data import (
     place_of,
 )
 from celery_queue_lint.model.values import HOLE
+from celery_queue_lint.text.patterns import lazy_regex
 
 Services = dict[str, Any]
 MISSING = "x-missing"
 """The key under which a service has the name of a file that it extends and the project lacks."""
 _DEFAULT_NAMES = ("compose", "docker-compose")
-_COMMAND = re.compile(r"(?m)^[^#\n]*?\bdocker[ -]compose((?: +-[\w-]+[ =]\S+)+)")
-_FILE_OPTION = re.compile(r""" (?:-f|--file)[ =]["']?([^\s"']+)""")
+_COMMAND = lazy_regex(r"(?m)^[^#\n]*?\bdocker[ -]compose((?: +-[\w-]+[ =]\S+)+)")
+_FILE_OPTION = lazy_regex(r""" (?:-f|--file)[ =]["']?([^\s"']+)""")
 _APPENDED = ("env_file", "volumes", "profiles")
 
 _has_services = holding(

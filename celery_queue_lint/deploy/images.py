@@ -13,21 +13,22 @@ from celery_queue_lint.deploy.launcher_files import LauncherFiles, line_at
 from celery_queue_lint.deploy.purpose import is_for_development, is_sample
 from celery_queue_lint.deploy.service import Service
 from celery_queue_lint.model.values import HOLE, Location
+from celery_queue_lint.text.patterns import lazy_regex
 from celery_queue_lint.text.queue_names import words_of
 
-_NAME = re.compile(r"(?i)(?:docker|container)file(?!.*\.(?:dockerignore|ya?ml|json|sh)$)[^/]*$")
-_STARTS_WITH_FROM = re.compile(rb"(?:[ \t]*(?:#[^\n]*|ARG [^\n]*|\r)?\n)*FROM \S")
-_INSTRUCTION = re.compile(
+_NAME = lazy_regex(r"(?i)(?:docker|container)file(?!.*\.(?:dockerignore|ya?ml|json|sh)$)[^/]*$")
+_STARTS_WITH_FROM = lazy_regex(rb"(?:[ \t]*(?:#[^\n]*|ARG [^\n]*|\r)?\n)*FROM \S")
+_INSTRUCTION = lazy_regex(
     r"""(?mx) ^[ \t]* (?P<keyword>[A-Za-z]+) [ \t]+
     (?P<rest> (?: .*\\[ \t]*\n (?:[ \t]*(?:\#.*)?\n)* )* .* )"""
 )
-_CONTINUATION = re.compile(r"\\[ \t]*\n(?:[ \t]*(?:#.*)?\n)*")
-_HERE_DOCUMENT = re.compile(r"""(?<!<)<<-?["']?([A-Za-z_]\w*)""")
-_HAS_PYTHON = re.compile(rb"(?i)python|\bpip|\buv\b|poetry|conda|celery")
+_CONTINUATION = lazy_regex(r"\\[ \t]*\n(?:[ \t]*(?:#.*)?\n)*")
+_HERE_DOCUMENT = lazy_regex(r"""(?<!<)<<-?["']?([A-Za-z_]\w*)""")
+_HAS_PYTHON = lazy_regex(rb"(?i)python|\bpip|\buv\b|poetry|conda|celery")
 
-_FOR_OUR_CODE = re.compile(r"celery|work|beat|job|task|queue|schedul|app$|api$|backend|django")
+_FOR_OUR_CODE = lazy_regex(r"celery|work|beat|job|task|queue|schedul|app$|api$|backend|django")
 _PLATFORMS = {"fly", "heroku", "railway", "render"}
-_OWN_OPTION = re.compile(r"--(?!celery|queue|work|app=)")
+_OWN_OPTION = lazy_regex(r"--(?!celery|queue|work|app=)")
 _NOWHERE = Location("", 1)
 
 Words = tuple[str, ...]

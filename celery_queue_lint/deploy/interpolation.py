@@ -1,14 +1,14 @@
 """`${NAME:-default}` as Compose files and Dockerfiles substitute it, outside any shell."""
 
-import re
 from collections.abc import Mapping
 
 from celery_queue_lint import limits
 from celery_queue_lint.deploy.launch import UNSET
 from celery_queue_lint.model.values import HOLE
+from celery_queue_lint.text.patterns import lazy_regex
 
-_PIECE = re.compile(r"(\$\$|\$[A-Za-z_]\w*|\$?\{|\})")
-_BRACED = re.compile(r"(?s)(?P<name>\w+)(?:(?P<operator>:?[-+?])(?P<word>.*))?")
+_PIECE = lazy_regex(r"(\$\$|\$[A-Za-z_]\w*|\$?\{|\})")
+_BRACED = lazy_regex(r"(?s)(?P<name>\w+)(?:(?P<operator>:?[-+?])(?P<word>.*))?")
 
 
 def interpolate(text: str, variables: Mapping[str, str], unset: str = UNSET) -> str:

@@ -9,15 +9,16 @@ from dataclasses import dataclass
 from celery_queue_lint.deploy.service import Service
 from celery_queue_lint.model.values import HOLE, Location
 from celery_queue_lint.model.workers import DeafShell
+from celery_queue_lint.text.patterns import lazy_regex
 
 UNSET = "\ue001"
 """Stands for an unset variable: empty where it stands alone, unknown as an option's value."""
-SHAPES_WORKER = re.compile(
+SHAPES_WORKER = lazy_regex(
     r"CELERY|QUEUE|WORKER|PREFETCH|CONCURRENCY|POOL|LIMIT|SETTINGS|CONFIG|ENV(?:IRONMENT)?$|STAGE"
 )
 """The variables of a worker's environment that may change what it does."""
 
-_ONLY_TALKS = re.compile(
+_ONLY_TALKS = lazy_regex(
     r"""(?x) p?kill(all)?|p?grep|ps|which|type|test|\[\[?|:|airflow|pip3?|alias
     | _?(?:log|print|echo|info|warn|error|die|say|msg|note|usage|hint)\w*"""
 )
@@ -25,15 +26,15 @@ _OLD_PROGRAMS = {"celeryd": "worker", "celeryd_detach": "worker"}
 _OLD_PROGRAMS |= {"celeryd_multi": "multi", "celeryd-multi": "multi"}
 _DJANGO = ("manage.py", "django-admin", "django-admin.py")
 # What envsubst, a template or a deploy script fills in before the command runs.
-_PLACEHOLDER = re.compile(r"[$#]?\{[^\0]*|\$[A-Za-z_(].*|%[(s].*|<[\w-]+>|__[A-Z_]+__|@[A-Z_]+@")
-_MANAGES_SERVICES = re.compile(
+_PLACEHOLDER = lazy_regex(r"[$#]?\{[^\0]*|\$[A-Za-z_(].*|%[(s].*|<[\w-]+>|__[A-Z_]+__|@[A-Z_]+@")
+_MANAGES_SERVICES = lazy_regex(
     r"""^ (?:sudo\s)? (?:\S*/)? (?:supervisorctl|systemctl|journalctl|service) \s
     | compose\s (?: -\S+\s (?:\S+\s)? ){0,9}  # its options
       (?:up|down|logs|start|stop|restart|build|pull|rm|ps) \s
     """,
     re.VERBOSE,
 )
-_CELERY = re.compile(r"celery(?:\.exe|\.__main__|-?3(?:\.\d+)?)?")
+_CELERY = lazy_regex(r"celery(?:\.exe|\.__main__|-?3(?:\.\d+)?)?")
 _ONLY_CELERY_TAKES = ("-A", "--app", "--workdir", "--broker", "multi")
 _SUBCOMMANDS = frozenset(
     "amqp beat call control events flower graph inspect list logtool migrate purge report "  # noqa: SIM905

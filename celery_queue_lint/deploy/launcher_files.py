@@ -13,12 +13,13 @@ from celery_queue_lint.deploy.interpolation import interpolate
 from celery_queue_lint.deploy.launch import is_known
 from celery_queue_lint.deploy.service import MalformedError
 from celery_queue_lint.model.values import HOLE
+from celery_queue_lint.text.patterns import lazy_regex
 from celery_queue_lint.workspace.files import Files
 
 T = TypeVar("T")
-TEMPLATE_ENDING = re.compile(r"\.(?:j2|jinja2?|tmpl|template|erb|in)$")
+TEMPLATE_ENDING = lazy_regex(r"\.(?:j2|jinja2?|tmpl|template|erb|in)$")
 DATA_ENDINGS = (".yml", ".yaml", ".json")
-_JINJA = re.compile(
+_JINJA = lazy_regex(
     r"""(?mx)
     (?P<in_command> (?<=\\\n) [ \t]* \{%-?\s*(?:if|for)\b (?s:.*?) \{%-?\s*end\w+\s*-?%\} $ )
     | (?P<header> ^\[program:.*\] )
@@ -26,14 +27,14 @@ _JINJA = re.compile(
     | \{\{ (?P<expression>[^{}\n]*) \}\} | \{%.*%\} | <%=[^%\n]*%> | <%.*%>
     """
 )
-_MAY_BE_TEMPLATE = re.compile(r"\.(?:conf|ini|service)$|roles/[^/]+/templates/")
-_HAS_TAGS = re.compile(rb"\n\{%|\{\{ *[A-Za-z_.]|<%=")
-_FILLED_IN = re.compile(
+_MAY_BE_TEMPLATE = lazy_regex(r"\.(?:conf|ini|service)$|roles/[^/]+/templates/")
+_HAS_TAGS = lazy_regex(rb"\n\{%|\{\{ *[A-Za-z_.]|<%=")
+_FILLED_IN = lazy_regex(
     rb"""(?mx) ^[\w ./-]+:[ ]\{\{[ ]*[A-Za-z_]
     | ^[ ]* (?: __[A-Z_]+__ | @[A-Z_]+@ | \$\{?[A-Z_]+\}? ) \r?$  # a place for several lines"""
 )
-_HANDS_OVER = re.compile(rb"\$\{?[@*1]")
-_MAY_HIDE_WORKER = re.compile(rb"(?i)worker|beat|supervisord")
+_HANDS_OVER = lazy_regex(rb"\$\{?[@*1]")
+_MAY_HIDE_WORKER = lazy_regex(rb"(?i)worker|beat|supervisord")
 
 
 class LauncherFiles:

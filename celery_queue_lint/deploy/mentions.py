@@ -8,25 +8,26 @@ from celery_queue_lint.deploy import unread
 from celery_queue_lint.deploy.launcher_files import line_at
 from celery_queue_lint.deploy.service import Service
 from celery_queue_lint.model.values import HOLE, Location
+from celery_queue_lint.text.patterns import lazy_regex
 
-_OUTPUT = re.compile(
+_OUTPUT = lazy_regex(
     r"""(?mx)
       ^(?P<head> [^\#\n]*? (?<!<)<<-?[ ]*["']?(?P<mark>[A-Za-z_]\w*) .* ) \n
       (?P<body> (?s:.*?) ) ^[ \t]*(?P=mark)$
     | \b(?:echo|printf) [ ]+ (?:(?:-\w+|["']%s\\n["'])[ ]+)?
       (?P<text> "(?:[^"\\]|\\(?s:.))*" | '[^']*' ) (?P<tail>.*?) (?=&&|$)"""
 )
-_KEPT_IN_A_VARIABLE = re.compile(r'(?m)^[ \t]*(?P<name>\w+)="(?P<text>[^"\n]*\n[^"]*)"$')
-_KEEPS_IT = re.compile(
+_KEPT_IN_A_VARIABLE = lazy_regex(r'(?m)^[ \t]*(?P<name>\w+)="(?P<text>[^"\n]*\n[^"]*)"$')
+_KEEPS_IT = lazy_regex(
     r"""(?x) (?: > | \btee[ ](?:-a[ ])? ) [ ]* (?![ &>-] | \S*(?i:log|motd|\.md|\.txt|/dev/))
     | \b(?: ssh | (?:ba)?sh | su | kubectl | crontab | COPY | RUN ) [ ]"""
 )
-_ONLY_SHOWS = re.compile(
+_ONLY_SHOWS = lazy_regex(
     r"""(?mix) (?:^|(?<=[\s(@{]))
     (?: echo | printf? | write-\w+ | title | p?kill | p?grep | findstr | where-object
       | \w*(?:log|print|info|warn|error|success)\w* (?=[ ]["']) ) [ ] .*"""
 )
-_COMMAND = re.compile(
+_COMMAND = lazy_regex(
     r"""(?ix) (?<![\w.-]) celery (?:\.exe)?
     (?: ["'] (?P<list> (?: \s*,\s* (?: "[^"\n]*" | '[^'\n]*' | \$\w+ ) )+ )
       | ["']? (?P<line> [ ] (?:
@@ -35,14 +36,14 @@ _COMMAND = re.compile(
         | (?!\d>|(?<=[ ])\}) [^\n"'&|;<>()\\] )* ) )
     (?P<more> \\\\ | ["'][ ]*\+ )?"""
 )
-_IN_A_UNIT = re.compile(
+_IN_A_UNIT = lazy_regex(
     r"""(?mx) ^[ \t]* \[(?:Service|program:.*)\] [ \t]*\n
     (?: (?![ \t]*\[) .*\n )*?  # the section's other keys
     [ \t]* (?:ExecStart|command) [ \t]*=[ \t]* ( .*(?i:celery) (?:.*\\\n)* .* (?:\n[ \t]+-.*)* )"""
 )
-_SENTENCE = re.compile(r"(?m)^[ \t]*(?:\d\. )?[A-Z][a-z]+:? .*")
-_WORD = re.compile(r"""(?: "[^"]*" | '[^']*' | [^\s"'] )+""", re.VERBOSE)
-_VARIABLE = re.compile(r"\\?\$(?:\{[^{}]*\}|\([^()]*\)|[\w:]+)|%\(\w+\)s|\{\{.*?\}\}")
+_SENTENCE = lazy_regex(r"(?m)^[ \t]*(?:\d\. )?[A-Z][a-z]+:? .*")
+_WORD = lazy_regex(r"""(?: "[^"]*" | '[^']*' | [^\s"'] )+""", re.VERBOSE)
+_VARIABLE = lazy_regex(r"\\?\$(?:\{[^{}]*\}|\([^()]*\)|[\w:]+)|%\(\w+\)s|\{\{.*?\}\}")
 
 
 def without_messages(text: str) -> str:

@@ -3,21 +3,22 @@
 import re
 from collections.abc import Mapping, Sequence
 
+from celery_queue_lint.text.patterns import lazy_regex
 from celery_queue_lint.text.queue_names import words_of
 from celery_queue_lint.workspace.listing import RETIRED_FOLDER
 
-DEFAULT_COMPOSE = re.compile(r"(?:^|/)(?:docker-)?compose\.ya?ml$")
-_DEVELOPMENT = re.compile(
+DEFAULT_COMPOSE = lazy_regex(r"(?:^|/)(?:docker-)?compose\.ya?ml$")
+_DEVELOPMENT = lazy_regex(
     r"""(?x) (?:local)?dev(?:el(?:op(?:ment|er)?)?|container|env|server|stack|tools)?
     | local(?:host|ly)? | debug
     | codespaces | (?:unit|py)?test(?:s|ing)? | cypress | (?:circle)?ci | travis
     | vagrant | gitpod"""
 )
-_END_TO_END = re.compile(r"(?<![a-z])e2e(?![a-z])|compose[._-]playwright")
-_BESIDE_CI = re.compile(r"(?:^|/)\.git(?:hub|lab)/")
-_STAGE_VARIABLE = re.compile(r"(?:APP_|DJANGO_|FLASK_)?(?:ENV|ENVIRONMENT|SETTINGS_MODULE)")
+_END_TO_END = lazy_regex(r"(?<![a-z])e2e(?![a-z])|compose[._-]playwright")
+_BESIDE_CI = lazy_regex(r"(?:^|/)\.git(?:hub|lab)/")
+_STAGE_VARIABLE = lazy_regex(r"(?:APP_|DJANGO_|FLASK_)?(?:ENV|ENVIRONMENT|SETTINGS_MODULE)")
 _PRODUCTION = {"prod", "production", "prd", "live"}
-_NOT_IN_USE = re.compile(
+_NOT_IN_USE = lazy_regex(
     r"""(?ix) (?:^|/) (?: docs? | documentation | examples? | samples? | deprecated | obsolete ) /
     | (?:^|/) (?: deploy\w* | k8s | kubernetes | infra\w* ) / (?: legacy | old ) /
     | [_-]examples/ | (?:^|/) (?: archived (?:-[\w-]+)? | [._]archived? ) /
@@ -27,7 +28,7 @@ _NOT_IN_USE = re.compile(
     """
     rf"| (?:^|/) (?-i:{RETIRED_FOLDER}) /"
 )
-_EXAMPLE = re.compile(
+_EXAMPLE = lazy_regex(
     r"(?i)(?:^|[/._-])(?:example|sample)(?![._-](?:com|org|net)\b)(?:[._-][^/]*)?$"
 )
 DISCLAIMER = r"""
@@ -37,19 +38,19 @@ DISCLAIMER = r"""
         [ ](?:for|in)[ ](?:a[ ])? production
       | .* \bdevelopment[ ](?:purposes[ ]|use[ ])?only
       | .* only[ ]for[ ](?:local[ ])?development )"""
-_OPENS_WITH_DISCLAIMER = re.compile(
+_OPENS_WITH_DISCLAIMER = lazy_regex(
     r"(?ix) \A (?: [ \t]* (?:\#.*|---|version:.*)? \n )*? [ \t]*\#" + DISCLAIMER
 )
-_DEVELOPMENT_SERVER = re.compile(
+_DEVELOPMENT_SERVER = lazy_regex(
     r"""(?mx) ^[^\#\n]* (?: (?<!-cmd[ ])(?<!ctl[ ]) --reload\b | \brunserver
     | \b(?:npm|pnpm|yarn|bun)[ ](?:run[ ])?dev\b )"""
 )
 _FOR_MACOS = "\nexport OBJC_DISABLE_INITIALIZE_FORK_SAFETY"  # Not indented, so under no test.
-_REAL_SERVER = re.compile(
+_REAL_SERVER = lazy_regex(
     r"""(?mx) ^[^\#\n]* \b(?: gunicorn | uvicorn | hypercorn | daphne | uwsgi | granian )\b
     (?! (?:.*\\\n)* .* --reload )"""
 )
-_TOOLING = re.compile(
+_TOOLING = lazy_regex(
     r"""(?ix) (?:^|/) (?:
         \.(?:github|gitlab) / (?! (?!workflows/) .* compose[^/]*\.ya?ml $ )
         | \.(?:gitea|forgejo|circleci|buildkite|woodpecker|semaphore|vscode|idea) /
@@ -59,7 +60,7 @@ _TOOLING = re.compile(
         | tiltfile | vagrantfile | tox\.ini
     )"""
 )
-_TASK_RUNNER = re.compile(
+_TASK_RUNNER = lazy_regex(
     r"(?i)(?:^|/)(?:\.?justfile|taskfile|\.?mise\.|package\.json|pixi\.toml|pyproject\.toml|pipfile)[^/]*$"
 )
 

@@ -6,13 +6,14 @@ import re
 from celery_queue_lint.deploy import aliases
 from celery_queue_lint.deploy.launcher_files import DATA_ENDINGS, LauncherFiles
 from celery_queue_lint.deploy.purpose import is_task_runner, is_tooling
+from celery_queue_lint.text.patterns import lazy_regex
 
-_USUAL_NAME = re.compile(
+_USUAL_NAME = lazy_regex(
     r"""(?x) [^.]+ | Procfile.* | fly.*\.toml | (?i: (?:docker|container)file.* | .*\.dockerfile )
     | .*\.(?: tpl | mk | env | (?:sh|bash|conf|ini|service|ya?ml) (?:\.(?:j2|jinja2?|te?mpl\w*))? )
     """
 )
-_USUAL_JSON = re.compile(r"(?i)task|ecs|container|worker|celery|aws|deploy")
+_USUAL_JSON = lazy_regex(r"(?i)task|ecs|container|worker|celery|aws|deploy")
 _NEVER_LAUNCHERS = frozenset(
     """py pyi pyc pyx ipynb html htm css scss sass less vue svelte jsx tsx map c h cc cpp go rs
     java kt swift php cs sql graphql proto png jpg jpeg gif svg ico webp avif bmp tif tiff pdf mp3
@@ -22,45 +23,45 @@ _NEVER_LAUNCHERS = frozenset(
     patch diff pem crt key eml""".split()  # noqa: SIM905
 )
 _PROGRAMS = ("js", "mjs", "cjs", "ts", "rb")
-_INFRASTRUCTURE = re.compile(r"(?i)infra|cdk|k8s|kube|pulumi|ecosystem|pm2|recipes/|(?:^|/)deploy/")
-_ASSETS = re.compile(
+_INFRASTRUCTURE = lazy_regex(r"(?i)infra|cdk|k8s|kube|pulumi|ecosystem|pm2|recipes/|(?:^|/)deploy/")
+_ASSETS = lazy_regex(
     r"(?:^|/)(?:locales?|i18n|translations|static|assets|public|fixtures|unittests|test_?data)/"
 )
-_PROSE = re.compile(
+_PROSE = lazy_regex(
     r"(?i)(?:^|/)(?:readme|change(?:s|log)|history|news|install|todo|notes|notice|license)$"
     r"|\.(?:md|rst)\.[^/]*$"
 )
 _JSON_HEAD = 2048
-_JSON_START = re.compile(
+_JSON_START = lazy_regex(
     rb"""(?x) "(?: apiVersion | services | apps | startCommand | Resources | containerDefinitions
     | AWSTemplateFormatVersion | family | taskDefinition\w* )" \s*:
     | \A\W*\[ \s*\{ [^{}]* "(?:image|command|essential)" \s*:"""
 )
-_DATA = re.compile(
+_DATA = lazy_regex(
     r"[-.]lock\.\w+$|\.schema\.json$|(?:^|/)crds/|(?:^|/)[\w-]+\.in$|\.(?:dist|egg)-info/"
 )
 _IN_FOLDERS = (*DATA_ENDINGS, ".service", ".conf", ".ini")
-_PROCESS = re.compile(
+_PROCESS = lazy_regex(
     rb"worker(?:_main)?\b|beat\b(?<!heartbeat)|multi\b|celeryd|CELERYD_(?:NODES|CHDIR)"
 )
-_OPEN_COMMAND = re.compile(rb"""celery(?:["', ]+(?:-A|--app|"?\$)|["']\])""")
+_OPEN_COMMAND = lazy_regex(rb"""celery(?:["', ]+(?:-A|--app|"?\$)|["']\])""")
 _MANIFEST_MARKS = (
     *(b"services:", b'services":', b"include:", b"containers:", b'containers":'),
     b"container_definitions",
     *(b"ontainerDefinitions", b"applications:", b"podSpec:", b"workers:", b"  docker:"),
     *(b"[Service]", b"[program:", b"[watcher:", b"[processes]", b"[uwsgi]", b"startCommand"),
 )
-_PROCESS_IN_SCRIPT = re.compile(
+_PROCESS_IN_SCRIPT = lazy_regex(
     r"""(?max) ^(?![ \t]*(?: \# | echo[ ](?![^\n]*celery[ ]-) ))  # no comment or message
     [^\n]*? (?: (?<![\w./-]) | (?<=bin/) (?=celery) )
     (?:worker|multi|beat|celeryd(?:[_-]multi|_detach)?|celerybeat|CELERYD_NODES)
     (?![\w./-])  # no part of a name
     """
 )
-_OPEN_LINE = re.compile(r"""(?m)^[^#\n]*celery (?:-A \S+ |--app\S* )*["']?\$[{@*1]""")
-_CALLS = re.compile(r"(?i)(?:docker|container|make)file|\.(?:mk|tpl|toml|ini)$|values|manifest")
-_TARGET = re.compile(r"(?m)^([\w-]*(?:celery|worker)[\w-]*):(?!=)")
-_BUILDS_IMAGE = re.compile(rb"(?im)^FROM ")
+_OPEN_LINE = lazy_regex(r"""(?m)^[^#\n]*celery (?:-A \S+ |--app\S* )*["']?\$[{@*1]""")
+_CALLS = lazy_regex(r"(?i)(?:docker|container|make)file|\.(?:mk|tpl|toml|ini)$|values|manifest")
+_TARGET = lazy_regex(r"(?m)^([\w-]*(?:celery|worker)[\w-]*):(?!=)")
+_BUILDS_IMAGE = lazy_regex(rb"(?im)^FROM ")
 
 
 def usual_launchers(launchers: LauncherFiles) -> list[str]:

@@ -1,6 +1,5 @@
 """Workers that a CI job or somebody else's Ansible role starts on a server. They are reported."""
 
-import re
 from collections.abc import Iterator
 
 from celery_queue_lint.deploy import mentions, unread
@@ -10,8 +9,9 @@ from celery_queue_lint.deploy.purpose import is_tooling
 from celery_queue_lint.deploy.service import Service
 from celery_queue_lint.deploy.unseen import suggests_worker
 from celery_queue_lint.model.values import Location
+from celery_queue_lint.text.patterns import lazy_regex
 
-_OUTLIVES_THE_JOB = re.compile(
+_OUTLIVES_THE_JOB = lazy_regex(
     r"""(?mx) ^(?P<indent>[ \t]*) (?![ \t\#])
     (?: .* ssh-action@ .* (?: \n+ (?P=indent) (?!-[ ]) .* )*  # the rest of its step
       | .* \bssh[ ] .* <<-?[ ]*["']?(?P<mark>\w+) (?s:.*?) ^[ \t]*(?P=mark)$
@@ -19,8 +19,8 @@ _OUTLIVES_THE_JOB = re.compile(
         .* (?: (?<=\\)\n .* | \n (?P=indent)[ \t] .* )*  # the lines that continue it
     )"""
 )
-_LOOKS_FOR_ONE = re.compile(r"\bp(?:kill|grep) [^;&|\n]*")
-_GALAXY_ROLE = re.compile(r"""(?m)^[^#\n]*\brole: ["']?([\w-]+\.[\w-]*celery[\w-]*)""")
+_LOOKS_FOR_ONE = lazy_regex(r"\bp(?:kill|grep) [^;&|\n]*")
+_GALAXY_ROLE = lazy_regex(r"""(?m)^[^#\n]*\brole: ["']?([\w-]+\.[\w-]*celery[\w-]*)""")
 
 
 def workers(launchers: LauncherFiles) -> Iterator[Launch]:

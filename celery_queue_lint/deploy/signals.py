@@ -12,12 +12,13 @@ from celery_queue_lint.deploy.service import Service
 from celery_queue_lint.deploy.shell.state import State
 from celery_queue_lint.deploy.shell.words import source_of
 from celery_queue_lint.model.values import HOLE
+from celery_queue_lint.text.patterns import lazy_regex
 
 _ON_TERM = {"TERM", "SIGTERM", "15", "EXIT", "0", HOLE}
-_STOPS = re.compile(rf"kill|stop|shutdown|{HOLE}")
-_DOCKERFILE = re.compile(r"(?i)(?:docker|container)file[^/]*$")
-_FROM = re.compile(r"(?mi)^FROM +(?:--\S+ +)*(\S+)(?: +AS +(\S+))?")
-_DEBIAN = re.compile(r"(?:.*/)?(?:python|debian|ubuntu)(?:[:@](?!.*alpine).*)?")
+_STOPS = lazy_regex(rf"kill|stop|shutdown|{HOLE}")
+_DOCKERFILE = lazy_regex(r"(?i)(?:docker|container)file[^/]*$")
+_FROM = lazy_regex(r"(?mi)^FROM +(?:--\S+ +)*(\S+)(?: +AS +(\S+))?")
+_DEBIAN = lazy_regex(r"(?:.*/)?(?:python|debian|ubuntu)(?:[:@](?!.*alpine).*)?")
 
 
 def is_last(command: Node) -> bool:

@@ -1,7 +1,6 @@
 """Hands each file that may launch a worker to the reader of its format."""
 
 import posixpath
-import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -23,6 +22,7 @@ from celery_queue_lint.deploy.purpose import (
 )
 from celery_queue_lint.deploy.service import MalformedError, Service
 from celery_queue_lint.model.values import HOLE, Location, Unreadable
+from celery_queue_lint.text.patterns import lazy_regex
 
 if TYPE_CHECKING:
     from celery_queue_lint.deploy.formats.table import Format
@@ -34,8 +34,8 @@ _NO_BEARING: dict[str, Any] = {
     "development": False,
     "makeshift": False,
 }
-_OTHER_LANGUAGE = re.compile(rb"#![^\n]*(?:python|ruby|perl|node)")
-_EXPORTER = re.compile(r"(?m)^[^#\n]*(?:celery[-_]exporter|celery-prometheus)")
+_OTHER_LANGUAGE = lazy_regex(rb"#![^\n]*(?:python|ruby|perl|node)")
+_EXPORTER = lazy_regex(r"(?m)^[^#\n]*(?:celery[-_]exporter|celery-prometheus)")
 
 
 class Survey:

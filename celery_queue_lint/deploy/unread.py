@@ -3,8 +3,9 @@
 import re
 
 from celery_queue_lint.deploy.launcher_files import line_at
+from celery_queue_lint.text.patterns import lazy_regex
 
-_SAYS_NOTHING = re.compile(
+_SAYS_NOTHING = lazy_regex(
     r"""(?mix)
       (?:^|(?<=\s)) (?: \#(?!\{) | //\s ) .* | ^[ \t]* (?: ; | rem\s | :: | // | alias\s ) .*
     | (?s: (?:^|(?<=\s)) /\*\s(?:(?!/\*).)*?\*/ | <!--(?:(?!<!--).)*?--> | \{\#(?:(?!\{\#).)*?\#\} )
@@ -15,15 +16,15 @@ _SAYS_NOTHING = re.compile(
     | `celery[ ][^`$\n]*`(?![,;)]|$)
     """
 )
-_PLACEHOLDER = re.compile(r"\{\{[^{}\n]*\}\}|[$#]\{[^{}\n]*\}|<%[^<>\n]*%>")
-_PROGRAM = re.compile(r"(?i)(?<![\w.-])(?:celery(?:\.exe|_?bin\w*|_?path)?)(?![\w./-])")
+_PLACEHOLDER = lazy_regex(r"\{\{[^{}\n]*\}\}|[$#]\{[^{}\n]*\}|<%[^<>\n]*%>")
+_PROGRAM = lazy_regex(r"(?i)(?<![\w.-])(?:celery(?:\.exe|_?bin\w*|_?path)?)(?![\w./-])")
 # What parts the words of a command in a line of shell, or in a list of any language.
-_WORD = re.compile(
+_WORD = lazy_regex(
     r"""(?x) (?: (?<=["',]) \n (?:[^\n:=]*[:=].*\n){1,5} (?=[ \t]*args)  # other keys, as pm2's
       | [\s"',\[\]\\] | -\s | </?string> | \b\w*args ["']?\s*[:=] )+
     (?P<word> [^\s"',\[\]\\<]+ )"""
 )
-_WITHOUT_A_COMMAND = re.compile(
+_WITHOUT_A_COMMAND = lazy_regex(
     r"(?m)^(?:export )?CELERYD_NODES=|^[ \t]*[\w.]+\.worker_main\(|manage\.py celeryd\b"
 )
 

@@ -10,17 +10,18 @@ from celery_queue_lint.deploy.launch import UNSET, Launch, celery_arguments, onl
 from celery_queue_lint.deploy.launcher_files import LauncherFiles
 from celery_queue_lint.deploy.service import Service
 from celery_queue_lint.model.values import HOLE, Location
+from celery_queue_lint.text.patterns import lazy_regex
 from celery_queue_lint.text.queue_names import words_of
 
 _MANAGERS = ("supervisord", "honcho", "foreman", "circusd", "runsvdir")
-_NAMES_A_LAUNCHER = re.compile(rb"(?i)celery|\[include\]|\.(?:sh|py)\b|\bworker\b")
-_RUNS_OWN_CODE = re.compile(r"python[\d.]*|django-admin|flask|make|just|poe|inv(oke)?|.*\.(py|sh)")
+_NAMES_A_LAUNCHER = lazy_regex(rb"(?i)celery|\[include\]|\.(?:sh|py)\b|\bworker\b")
+_RUNS_OWN_CODE = lazy_regex(r"python[\d.]*|django-admin|flask|make|just|poe|inv(oke)?|.*\.(py|sh)")
 # A queue or a file may be named for beat or for a worker, whatever the command starts.
-_TAKES_ANY_WORD = re.compile(r"-Q|--queues|--schedule[\w-]*|--(?:log|pid)-?file")
+_TAKES_ANY_WORD = lazy_regex(r"-Q|--queues|--schedule[\w-]*|--(?:log|pid)-?file")
 # An address that the command waits for, or the program that does the waiting.
-_WAITS = re.compile(r"[\w.-]+:\d+|(?:.*/)?wait[_-]\w+\.py")
+_WAITS = lazy_regex(r"[\w.-]+:\d+|(?:.*/)?wait[_-]\w+\.py")
 _FOR_WORKERS = {"worker", "workers", "celery", "celeryd", "celeryworker", "runworker"}
-_FOR_OTHER_WORK = re.compile(
+_FOR_OTHER_WORK = lazy_regex(
     r"""(celery)?beat | flower | exporter | scheduler  # beside Celery's workers
     | rq\w* | qcluster | huey | dramatiq | arq | airflow | locust | dask  # other kinds of worker
     | langfuse | n8n | prefect

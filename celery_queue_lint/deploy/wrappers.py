@@ -12,18 +12,19 @@ from celery_queue_lint.deploy.launch import only_talks
 from celery_queue_lint.deploy.shell.state import State
 from celery_queue_lint.deploy.shell.words import source_of
 from celery_queue_lint.model.values import HOLE
+from celery_queue_lint.text.patterns import lazy_regex
 
-_SETS_UP_TOOLS = re.compile(r"/etc/(profile|bash)|activate|\.bashrc|\.profile| init|hook|-agent")
-MAY_LEAD_ON = re.compile(r"celery|worker|/|\.(?:sh|py)$|^make$|supervisord")
-_IS_A_COMMAND_LINE = re.compile(
+_SETS_UP_TOOLS = lazy_regex(r"/etc/(profile|bash)|activate|\.bashrc|\.profile| init|hook|-agent")
+MAY_LEAD_ON = lazy_regex(r"celery|worker|/|\.(?:sh|py)$|^make$|supervisord")
+_IS_A_COMMAND_LINE = lazy_regex(
     r"""(?x) (?:.*(?:&&|;)[ ])? (?: (?:exec|nohup|sudo|\w+=\S*|\w+[ ]run|\S*python3?[ ]-m) [ ] )*
     (?:\S*/)? celery [ ] (?:-A[ ]|--app[ =])"""
 )
 _SHELLS = ("ash", "bash", "dash", "sh", "zsh", "su", "runuser")
 _GIVES_A_SHELL = ("-s", "--shell")
 _WATCHERS = ("watchfiles", "watchgod", "nodemon")
-_ASSIGNMENT = re.compile(r"(\w+)=(.*)", re.DOTALL)
-_GIVEN_APART = re.compile(
+_ASSIGNMENT = lazy_regex(r"(\w+)=(.*)", re.DOTALL)
+_GIVEN_APART = lazy_regex(
     r"""(?x) --(?:command|entrypoint) [=\0] (?P<program> (?:[^\0,]*/)?celery | python3? ) (?=\0)
     (?: .*? \0--args [=\0] (?P<listed> [^\0]*,[^\0]* ) | .*? \0 (?P<rest> (?:-A|--app)\b .* ) )"""
 )

@@ -11,11 +11,12 @@ from celery_queue_lint import limits
 from celery_queue_lint.deploy.launcher_files import DATA_ENDINGS, Finder, LauncherFiles
 from celery_queue_lint.deploy.service import MalformedError
 from celery_queue_lint.model.values import HOLE, Location
+from celery_queue_lint.text.patterns import lazy_regex
 
 _LOADER = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader
 RESET = "!reset"
 """Stands for a value with this tag, by which a Compose override removes a key."""
-_FIRST_LINE = re.compile(r"(?m)^( *)(?P<sign>[^\s#%-])")
+_FIRST_LINE = lazy_regex(r"(?m)^( *)(?P<sign>[^\s#%-])")
 _KEEP_THEIR_VALUE = ("!override", "!")
 
 

@@ -4,8 +4,9 @@ import re
 
 from celery_queue_lint.edits.documents import CannotEditError, Document, Splice
 from celery_queue_lint.model.intents import Unsuppress
+from celery_queue_lint.text.patterns import lazy_regex
 
-_COMMENT = re.compile(
+_COMMENT = lazy_regex(
     r"""[ \t]* \#+ [ \t]* cql [ \t]* : [ \t]* ignore [ \t]* \[ (?P<names> [^\]\n]* ) \]
         .*? (?= [ \t]+ \#+ [ \t] | $ )  # the reason, up to the line's next comment""",
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,

@@ -11,15 +11,16 @@ from celery_queue_lint.errors import LintError
 from celery_queue_lint.model.tasks import TIME_LIMITS, Task
 from celery_queue_lint.model.values import Location
 from celery_queue_lint.text.durations import parse_duration
+from celery_queue_lint.text.patterns import lazy_regex
 from celery_queue_lint.text.secrets import redact
 from celery_queue_lint.text.spelling import nearest, suggestion
 
 COLUMNS = ("task", "path", "queue", "tolerance", "reason", "time_limit", "idempotent")
 _ANSWERS = COLUMNS[3:]
 _FORMULA = ("=", "+", "-", "@")
-_CLOCK = re.compile(r"(\d{1,3}):([0-5]\d):([0-5]\d)")
-_YES = re.compile(r"(?i)(?:yes|true|y|x|1|\u2713|\u2714)(?:$|\s*[-:,;.(]\s*)")
-_NO = re.compile(r"(?i)n|0|n/?a|none|[-\u2013\u2014]+|nein|non|falsch|faux|falso")
+_CLOCK = lazy_regex(r"(\d{1,3}):([0-5]\d):([0-5]\d)")
+_YES = lazy_regex(r"(?i)(?:yes|true|y|x|1|\u2713|\u2714)(?:$|\s*[-:,;.(]\s*)")
+_NO = lazy_regex(r"(?i)n|0|n/?a|none|[-\u2013\u2014]+|nein|non|falsch|faux|falso")
 
 
 class Answer(NamedTuple):

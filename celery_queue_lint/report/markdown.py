@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable
 
 from celery_queue_lint.report.text import inert
+from celery_queue_lint.text.patterns import lazy_regex
 
-_ACTIVE = re.compile(r"[\\`*_\[\]<>&|~#!$@]|(?<=\w):(?=\S)|(?<=www)\.")
+_ACTIVE = lazy_regex(r"[\\`*_\[\]<>&|~#!$@]|(?<=\w):(?=\S)|(?<=www)\.")
 
 
 def sentence(text: str, names: Iterable[str] = ()) -> str:

@@ -2,16 +2,16 @@
 
 import json
 import os
-import re
 import shutil
 import sys
 import textwrap
 from collections.abc import Sequence
 from typing import TextIO
 
+from celery_queue_lint.text.patterns import lazy_regex
 from celery_queue_lint.text.secrets import redact
 
-_UNSAFE = re.compile(
+_UNSAFE = lazy_regex(
     r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 )
 _WIDEST = 100

@@ -1,6 +1,5 @@
 """What the rules on changes ask of the source, only once a task has lost its name or its form."""
 
-import re
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -12,9 +11,10 @@ from celery_queue_lint.model.values import Location
 from celery_queue_lint.python.syntax import nodes as n
 from celery_queue_lint.python.syntax.outline import Statement
 from celery_queue_lint.python.syntax.source import SourceFile
+from celery_queue_lint.text.patterns import lazy_regex
 from celery_queue_lint.workspace.files import Files
 
-_MAY_WRITE = re.compile(rb"tasks[\s\\)]*(?:\[|\.[\s\\]*(?:update|setdefault))")
+_MAY_WRITE = lazy_regex(rb"tasks[\s\\)]*(?:\[|\.[\s\\]*(?:update|setdefault))")
 _WRITES = tuple(
     f".{registry}{way}"
     for registry in ("tasks", "_tasks")

@@ -4,13 +4,13 @@ Only workers' launchers are read by their formats. For the others, the assignmen
 share are read word by word: `A=b`, `A: b`, `ENV A b`, `name: A` with `value: b`, and `${A:-b}`.
 """
 
-import re
 from collections.abc import Iterator
 
 from celery_queue_lint.semantics.corpus import Corpus
+from celery_queue_lint.text.patterns import lazy_regex
 
-_COMMENT = re.compile(r"(?m)(?:^|\s)#.*|^\s*;.*")
-_WORD = re.compile(r"""\n|\??=|:[-=]|:(?=\s)|(?:\$\{\w+\}|[^\s"'=,;:\[\]{}()]|:(?![-=\s]))+""")
+_COMMENT = lazy_regex(r"(?m)(?:^|\s)#.*|^\s*;.*")
+_WORD = lazy_regex(r"""\n|\??=|:[-=]|:(?=\s)|(?:\$\{\w+\}|[^\s"'=,;:\[\]{}()]|:(?![-=\s]))+""")
 _ASSIGNS = ("=", "?=", ":", ":-", ":=")
 
 

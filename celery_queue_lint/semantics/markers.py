@@ -7,22 +7,23 @@ from celery_queue_lint.model.project import Suppression
 from celery_queue_lint.model.tasks import Idempotency, Tolerance
 from celery_queue_lint.model.values import Location
 from celery_queue_lint.text.durations import leading_duration
+from celery_queue_lint.text.patterns import lazy_regex
 from celery_queue_lint.text.secrets import redact
 
 IN_ANY = "(?i)tolerance|idempotent|cql"
 _ENDS = r"(?:\.?\s*$|\s*[:(]|\s+[-\u2013\u2014]+(?:\s|$))"
-_TOLERANCE = re.compile(rf"latency[-_\s]tolerance{_ENDS}(.*)", re.IGNORECASE)
-_IDEMPOTENT = re.compile(rf"idempotent{_ENDS}(.*)", re.IGNORECASE)
-_DENIAL = re.compile(
+_TOLERANCE = lazy_regex(rf"latency[-_\s]tolerance{_ENDS}(.*)", re.IGNORECASE)
+_IDEMPOTENT = lazy_regex(rf"idempotent{_ENDS}(.*)", re.IGNORECASE)
+_DENIAL = lazy_regex(
     r"(?:no|false|never|not yet|maybe|unknown|unsure)\s*(?:$|[,.;:(!?)]|-\s)|(?:todo|fixme|tbd)\b"
     r"|not\s*(?:$|idempotent|really|sure|quite|yet)|\?|false\b"
     r"|(?:no|never)\s+(?:it|this|we|because|since|as|but)\b",
     re.IGNORECASE,
 )
-_AFFIRMATION = re.compile(r"(?:yes|true)\b", re.IGNORECASE)
-_HEDGE = re.compile(r"(?:(?:about|within|up to|under|at most)\s+|[~<=]+\s*)?", re.IGNORECASE)
-_SUPPRESSION = re.compile(r"cql\s*:\s*ignore\b\s*(?:\[([^\]]*)\])?", re.IGNORECASE)
-_NOQA = re.compile(r"noqa\s*:\s*((?:[A-Z]+\d*[,\s]*)+)", re.IGNORECASE)
+_AFFIRMATION = lazy_regex(r"(?:yes|true)\b", re.IGNORECASE)
+_HEDGE = lazy_regex(r"(?:(?:about|within|up to|under|at most)\s+|[~<=]+\s*)?", re.IGNORECASE)
+_SUPPRESSION = lazy_regex(r"cql\s*:\s*ignore\b\s*(?:\[([^\]]*)\])?", re.IGNORECASE)
+_NOQA = lazy_regex(r"noqa\s*:\s*((?:[A-Z]+\d*[,\s]*)+)", re.IGNORECASE)
 _PUNCTUATION = " \t-\u2013\u2014:,.;()"
 
 

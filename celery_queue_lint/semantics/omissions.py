@@ -12,10 +12,11 @@ from celery_queue_lint.python.values.objects import Unknown
 from celery_queue_lint.semantics.celery.apps import App
 from celery_queue_lint.semantics.celery.definitions import Definition
 from celery_queue_lint.semantics.celery.library import OTHER_FRAMEWORKS, CeleryMachine
+from celery_queue_lint.text.patterns import lazy_regex
 
-_ENDS_IN_TASK = re.compile(r"_task\b")
+_ENDS_IN_TASK = lazy_regex(r"_task\b")
 _DECLARE_IT = "if it makes Celery's tasks, name it in `task-decorators`"
-_MAY_MATTER = re.compile(rb"(?i)celery|task|\.delay|apply_async")
+_MAY_MATTER = lazy_regex(rb"(?i)celery|task|\.delay|apply_async")
 
 
 def unreadable(machine: CeleryMachine) -> list[Unreadable]:

@@ -9,9 +9,10 @@ from celery_queue_lint.model.workers import Fleet
 from celery_queue_lint.python.syntax.comments import comments_in, down_to_code
 from celery_queue_lint.semantics import markers
 from celery_queue_lint.semantics.corpus import Corpus
+from celery_queue_lint.text.patterns import lazy_regex
 from celery_queue_lint.workspace import questions
 
-_IN_LAUNCHER = re.compile(rb"cql(?: *:|\d{3})")
+_IN_LAUNCHER = lazy_regex(rb"cql(?: *:|\d{3})")
 
 
 def suppressions(corpus: Corpus, fleet: Fleet) -> Iterator[Suppression]:

@@ -2,6 +2,8 @@
 
 import re
 
+from celery_queue_lint.text.patterns import lazy_regex
+
 _UNITS = {
     "ms millisecond milliseconds": 0.001,
     "s sec secs second seconds": 1,
@@ -31,14 +33,14 @@ def _any_of(words: list[str]) -> str:
 _GAP = r"[\s_-]*"
 _AND_A_HALF = r"[\s_-]+and[\s_-]+a[\s_-]+half"
 _WORD = f"(?:{_any_of(list(_NUMBERS))})"
-_TERM = re.compile(
+_TERM = lazy_regex(
     rf"(?:(?P<digits>\d{{1,9}}(?:\.\d{{1,9}})?|\.\d{{1,9}})|(?P<half>half{_GAP}(?:an?[\s_-]+)?)"
     rf"|(?P<word>{_WORD})(?:{_GAP}(?P<ones>{_WORD}))?|an?(?=[\s_-]))"
     rf"(?P<before>{_AND_A_HALF})?{_GAP}(?P<unit>{_any_of(list(_SECONDS))})(?:(?![a-z])|(?-i:(?<=[a-z])(?=[A-Z][a-z])))"
     rf"(?P<after>{_AND_A_HALF}(?!{_GAP}(?:{_any_of(list(_SECONDS))})\b))?",
     re.IGNORECASE | re.ASCII,
 )
-_BETWEEN_TERMS = re.compile(r"(?:[ _,]|and)*", re.IGNORECASE)
+_BETWEEN_TERMS = lazy_regex(r"(?:[ _,]|and)*", re.IGNORECASE)
 
 
 def leading_duration(text: str) -> tuple[float, str] | None:

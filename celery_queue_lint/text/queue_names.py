@@ -4,8 +4,9 @@ import re
 from typing import NamedTuple
 
 from celery_queue_lint.text.durations import leading_duration, say
+from celery_queue_lint.text.patterns import lazy_regex
 
-_WITHIN = re.compile(r"(?:(?<![a-z])within|(?-i:Within))[_\-. ]?", re.IGNORECASE)
+_WITHIN = lazy_regex(r"(?:(?<![a-z])within|(?-i:Within))[_\-. ]?", re.IGNORECASE)
 _HEAVY_WORDS = {"heavy", "long", "slow", "export", "exports", "backfill", "backfills"}
 _HURRIED_WORDS = {"realtime", "urgent", "critical", "immediate", "instant", "asap", "now", "high"}
 

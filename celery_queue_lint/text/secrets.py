@@ -1,9 +1,9 @@
 """Keeps passwords, which broker URLs hold, out of everything that is printed or stored."""
 
-import re
+from celery_queue_lint.text.patterns import lazy_regex
 
-_CREDENTIALS = re.compile(r"(?<=://)\S*@")
-_MAY_BE_SECRET = re.compile(
+_CREDENTIALS = lazy_regex(r"(?<=://)\S*@")
+_MAY_BE_SECRET = lazy_regex(
     r"""(?i)(://|(?:pass|pwd|secret|token|broker|backend|auth|_key|_url)[\w-]*["'\]]*\s*[=:]"""
     r"""|\s-b\s|\s--(?:broker|result-backend)\s).+"""
 )

@@ -1,6 +1,5 @@
 """Works out the order in which to empty the legacy queues."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -14,13 +13,14 @@ from celery_queue_lint.model.tasks import Task
 from celery_queue_lint.model.topology import Topology
 from celery_queue_lint.model.values import Source
 from celery_queue_lint.model.workers import Worker
+from celery_queue_lint.text.patterns import lazy_regex
 from celery_queue_lint.text.queue_names import is_singleton, name_for, words_of
 from celery_queue_lint.views.metrics import Usage
 
 NEGLIGIBLE_SHARE = 0.05
 _HIGH_VOLUME_SHARE = 0.01
 _MANY_TOLERANCES = 3
-_PATIENT_WORDS = re.compile(r"backfill\w*|nightly|daily|weekly|monthly|cleanup|purge|prune|reindex")
+_PATIENT_WORDS = lazy_regex(r"backfill\w*|nightly|daily|weekly|monthly|cleanup|purge|prune|reindex")
 
 
 class Phase(StrEnum):

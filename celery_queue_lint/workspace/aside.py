@@ -1,19 +1,19 @@
 """The files that are set aside until production code reaches them, and the names that do."""
 
 import posixpath
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Set
 
+from celery_queue_lint.text.patterns import lazy_regex
 from celery_queue_lint.workspace import questions
 from celery_queue_lint.workspace.listing import SAMPLE_FOLDER
 from celery_queue_lint.workspace.references import Reference, Search, Use
 
 Parts = tuple[str, ...]
 
-TEST_FOLDER = re.compile(r"tests?|\w+_tests|__tests__")
-_TEST_FILE = re.compile(r"(?:test_.*|.*_tests?|tests?|conftest)\.py")
-_COPY = re.compile(r"(?i)(.*\w)[-. ]+(?:bk|bak|backup|copy|old|orig|\(\d\))[ \d]*\.py")
+TEST_FOLDER = lazy_regex(r"tests?|\w+_tests|__tests__")
+_TEST_FILE = lazy_regex(r"(?:test_.*|.*_tests?|tests?|conftest)\.py")
+_COPY = lazy_regex(r"(?i)(.*\w)[-. ]+(?:bk|bak|backup|copy|old|orig|\(\d\))[ \d]*\.py")
 
 
 class Aside:

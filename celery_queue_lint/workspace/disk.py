@@ -2,11 +2,11 @@
 
 import errno
 import os
-import re
 from collections import defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from celery_queue_lint.text.patterns import lazy_regex
 from celery_queue_lint.workspace import git
 from celery_queue_lint.workspace.digests import read_file
 from celery_queue_lint.workspace.listing import INSTALLED
@@ -15,7 +15,7 @@ from celery_queue_lint.workspace.sources import WHOLE, Listing
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
-_QUOTED = re.compile(r"'(.+?)/?': ")
+_QUOTED = lazy_regex(r"'(.+?)/?': ")
 
 
 class Disk:

@@ -4,13 +4,14 @@ import posixpath
 import re
 from pathlib import Path
 
+from celery_queue_lint.text.patterns import lazy_regex
 from celery_queue_lint.workspace.git import git_root
 from celery_queue_lint.workspace.sources import Source
 
 PROJECT_FILES = ("pyproject.toml", "manage.py", "setup.py")
 RETIRED_FOLDER = r"attic|backups?[_-][^/]*\d{6}[^/]*"
-SAMPLE_FOLDER = re.compile(rf"examples?|samples?|demos?|docs?|{RETIRED_FOLDER}")
-INSTALLED = re.compile(
+SAMPLE_FOLDER = lazy_regex(rf"examples?|samples?|demos?|docs?|{RETIRED_FOLDER}")
+INSTALLED = lazy_regex(
     r"""(?:^|/)
     (?: \.git | \.hg
       | \.?venv | \.[nt]ox | \.eggs | __pypackages__ | node_modules | (?:site|dist)-packages

@@ -5,20 +5,20 @@ link. Whatever production code imports or launches is taken back, until nothing 
 """
 
 import posixpath
-import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any
 
 from celery_queue_lint.model.config import Config
+from celery_queue_lint.text.patterns import lazy_regex
 from celery_queue_lint.workspace import questions, references
 from celery_queue_lint.workspace.aside import TEST_FOLDER, Aside
 from celery_queue_lint.workspace.listing import SAMPLE_FOLDER, Inventory
 from celery_queue_lint.workspace.references import Reference, Use
 
-_LAUNCHER_NAME = re.compile(r"[^.]+|.*(?:[Pp]roc|[Dd]ocker)file.*")
+_LAUNCHER_NAME = lazy_regex(r"[^.]+|.*(?:[Pp]roc|[Dd]ocker)file.*")
 _LAUNCHER_ENDINGS = (".yml", ".yaml", ".sh", ".conf", ".ini", ".service", ".toml", ".j2", ".tpl")
-_FOR_TESTING = re.compile(r"(?:^|/)\.git|(?<![a-z])(?:test|tox|(?:circle)?ci(?![a-z]))")
+_FOR_TESTING = lazy_regex(r"(?:^|/)\.git|(?<![a-z])(?:test|tox|(?:circle)?ci(?![a-z]))")
 _USES_CELERY = questions.matches(r"from[ \t]+celery\b", r"import[ \t]+celery\b")
 
 

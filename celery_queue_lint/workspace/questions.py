@@ -11,6 +11,7 @@ from typing import Any, NewType
 
 from celery_queue_lint import limits
 from celery_queue_lint.text.offsets import offsets_of
+from celery_queue_lint.text.patterns import lazy_regex
 from celery_queue_lint.workspace import references
 from celery_queue_lint.workspace.digests import digest_of_text
 
@@ -18,11 +19,11 @@ Question = NewType("Question", str)
 Reader = Callable[[bytes], Any]
 
 _READERS: dict[str, Callable[..., Reader]] = {}
-_STARRED_MODULE = re.compile(rb"from[\s\\]*([\w. \x80-\xff]+?)[\s\\]*import\s*\*")
-_ESCAPE_OR_CLASS = re.compile(r"\\(?:x..|\d+|.)|\[\^?\]?(?:\\.|[^]])*\]")
-_INNERMOST_GROUP = re.compile(r"\([^()]*\)")
-_FLAGS = re.compile(r"\(\?[a-z]+\)")
-_LITERAL = re.compile(r"(?<![{,\w])\w{3,}(?![?*{])", re.ASCII)
+_STARRED_MODULE = lazy_regex(rb"from[\s\\]*([\w. \x80-\xff]+?)[\s\\]*import\s*\*")
+_ESCAPE_OR_CLASS = lazy_regex(r"\\(?:x..|\d+|.)|\[\^?\]?(?:\\.|[^]])*\]")
+_INNERMOST_GROUP = lazy_regex(r"\([^()]*\)")
+_FLAGS = lazy_regex(r"\(\?[a-z]+\)")
+_LITERAL = lazy_regex(r"(?<![{,\w])\w{3,}(?![?*{])", re.ASCII)
 _OPENS_A_CALL = re.compile(r"[\s\\)]*\(").match
 
 

@@ -9,26 +9,28 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
-WORD = re.compile(rb"[\w\x80-\xff]+")
-_DOTTED = re.compile(r"(\w+(?:\.\w+)*)(?::[\w.]+)?")
-_LOADS_MODULES = re.compile(
+from celery_queue_lint.text.patterns import lazy_regex
+
+WORD = lazy_regex(rb"[\w\x80-\xff]+")
+_DOTTED = lazy_regex(r"(\w+(?:\.\w+)*)(?::[\w.]+)?")
+_LOADS_MODULES = lazy_regex(
     r"(?i)\w*(?:apps|imports|include|modules)|autodiscover_tasks|import_module|config_from_object"
 )
-_LIKE_IMPORT = re.compile(
+_LIKE_IMPORT = lazy_regex(
     rb"""from (?<!\wfrom) [ \t]* [\w.\x80-\xff]+ (?: [ \t] | \\\r?\n )* import [ \t]*
          (?: \( (?: [^()\#] | \#.*\n )* \) | (?: [\w \t,*\x80-\xff] | \\\r?\n )+ )
        | import [ \t] (?: [\w. \t,\x80-\xff] | \\\r?\n )+""",
     re.VERBOSE,
 )
 # The first line of an import, or one that holds only names, as its further lines do.
-_MAY_BE_IMPORT = re.compile(
+_MAY_BE_IMPORT = lazy_regex(
     rb"(?:.*[:;])?[\s\xef\xbb\xbf]*(?:from|import)\b|[\w\s,.()\\\x80-\xff]*(?:[#;]|$)"
 )
-_LIKE_NAME = re.compile(rb"""["']([\w.\x80-\xff]+)(?=["':])""")
-_QUOTED = re.compile(rb"""["']([\w.:\x80-\xff]+)(?=["'])""")
+_LIKE_NAME = lazy_regex(rb"""["']([\w.\x80-\xff]+)(?=["':])""")
+_QUOTED = lazy_regex(rb"""["']([\w.:\x80-\xff]+)(?=["'])""")
 BARE_NAME_WORDS = b"imports import_ importlib include module plugin __all__".split()
 _MAY_LOAD = (b"apps", b"imports", b"include", b"module", b"autodiscover", b"config_from")
-_LAUNCHED = re.compile(
+_LAUNCHED = lazy_regex(
     r"""(?<![\w-])
     (?: (?P<celery> -A | --app | -I | --include | --config ) | -m | python[\d.]* | (?:ba)?sh )
     (?: [\s"',=\\] | -\s )+

@@ -11,28 +11,29 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import tomli
 
+from celery_queue_lint.text.patterns import lazy_regex
 from celery_queue_lint.workspace.files import Files
 
 if TYPE_CHECKING:
     from packaging.specifiers import SpecifierSet
 
 _ENDINGS = (".lock", ".toml", ".txt", ".in", ".pip", "setup.cfg", "setup.py", "Pipfile")
-_LOCK_FILE = re.compile(r"(?:uv|poetry|pdm|Pipfile)\.lock|pylock.*\.toml")
-_LIST_FILE = re.compile(r"(?:requirement|constraint|dependencies).*\.(?:txt|in|pip|lock)$")
-_LIST_FOLDER = re.compile(r"(?:^|/)(?:requirement|constraint|dependencies)[^/]*(?:/.*)?$")
-_DEV = re.compile(
+_LOCK_FILE = lazy_regex(r"(?:uv|poetry|pdm|Pipfile)\.lock|pylock.*\.toml")
+_LIST_FILE = lazy_regex(r"(?:requirement|constraint|dependencies).*\.(?:txt|in|pip|lock)$")
+_LIST_FOLDER = lazy_regex(r"(?:^|/)(?:requirement|constraint|dependencies)[^/]*(?:/.*)?$")
+_DEV = lazy_regex(
     r"(?i)(?<![a-z])(?:dev|test|docs?|lint|local|ci|typing)(?:elop\w*|s|ing)?(?![a-z])"
 )
-_LOCKED = re.compile(
+_LOCKED = lazy_regex(
     r"""name\ =\ "celery"\nversion\ =\ "([^"]+)
       | "celery":\ \{ [^{}]* "version":\ "==([^"]+)""",
     re.IGNORECASE | re.VERBOSE,
 )
-_INCLUDED = re.compile(r"(?m)^\s*(?:-[rc]\s*|--(?:requirement|constraint)[\s=]+)(\S+)")
-_IN_QUOTES = re.compile(r"""(?im)^[^#\n]*?(["'])(celery\s*[\[<>=~!].*?)\1""")
-_ARCHIVE = re.compile(r"(?i)^\S*/celery-(\d+\.\d+\.\d+)\S*\.(?:zip|whl|tar\.gz)\b.*")
-_DJANGO_CELERY = re.compile(r"(?i)\s*django[-_]celery\s*(?:[<>=~]|$)")
-_POETRY_CLAUSE = re.compile(r"([<>=!~^]*)\s*(\d[\w.*]*)")
+_INCLUDED = lazy_regex(r"(?m)^\s*(?:-[rc]\s*|--(?:requirement|constraint)[\s=]+)(\S+)")
+_IN_QUOTES = lazy_regex(r"""(?im)^[^#\n]*?(["'])(celery\s*[\[<>=~!].*?)\1""")
+_ARCHIVE = lazy_regex(r"(?i)^\S*/celery-(\d+\.\d+\.\d+)\S*\.(?:zip|whl|tar\.gz)\b.*")
+_DJANGO_CELERY = lazy_regex(r"(?i)\s*django[-_]celery\s*(?:[<>=~]|$)")
+_POETRY_CLAUSE = lazy_regex(r"([<>=!~^]*)\s*(\d[\w.*]*)")
 
 
 class Demand(NamedTuple):

@@ -14,6 +14,7 @@ from celery_queue_lint.model.findings import Severity
 from celery_queue_lint.model.project import CeleryVersion
 from celery_queue_lint.model.values import Location
 from celery_queue_lint.text.durations import parse_duration
+from celery_queue_lint.text.patterns import lazy_regex
 from celery_queue_lint.text.secrets import redact
 from celery_queue_lint.text.spelling import nearest, suggestion
 from celery_queue_lint.workspace.disk import Disk
@@ -23,7 +24,7 @@ TABLE = "celery-queue-lint"
 _QUOTE_IT = "; a name with a dot in it needs quotes"
 _MAY_HOLD_SECRETS = ("celery", "workers", "env", "tool", "task-decorators")
 _KINDS = {str: "a string", list: "a list", dict: "a table", int: "a number", float: "a number"}
-_COMMAND_KEY = re.compile(r"""(?<![\w-])(["']?)command\1(?=[ \t]*=)""")
+_COMMAND_KEY = lazy_regex(r"""(?<![\w-])(["']?)command\1(?=[ \t]*=)""")
 
 
 class _RefusedError(Exception):

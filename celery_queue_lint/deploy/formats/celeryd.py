@@ -6,14 +6,15 @@ import re
 from celery_queue_lint.deploy.launcher_files import LauncherFiles, line_at
 from celery_queue_lint.deploy.service import Service
 from celery_queue_lint.model.values import Location
+from celery_queue_lint.text.patterns import lazy_regex
 
-_NODES = re.compile(r"(?m)^(?:export )?CELERYD_NODES=")
-_FOLDER = re.compile(r"(?m)^(?:export )?CELERYD_CHDIR=")
-_OPTIONS = re.compile(r"(?m)^(?:export )?(?:CELERYD_OPTS|CELERY_APP)=")
+_NODES = lazy_regex(r"(?m)^(?:export )?CELERYD_NODES=")
+_FOLDER = lazy_regex(r"(?m)^(?:export )?CELERYD_CHDIR=")
+_OPTIONS = lazy_regex(r"(?m)^(?:export )?(?:CELERYD_OPTS|CELERY_APP)=")
 _COMMAND = (
     'celery ${CELERY_APP:+-A "$CELERY_APP"} multi start ${CELERYD_NODES:-celery} $CELERYD_OPTS'
 )
-_RUNS_SOMETHING = re.compile(r"(?m)^(?:if|for|case|while|exec) |^\w+ *\(\)")
+_RUNS_SOMETHING = lazy_regex(r"(?m)^(?:if|for|case|while|exec) |^\w+ *\(\)")
 
 
 def find(path: str, launchers: LauncherFiles) -> list[str]:

@@ -1,6 +1,5 @@
 """The watchers of Circus."""
 
-import re
 from collections.abc import Iterator, Mapping
 from fnmatch import fnmatchcase
 
@@ -11,9 +10,10 @@ from celery_queue_lint.deploy.launcher_files import LauncherFiles, matching
 from celery_queue_lint.deploy.service import Service
 from celery_queue_lint.deploy.yaml_data import as_words
 from celery_queue_lint.model.values import HOLE
+from celery_queue_lint.text.patterns import lazy_regex
 
-find = matching(re.compile(r"(?m)^\[watcher:"))
-_REFERENCE = re.compile(r"(?i)(?:\$\(|\(\()circus\.(?P<key>[\w.-]+)\)\)?")
+find = matching(lazy_regex(r"(?m)^\[watcher:"))
+_REFERENCE = lazy_regex(r"(?i)(?:\$\(|\(\()circus\.(?P<key>[\w.-]+)\)\)?")
 
 
 def read(path: str, launchers: LauncherFiles) -> Iterator[Service]:

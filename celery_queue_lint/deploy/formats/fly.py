@@ -1,14 +1,14 @@
 """fly.toml. A process's command goes to the image's entrypoint, with no shell between."""
 
-import re
 from collections.abc import Iterator
 
 from celery_queue_lint.deploy import images, sections
 from celery_queue_lint.deploy.launcher_files import LauncherFiles, matching
 from celery_queue_lint.deploy.service import Service
 from celery_queue_lint.deploy.yaml_data import as_mapping, as_text, as_words, dig
+from celery_queue_lint.text.patterns import lazy_regex
 
-find = matching(re.compile(r"(?m)^[ \t]*(?:\[processes\]|processes(?:\.\S+ *=| *= *\{))"))
+find = matching(lazy_regex(r"(?m)^[ \t]*(?:\[processes\]|processes(?:\.\S+ *=| *= *\{))"))
 
 
 def read(path: str, launchers: LauncherFiles) -> Iterator[Service]:

@@ -13,22 +13,23 @@ from celery_queue_lint.deploy.launcher_files import LauncherFiles, line_at
 from celery_queue_lint.deploy.service import MalformedError, Service
 from celery_queue_lint.deploy.yaml_data import as_list, as_text, documents, place_of, tables_in
 from celery_queue_lint.model.values import HOLE, Location
+from celery_queue_lint.text.patterns import lazy_regex
 
 _KEY = r"(?i:[\w.]*(?:commands?|cmd|shell|entry_?point|exec\w*)|args|arguments|script|start)"
 _STRING = r""" "(?:[^"\\\n]|\\.)*" | '[^'\n]*' | `[^`]*` """
-_GIVEN = re.compile(
+_GIVEN = lazy_regex(
     rf"""(?x) (?<![\w.]) (?P<key>{_KEY}) ["']? [ \t]* (?: [:=][ \t]* | [ \t] )
     (?: (?P<list> \[ (?: {_STRING} | \[[^\[\]]*\] | [^\[\]"'`] )* \] )
       | (?P<text> {_STRING} )
       | (?P<line> (?:.*\\\n)* .* ) )
     (?P<more> [ \t]*[+.] )?"""
 )
-_ITEM = re.compile(rf"(?x) (?P<text>{_STRING}) (?=\s*[,\]]|[ \t]*\n) | (?: {_STRING} | [^,\s] )+")
-_COMPUTED = re.compile(r"[$#]\{[^{}\n]*\}|<%[^<>\n]*%>")
-_IN_A_HELD_FILE = re.compile(
+_ITEM = lazy_regex(rf"(?x) (?P<text>{_STRING}) (?=\s*[,\]]|[ \t]*\n) | (?: {_STRING} | [^,\s] )+")
+_COMPUTED = lazy_regex(r"[$#]\{[^{}\n]*\}|<%[^<>\n]*%>")
+_IN_A_HELD_FILE = lazy_regex(
     r"(?m)^([ \t]+)(?:command|ExecStart)[ \t]*=(?P<line>.*(?:\n\1[ \t]+\S.*)*)"
 )
-_PLAIN_START = re.compile(rf"[\w/.${HOLE}-][\w/.${{}}={HOLE}-]*\s")
+_PLAIN_START = lazy_regex(rf"[\w/.${HOLE}-][\w/.${{}}={HOLE}-]*\s")
 
 
 def runs_own_program(path: str, text: str) -> bool:

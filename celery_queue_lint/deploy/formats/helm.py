@@ -18,10 +18,11 @@ from celery_queue_lint.deploy.purpose import is_for_development, is_for_producti
 from celery_queue_lint.deploy.service import MalformedError, Service
 from celery_queue_lint.deploy.yaml_data import as_text, document, load_all
 from celery_queue_lint.model.values import HOLE, Location
+from celery_queue_lint.text.patterns import lazy_regex
 
 _RELEASE = {"Name": "release", "Namespace": "default", "Service": "Helm", "IsInstall": True}
-_OTHER_KIND = re.compile(r"(?m)^kind: *(?!Deployment|StatefulSet|DaemonSet|Rollout|Pod\b|List)\w")
-_LIST_THAT_MATTERS = re.compile(r"\b(?:command|args|env|envFrom):\s*$")
+_OTHER_KIND = lazy_regex(r"(?m)^kind: *(?!Deployment|StatefulSet|DaemonSet|Rollout|Pod\b|List)\w")
+_LIST_THAT_MATTERS = lazy_regex(r"\b(?:command|args|env|envFrom):\s*$")
 
 
 def find(path: str, launchers: LauncherFiles) -> list[str]:

@@ -23,11 +23,12 @@ from celery_queue_lint.deploy.yaml_data import (
     place_of,
 )
 from celery_queue_lint.model.values import HOLE
+from celery_queue_lint.text.patterns import lazy_regex
 
 Manifest = dict[str, Any]
-SUPPORTING = re.compile(r"ConfigMap|Secret|scaleTargetRef")
-_PARAMETER = re.compile(r"\$\{\{?(\w+)\}\}?")
-_REFERENCE = re.compile(r"\$(?:(?P<dollar>\$)|\((?P<name>[A-Za-z_][\w.-]*)\))")
+SUPPORTING = lazy_regex(r"ConfigMap|Secret|scaleTargetRef")
+_PARAMETER = lazy_regex(r"\$\{\{?(\w+)\}\}?")
+_REFERENCE = lazy_regex(r"\$(?:(?P<dollar>\$)|\((?P<name>[A-Za-z_][\w.-]*)\))")
 find = holding("containers", lambda each: any(map(containers_of, manifests_in(each))))
 
 

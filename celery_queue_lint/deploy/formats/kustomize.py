@@ -25,11 +25,12 @@ from celery_queue_lint.deploy.yaml_data import (
     place_of,
 )
 from celery_queue_lint.model.values import HOLE
+from celery_queue_lint.text.patterns import lazy_regex
 
 _NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 _RESOURCES = ("resources", "bases", "components")
 _PATCHES = ("patchesStrategicMerge", "patches", "patchesJson6902")
-_SHAPES_WORKER = re.compile(r"\b(?:command|args|replicas)\b|QUEUE|CELERY_WORKER_")
+_SHAPES_WORKER = lazy_regex(r"\b(?:command|args|replicas)\b|QUEUE|CELERY_WORKER_")
 
 
 @dataclass

@@ -8,14 +8,15 @@ from celery_queue_lint.deploy.launch import UNSET
 from celery_queue_lint.deploy.launcher_files import LauncherFiles, shared_start
 from celery_queue_lint.deploy.service import Service
 from celery_queue_lint.model.values import HOLE, Location
+from celery_queue_lint.text.patterns import lazy_regex
 
-_LINE = re.compile(r"(?m)^(?:.*\\\n)*.*")
-_ASSIGNMENT = re.compile(r"(export +)?([\w.-]+)\s*([:?+!]*)=\s*([^#]*)")
-_FOR_DEVELOPMENT = re.compile(r"^dev(?!ice)|(?<![a-z])(?:dev|local|debug)(?![a-z])")
-_REFERENCE = re.compile(r"\$(?:(\$)|[({]([\w.-]+)[)}]|\((?:[^()]|\([^()]*\))*\)|[@<^*])")
+_LINE = lazy_regex(r"(?m)^(?:.*\\\n)*.*")
+_ASSIGNMENT = lazy_regex(r"(export +)?([\w.-]+)\s*([:?+!]*)=\s*([^#]*)")
+_FOR_DEVELOPMENT = lazy_regex(r"^dev(?!ice)|(?<![a-z])(?:dev|local|debug)(?![a-z])")
+_REFERENCE = lazy_regex(r"\$(?:(\$)|[({]([\w.-]+)[)}]|\((?:[^()]|\([^()]*\))*\)|[@<^*])")
 # The idiom that hands a target the words that follow it.
-_OTHER_GOALS = re.compile(r"\$\(filter-out +\$@, *\$\(MAKECMDGOALS\)\)")
-_NAME = re.compile(r"(?:^|/)(?:GNUm|M|m)akefile(?:\.[\w.]+)?$|\.(?:mk|make)$")
+_OTHER_GOALS = lazy_regex(r"\$\(filter-out +\$@, *\$\(MAKECMDGOALS\)\)")
+_NAME = lazy_regex(r"(?:^|/)(?:GNUm|M|m)akefile(?:\.[\w.]+)?$|\.(?:mk|make)$")
 
 
 def find(path: str, launchers: LauncherFiles) -> list[str]:

@@ -3,7 +3,6 @@
 What else runs beside such a worker is not known, so it belongs to no deployment.
 """
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -23,9 +22,10 @@ from celery_queue_lint.deploy.yaml_data import (
     tables_in,
 )
 from celery_queue_lint.model.values import HOLE
+from celery_queue_lint.text.patterns import lazy_regex
 
 _HOLDERS = ("applications", "podSpec", "workers", "processes")
-_FILLED_IN = re.compile(r"(?<!\$)\(\([\w.-]+\)\)|\$?\{\{[^{}]*\}\}")
+_FILLED_IN = lazy_regex(r"(?<!\$)\(\([\w.-]+\)\)|\$?\{\{[^{}]*\}\}")
 _COMMANDS = ("command", "run_command", "startCommand")
 
 

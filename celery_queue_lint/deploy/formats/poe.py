@@ -9,9 +9,10 @@ from celery_queue_lint.deploy.purpose import is_for_development
 from celery_queue_lint.deploy.service import Service
 from celery_queue_lint.deploy.yaml_data import as_list, as_mapping, as_text, dig
 from celery_queue_lint.model.values import HOLE
+from celery_queue_lint.text.patterns import lazy_regex
 
-_DEVELOPMENT_SERVER = re.compile(r"--reload\b|\brunserver\b")
-find = matching(re.compile(r"(?m)^[ \t]*\[tool\.poe\b"))
+_DEVELOPMENT_SERVER = lazy_regex(r"--reload\b|\brunserver\b")
+find = matching(lazy_regex(r"(?m)^[ \t]*\[tool\.poe\b"))
 
 
 def read(path: str, launchers: LauncherFiles) -> Iterator[Service]:

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from celery_queue_lint.deploy.launcher_files import DATA_ENDINGS, TEMPLATE_ENDING, LauncherFiles
 from celery_queue_lint.deploy.service import Service
 from celery_queue_lint.model.values import Location
+from celery_queue_lint.text.patterns import lazy_regex
 
-_PROCESS = re.compile(r"\s*([\w.-]+)\s*:\s*(\S.*)")
+_PROCESS = lazy_regex(r"\s*([\w.-]+)\s*:\s*(\S.*)")
 
 
 def find(path: str, launchers: LauncherFiles) -> list[str]:

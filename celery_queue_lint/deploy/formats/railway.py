@@ -7,8 +7,9 @@ from celery_queue_lint.deploy import sections
 from celery_queue_lint.deploy.launcher_files import LauncherFiles
 from celery_queue_lint.deploy.service import Service
 from celery_queue_lint.deploy.yaml_data import as_mapping, as_text, dig
+from celery_queue_lint.text.patterns import lazy_regex
 
-_NAME = re.compile(r"(?:railway|nixpacks)[^/]*\.toml$|railway/[^/]*\.toml$")
+_NAME = lazy_regex(r"(?:railway|nixpacks)[^/]*\.toml$|railway/[^/]*\.toml$")
 
 
 def find(path: str, launchers: LauncherFiles) -> list[str]:

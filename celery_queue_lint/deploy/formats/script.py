@@ -1,6 +1,5 @@
 """Shell scripts, as they run when nothing is known of their caller."""
 
-import re
 from dataclasses import replace
 
 from celery_queue_lint.deploy import mentions
@@ -8,11 +7,12 @@ from celery_queue_lint.deploy.formats import celeryd
 from celery_queue_lint.deploy.launcher_files import LauncherFiles
 from celery_queue_lint.deploy.service import Service
 from celery_queue_lint.model.values import HOLE, Location
+from celery_queue_lint.text.patterns import lazy_regex
 
-_HERE_DOCUMENT = re.compile(r"""(?ms)<<-? *(?P<quote>["']?)(\w+)[^\n]*\n(?P<body>.*?)^\t*\2$""")
-_SHELL_SCRIPT = re.compile(r"\t*#![^\n]*sh\b")
-_EXPANDED = re.compile(r"\\(?P<escaped>[$`\\])|\$(?:\w+|\{[^{}\n]*\}|\([^()\n]*\))|`[^`\n]*`")
-_VARIABLE = re.compile(r"(?m)^(CELERY\w+)=(.*)")
+_HERE_DOCUMENT = lazy_regex(r"""(?ms)<<-? *(?P<quote>["']?)(\w+)[^\n]*\n(?P<body>.*?)^\t*\2$""")
+_SHELL_SCRIPT = lazy_regex(r"\t*#![^\n]*sh\b")
+_EXPANDED = lazy_regex(r"\\(?P<escaped>[$`\\])|\$(?:\w+|\{[^{}\n]*\}|\([^()\n]*\))|`[^`\n]*`")
+_VARIABLE = lazy_regex(r"(?m)^(CELERY\w+)=(.*)")
 
 
 def find(path: str, launchers: LauncherFiles) -> list[str]:

@@ -1,6 +1,5 @@
 """The shortcuts of task runners other than make and Poe. They are for development."""
 
-import re
 from collections.abc import Iterator
 
 from celery_queue_lint.deploy import unread
@@ -8,14 +7,15 @@ from celery_queue_lint.deploy.launcher_files import LauncherFiles, line_at
 from celery_queue_lint.deploy.purpose import is_task_runner
 from celery_queue_lint.deploy.service import Service
 from celery_queue_lint.model.values import HOLE, Location
+from celery_queue_lint.text.patterns import lazy_regex
 
-_LINE = re.compile(
+_LINE = lazy_regex(
     r"""(?mx) ^[ \t]* (?:-[ ])?
     (?: ["']?[\w:.-]+["']? [ \t]*[:=][ \t]+ (?: \{[ ]*\w+[ ]*=[ ]* )? )?  # a key
     (?: (?P<quote>["']) (?P<quoted>.*?) (?P=quote) (?: [ \t,}]*$ | [ ]*,[ ]*\w+[ ]*= )
       | @? (?P<bare> (?:.*\\\n)* .+ ) )"""
 )
-_TAG = re.compile(r"\{\{[^{}\n]*\}\}")
+_TAG = lazy_regex(r"\{\{[^{}\n]*\}\}")
 
 
 def find(path: str, launchers: LauncherFiles) -> list[str]:

@@ -11,10 +11,11 @@ from celery_queue_lint.deploy.launcher_files import DATA_ENDINGS, LauncherFiles
 from celery_queue_lint.deploy.service import Service
 from celery_queue_lint.deploy.yaml_data import as_words
 from celery_queue_lint.model.values import HOLE
+from celery_queue_lint.text.patterns import lazy_regex
 
-_INCLUDE = re.compile(r"(?m)^\[include\][^\[]*?^files\s*[=:](.*)")
-_PAIR = re.compile(r"""(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^,\s]*))""")
-_PROGRAM = re.compile(r"(?m)^[ \t]*\[program:")
+_INCLUDE = lazy_regex(r"(?m)^\[include\][^\[]*?^files\s*[=:](.*)")
+_PAIR = lazy_regex(r"""(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^,\s]*))""")
+_PROGRAM = lazy_regex(r"(?m)^[ \t]*\[program:")
 
 
 def find(path: str, launchers: LauncherFiles) -> list[str]:

@@ -13,11 +13,12 @@ from celery_queue_lint.deploy.launcher_files import (
 )
 from celery_queue_lint.deploy.service import Service
 from celery_queue_lint.model.values import HOLE, Location
+from celery_queue_lint.text.patterns import lazy_regex
 
-_SECTION = re.compile(r"(?m)^[ \t]*\[Service\]")
-_DROP_IN = re.compile(r"(?P<unit>[^/]+\.service)\.d/[^/]+\.conf$")
-_DIRECTIVE = re.compile(r"(?m)^[ \t]*(\w+)[ \t]*=[ \t]*((?:.*\\\n)*.*)")
-_VARIABLE = re.compile(r""""(\w+)=([^"]*)"|'(\w+)=([^']*)'|(\w+)=("[^"]*"|'[^']*'|\S*)""")
+_SECTION = lazy_regex(r"(?m)^[ \t]*\[Service\]")
+_DROP_IN = lazy_regex(r"(?P<unit>[^/]+\.service)\.d/[^/]+\.conf$")
+_DIRECTIVE = lazy_regex(r"(?m)^[ \t]*(\w+)[ \t]*=[ \t]*((?:.*\\\n)*.*)")
+_VARIABLE = lazy_regex(r""""(\w+)=([^"]*)"|'(\w+)=([^']*)'|(\w+)=("[^"]*"|'[^']*'|\S*)""")
 
 
 def find(path: str, launchers: LauncherFiles) -> list[str]:

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from celery_queue_lint.deploy.launcher_files import LauncherFiles, line_at, matching
 from celery_queue_lint.deploy.service import Service
 from celery_queue_lint.model.values import HOLE, Location
+from celery_queue_lint.text.patterns import lazy_regex
 
-find = matching(re.compile(r"(?m)^[ \t]*\[uwsgi\]"))
+find = matching(lazy_regex(r"(?m)^[ \t]*\[uwsgi\]"))
 # Keys may repeat, which configparser does not allow for.
-_OPTION = re.compile(r"(?m)^[ \t]*([\w-]+)[ \t]*=[ \t]*(.*)")
-_REFERENCE = re.compile(r"%\((?P<option>[\w-]+)\)|\$\((?P<variable>\w+)\)|%(?P<magic>[%\w])")
+_OPTION = lazy_regex(r"(?m)^[ \t]*([\w-]+)[ \t]*=[ \t]*(.*)")
+_REFERENCE = lazy_regex(r"%\((?P<option>[\w-]+)\)|\$\((?P<variable>\w+)\)|%(?P<magic>[%\w])")
 # How many words stand before the command: the name of a legion, and a pid file.
 _DAEMONS = {
     "attach-daemon": 0,

@@ -10,18 +10,19 @@ from celery_queue_lint.deploy import aliases, mentions, unread
 from celery_queue_lint.deploy.launcher_files import LauncherFiles
 from celery_queue_lint.deploy.service import Service
 from celery_queue_lint.model.values import HOLE, Location
+from celery_queue_lint.text.patterns import lazy_regex
 
-_ASSIGNMENT = re.compile(
+_ASSIGNMENT = lazy_regex(
     r"""(?mix) \bset[ ] (?P<asked>/\w[ ])? "?(?P<name>\w+)= (?P<value>[^"\n&]*)
     | \$(?:env:)?(?P<own>\w+) [ ]* (?P<sign>\+?)= [ ]*
       (?: ["'](?P<text>[^"'\n]*)["'] | (?P<number>\d+) )? (?P<rest>[^\n,)\#]*)"""
 )
 _ITEM = r"""(?: "[^"\n]*" | '[^'\n]*' | [\w$:]+ )"""
-_WITH_A_LIST = re.compile(
+_WITH_A_LIST = lazy_regex(
     rf"""(?x) celery (?:\.exe)? ["']? [ ]+ -ArgumentList [ ]+ (?:@\(\s*)?
     (?P<items> {_ITEM} (?: [ ]*, [\s`]* {_ITEM} )+ )"""
 )
-_REFERENCE = re.compile(r"%%|%~?\d|%\*|%(\w+)%|!(\w+)!|\$(?:env:)?(\w+)")
+_REFERENCE = lazy_regex(r"%%|%~?\d|%\*|%(\w+)%|!(\w+)!|\$(?:env:)?(\w+)")
 
 
 def find(path: str, launchers: LauncherFiles) -> list[str]:

@@ -1,15 +1,15 @@
 """Parses the Go templates of a Helm chart."""
 
 import json
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from celery_queue_lint import limits
 from celery_queue_lint.deploy.service import MalformedError
+from celery_queue_lint.text.patterns import lazy_regex
 
-_ACTION = re.compile(
+_ACTION = lazy_regex(
     r"""(?sx) \{\{ (?P<trims_before> -\s )?
     (?P<content>
         \s* /\*.*?\*/ \s*
@@ -17,7 +17,7 @@ _ACTION = re.compile(
     )
     (?P<trims_after> (?<=\s)- )? \}\}"""
 )
-_TOKEN = re.compile(
+_TOKEN = lazy_regex(
     r"""(?x) "(?:[^"\\]|\\.)*" | `[^`]*` | := | \)(?:\.\w+)* | [(|,=]
     | (?:if|with|range)(?=[.$]) | [^\s()|,=:"`]+"""
 )

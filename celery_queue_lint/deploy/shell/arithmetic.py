@@ -1,17 +1,17 @@
 """Shell arithmetic: `$((n * 2))`, `((n++))`, `((n > 1))` and `let`."""
 
 import operator
-import re
 
 from celery_queue_lint.deploy.shell.state import State
 from celery_queue_lint.model.values import HOLE
+from celery_queue_lint.text.patterns import lazy_regex
 
-_NAME = re.compile(r"[A-Za-z_]\w*")
-_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,17})")
-_STEP = re.compile(r"(\+\+|--)?([A-Za-z_]\w*)(\+\+|--)?")
-_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)([-+*]?)=(?!=)(.*)")
-_ASSIGNS = re.compile(r"\+\+|--|(?<![=!<>])=(?!=)|<<=|>>=")
-_TOKEN = re.compile(r"\w+|[<>=!]=|.")
+_NAME = lazy_regex(r"[A-Za-z_]\w*")
+_NUMBER = lazy_regex(r"-?(?:0|[1-9][0-9]{0,17})")
+_STEP = lazy_regex(r"(\+\+|--)?([A-Za-z_]\w*)(\+\+|--)?")
+_ASSIGNMENT = lazy_regex(r"([A-Za-z_]\w*)([-+*]?)=(?!=)(.*)")
+_ASSIGNS = lazy_regex(r"\+\+|--|(?<![=!<>])=(?!=)|<<=|>>=")
+_TOKEN = lazy_regex(r"\w+|[<>=!]=|.")
 _LOOSEST_FIRST = (
     {"==": operator.eq, "!=": operator.ne},
     {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge},

@@ -11,12 +11,13 @@ from celery_queue_lint.deploy.shell.conditions import decide_words
 from celery_queue_lint.deploy.shell.state import Held, State
 from celery_queue_lint.deploy.shell.words import number, separators, source_of, text, words
 from celery_queue_lint.model.values import HOLE
+from celery_queue_lint.text.patterns import lazy_regex
 
-_DECLARED = re.compile(r"([A-Za-z_]\w*)(?:=(.*))?", re.DOTALL)
-_ENTRY = re.compile(r"\[(.+?)\]=(.*)", re.DOTALL)
+_DECLARED = lazy_regex(r"([A-Za-z_]\w*)(?:=(.*))?", re.DOTALL)
+_ENTRY = lazy_regex(r"\[(.+?)\]=(.*)", re.DOTALL)
 _CLASSES = {"[:upper:]": ascii_uppercase, "A-Z": ascii_uppercase}
 _CLASSES |= {"[:lower:]": ascii_lowercase, "a-z": ascii_lowercase}
-_READ_TAKES_A_VALUE = re.compile(r"-\w*[dinNptu]")
+_READ_TAKES_A_VALUE = lazy_regex(r"-\w*[dinNptu]")
 
 
 def assignment(node: Node, state: State) -> tuple[str, Held]:

@@ -8,9 +8,10 @@ from celery_queue_lint.deploy.shell.parsing import per_node
 from celery_queue_lint.deploy.shell.state import State
 from celery_queue_lint.deploy.shell.words import GLOB, number, source_of, words
 from celery_queue_lint.model.values import HOLE
+from celery_queue_lint.text.patterns import lazy_regex
 
-_DEFAULTING = re.compile(r"""\[+ -z "?\$\{?(\w+)\}?"? \]""")
-_IS_A_MESSAGE = re.compile(rb"""\s*(?:local \w+="?\$\d"?|echo (?:-e )?"[^"=+`]*"(?: >&2)?)""")
+_DEFAULTING = lazy_regex(r"""\[+ -z "?\$\{?(\w+)\}?"? \]""")
+_IS_A_MESSAGE = lazy_regex(rb"""\s*(?:local \w+="?\$\d"?|echo (?:-e )?"[^"=+`]*"(?: >&2)?)""")
 
 
 @per_node

@@ -8,8 +8,10 @@ from itertools import pairwise
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
-_ENDS_IN_TWO_ASSIGNMENTS = re.compile(rb"(?m)^[^=\n]*=[^=\n]*=.*?(?=[ \t]+#|[ \t]*$)")
-_FOLLOWED_VARIABLE = re.compile(rb"""\$(?<![\s"]\$)([A-Za-z_]\w*|\d)(?=[^\s\w"])""")
+from celery_queue_lint.text.patterns import lazy_regex
+
+_ENDS_IN_TWO_ASSIGNMENTS = lazy_regex(rb"(?m)^[^=\n]*=[^=\n]*=.*?(?=[ \t]+#|[ \t]*$)")
+_FOLLOWED_VARIABLE = lazy_regex(rb"""\$(?<![\s"]\$)([A-Za-z_]\w*|\d)(?=[^\s\w"])""")
 
 
 per_node = lru_cache(maxsize=1 << 14)

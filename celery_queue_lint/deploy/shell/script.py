@@ -14,13 +14,14 @@ from celery_queue_lint.deploy.shell.parsing import is_in_background, parts_of
 from celery_queue_lint.deploy.shell.state import State, joined, merged
 from celery_queue_lint.deploy.shell.words import number, own_source_of, source_of, text, words
 from celery_queue_lint.model.values import HOLE
+from celery_queue_lint.text.patterns import lazy_regex
 
 OnCommand = Callable[[list[str], State, Node], list[State] | None]
 """Told of each other command. For `source` and `eval`, it returns the states after them."""
 
 _CLAUSES = ("elif_clause", "else_clause")
-_ONLY_PRINTS = re.compile(rb"echo [^=+]*")
-_IS_A_QUESTION = re.compile(r"(?:^|[|&] *)(?:[\[!(]|test |p?grep |command |which |type )")
+_ONLY_PRINTS = lazy_regex(rb"echo [^=+]*")
+_IS_A_QUESTION = lazy_regex(r"(?:^|[|&] *)(?:[\[!(]|test |p?grep |command |which |type )")
 
 
 class Shell:

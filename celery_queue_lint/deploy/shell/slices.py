@@ -10,10 +10,11 @@ from functools import lru_cache
 
 from celery_queue_lint.deploy.shell.parsing import parse
 from celery_queue_lint.deploy.shell.words import source_of
+from celery_queue_lint.text.patterns import lazy_regex
 
-_READ = re.compile(r"\$[{(!#]*([A-Za-z_]\w*)")
-_NAME = re.compile(r"[A-Za-z_]\w*")
-_LEADS_ON = re.compile(
+_READ = lazy_regex(r"\$[{(!#]*([A-Za-z_]\w*)")
+_NAME = lazy_regex(r"[A-Za-z_]\w*")
+_LEADS_ON = lazy_regex(
     r"""celery|supervisord|^python|\.sh\b|^(?:exec|eval|source|set|\.)\s|^["']?(?:\$|\S*/)"""
 )
 _ONLY_LOOKS = ("echo", "printf", "grep", "pgrep", "pkill", "ps")

@@ -10,10 +10,11 @@ from celery_queue_lint.deploy.shell.arithmetic import calculate
 from celery_queue_lint.deploy.shell.parsing import per_node
 from celery_queue_lint.deploy.shell.state import State
 from celery_queue_lint.model.values import HOLE
+from celery_queue_lint.text.patterns import lazy_regex
 
 _SPLIT = "\ue002"
 _QUOTES = "\ue003"
-_PARAMETER = re.compile(
+_PARAMETER = lazy_regex(
     r"""\$\{ (?: (?P<length>\#(?=\w)) | (?P<indirect>!(?=[A-Za-z_])) )?
     (?P<name> \w+ | [@*\#] )
     (?: \[ (?P<index> [^\[\]]+ ) \] )?
@@ -21,14 +22,14 @@ _PARAMETER = re.compile(
     """,
     re.VERBOSE,
 )
-_SINGLE = re.compile(r"\$(\d|[A-Za-z_]\w*|[@*#])(\w*)")
-_WHOLE_ARRAY = re.compile(r'"\$\{?(\w+\[@\]|@)(:\d+)?\}?"')
-_IN_ARITHMETIC = re.compile(r"\$(?:(\w+|#)|\{(\w+)\})")
-_FINDS_PROGRAM = re.compile(r"(?:\$\(|`) *(?:which|command -v|type -[pP]) +(celery) *[)`]")
-_SIMPLE_STRING = re.compile(r'"(?:\$(?P<name>[A-Za-z_]\w*)|(?P<text>[^$`\\]*))"')
-_BEFORE_ITS_START = re.compile(rb"(?:\s|\\\n)+")
-_PLAIN = re.compile(r"[\w./:=,-]+")
-GLOB = re.compile(r"[*?\[]")
+_SINGLE = lazy_regex(r"\$(\d|[A-Za-z_]\w*|[@*#])(\w*)")
+_WHOLE_ARRAY = lazy_regex(r'"\$\{?(\w+\[@\]|@)(:\d+)?\}?"')
+_IN_ARITHMETIC = lazy_regex(r"\$(?:(\w+|#)|\{(\w+)\})")
+_FINDS_PROGRAM = lazy_regex(r"(?:\$\(|`) *(?:which|command -v|type -[pP]) +(celery) *[)`]")
+_SIMPLE_STRING = lazy_regex(r'"(?:\$(?P<name>[A-Za-z_]\w*)|(?P<text>[^$`\\]*))"')
+_BEFORE_ITS_START = lazy_regex(rb"(?:\s|\\\n)+")
+_PLAIN = lazy_regex(r"[\w./:=,-]+")
+GLOB = lazy_regex(r"[*?\[]")
 
 
 @per_node

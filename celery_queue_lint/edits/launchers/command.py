@@ -10,6 +10,7 @@ import yaml
 from celery_queue_lint.edits.documents import CannotEditError, Document, Splice
 from celery_queue_lint.edits.launchers import yaml_nodes
 from celery_queue_lint.model.values import Location
+from celery_queue_lint.text.patterns import lazy_regex
 
 _SHORT = {
     "--app": "-A",
@@ -25,15 +26,15 @@ _SHORT = {
     "--schedule": "-s",
     "--statedb": "-S",
 }
-_WORD = re.compile(
+_WORD = lazy_regex(
     r"""(?! \# | \d?[<>] )                        # no comment, no redirection
         (?: \{\{ .*? \}\} | \$+\{ [^}\n]* \}+ | [$%]\( [^)\n]* \)+   # filled in later
           | "[^"\n]*" | '[^'\n]*' | \\. | [^\s;&|<>()"'\\] )+""",
     re.VERBOSE,
 )
-_GAP = re.compile(r"(?:[ \t]|\\\n)*")
-_FOLDED_GAP = re.compile(r"(?:\s|\\\n)*")
-_CELERY = re.compile(r"""(?<![\w.-])celery(?=\s)|\$\{?\w*CELERY\w*\}?(?=\s)""")
+_GAP = lazy_regex(r"(?:[ \t]|\\\n)*")
+_FOLDED_GAP = lazy_regex(r"(?:\s|\\\n)*")
+_CELERY = lazy_regex(r"""(?<![\w.-])celery(?=\s)|\$\{?\w*CELERY\w*\}?(?=\s)""")
 _SUBCOMMANDS = ("worker", "beat")
 
 

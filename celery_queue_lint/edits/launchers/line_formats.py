@@ -6,14 +6,15 @@ import re
 from celery_queue_lint.edits.documents import CannotEditError, Splice
 from celery_queue_lint.edits.launchers import command
 from celery_queue_lint.edits.launchers.twins import VARIABLE, Twin
+from celery_queue_lint.text.patterns import lazy_regex
 from celery_queue_lint.text.queue_names import is_singleton
 
-_PROCESS = re.compile(r"[ \t]*([\w-]+)[ \t]*:[ \t]*")
-_SECTION = re.compile(r"^[ \t]*\[program:([^\]\n]+)\].*(?:\n(?![ \t]*\[).*)*", re.MULTILINE)
-_AFTER_SECTION = re.compile(r"(?:\n[ \t]*(?:[;#].*)?)*\Z")
-_LOG = re.compile(r"^[ \t]*std(?:out|err)_logfile[ \t]*=[ \t]*(\S+)", re.MULTILINE)
-_BEFORE_COMMAND = re.compile(r"[ \t]*(exec[ \t]+)?[^;&|(){}]*")
-_AFTER_COMMAND = re.compile(
+_PROCESS = lazy_regex(r"[ \t]*([\w-]+)[ \t]*:[ \t]*")
+_SECTION = lazy_regex(r"^[ \t]*\[program:([^\]\n]+)\].*(?:\n(?![ \t]*\[).*)*", re.MULTILINE)
+_AFTER_SECTION = lazy_regex(r"(?:\n[ \t]*(?:[;#].*)?)*\Z")
+_LOG = lazy_regex(r"^[ \t]*std(?:out|err)_logfile[ \t]*=[ \t]*(\S+)", re.MULTILINE)
+_BEFORE_COMMAND = lazy_regex(r"[ \t]*(exec[ \t]+)?[^;&|(){}]*")
+_AFTER_COMMAND = lazy_regex(
     r"""(?P<to>(?:(?:\s|\\\n)*[\d&]?>+&?[ \t]*[^\s;&|]+)*)[ \t]*&?[ \t]*(?:\#.*)?"""
 )
 

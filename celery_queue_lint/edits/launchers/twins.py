@@ -8,12 +8,13 @@ from functools import cached_property
 from celery_queue_lint.edits.documents import CannotEditError, Document, Splice
 from celery_queue_lint.edits.launchers.command import Command, command_at
 from celery_queue_lint.model.intents import AddWorker
+from celery_queue_lint.text.patterns import lazy_regex
 from celery_queue_lint.text.queue_names import is_singleton
 
 _NOT_COPIED = ("--beat", "--schedule", "--schedule-filename", "--scheduler", "--exclude-queues")
 _OWN_FILES = ("--pidfile", "--logfile", "--statedb")
 _ALL_ARGUMENTS = ("$@", "${@}", "$*")
-_READS_ARGUMENTS = re.compile(r"\$\{?[1-9@*]|\$#|\bgetopts\b|\bshift\b")
+_READS_ARGUMENTS = lazy_regex(r"\$\{?[1-9@*]|\$#|\bgetopts\b|\bshift\b")
 VARIABLE = "WORKER_FLAGS"
 
 

@@ -8,9 +8,10 @@ from typing import NamedTuple
 import yaml
 
 from celery_queue_lint.edits.documents import CannotEditError, Document
+from celery_queue_lint.text.patterns import lazy_regex
 
 _COMMAND_KEYS = ("args", "command", "entrypoint")
-_EXEC_FORM = re.compile(r'(?:(?:CMD|ENTRYPOINT)\s+)?(\[\s*"(?:\\\n|.)*\])', re.IGNORECASE)
+_EXEC_FORM = lazy_regex(r'(?:(?:CMD|ENTRYPOINT)\s+)?(\[\s*"(?:\\\n|.)*\])', re.IGNORECASE)
 
 
 class Entry(NamedTuple):

@@ -10,8 +10,9 @@ from celery_queue_lint.edits.python.tree import Tree, bindings_in, text_of
 from celery_queue_lint.model.intents import Redirect
 from celery_queue_lint.model.project import RoutesPlace
 from celery_queue_lint.model.values import Location
+from celery_queue_lint.text.patterns import lazy_regex
 
-_CONSTANT = re.compile(r"""(?=.*[A-Z])(?:[\w.]|\[["'][^"']*["']\])+""")
+_CONSTANT = lazy_regex(r"""(?=.*[A-Z])(?:[\w.]|\[["'][^"']*["']\])+""")
 _WORKED_OUT = "code works the queue out there"
 _SCOPES = (cst.Module, cst.FunctionDef, cst.ClassDef)
 

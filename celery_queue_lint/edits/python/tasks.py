@@ -10,9 +10,10 @@ from celery_queue_lint.edits.documents import CannotEditError, Splice
 from celery_queue_lint.edits.python.tree import Tree, bindings_in
 from celery_queue_lint.model.intents import Mark, SetOptions
 from celery_queue_lint.model.values import Location
+from celery_queue_lint.text.patterns import lazy_regex
 
 Definition = cst.FunctionDef | cst.ClassDef
-_OLD_MARKER = re.compile(
+_OLD_MARKER = lazy_regex(
     r"""(?: latency[-_\s]tolerance | idempotent ) .*?
         (?= \s+ \#+ \s | \s* (?: "{3} | '{3} | $ ) )  # up to a comment, or a docstring's end""",
     re.IGNORECASE | re.VERBOSE,

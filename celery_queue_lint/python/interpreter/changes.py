@@ -1,6 +1,5 @@
 """Tells from the outline which statements of a scope may bind a name, or change its object."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
@@ -8,12 +7,13 @@ from itertools import takewhile
 
 from celery_queue_lint.python.syntax.outline import Statement, mutates, root_of
 from celery_queue_lint.python.syntax.source import SourceFile
+from celery_queue_lint.text.patterns import lazy_regex
 
 _BINDS_ANY_NAME = frozenset(("globals", "locals", "vars", "exec", "setattr"))
 # The `include` whose result is kept is that of Django's URLs.
 _BINDS_IF_ALONE = frozenset(("__name__", "include()"))
 # What these return is a part of the object that they are called on.
-_GIVES_A_PART = re.compile(r"\.(?:get|setdefault|items|values)\(\)")
+_GIVES_A_PART = lazy_regex(r"\.(?:get|setdefault|items|values)\(\)")
 
 
 class ScopeIndex:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from functools import cached_property, partial
 
 from celery_queue_lint import limits
@@ -31,12 +30,13 @@ from celery_queue_lint.python.values.objects import (
     plain,
     value_of,
 )
+from celery_queue_lint.text.patterns import lazy_regex
 
-_EMPTY_BASES = re.compile(
+_EMPTY_BASES = lazy_regex(
     r"""(?x) builtins\.object | abc\.ABC | typing(_extensions)?\.\w+  # the language's own
     | configurations\.Configuration | pydantic[\w.]*\.Base(Model|Settings)  # holders of settings"""
 )
-_ENUM_BASES = re.compile(r"(enum|strenum|django\.db\.models(\.enums)?)\.\w*(Enum|Choices|Flag)")
+_ENUM_BASES = lazy_regex(r"(enum|strenum|django\.db\.models(\.enums)?)\.\w*(Enum|Choices|Flag)")
 _PRINTS_VALUE = ("StrEnum", "IntEnum", "Choices")
 
 

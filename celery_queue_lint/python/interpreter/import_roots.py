@@ -1,17 +1,17 @@
 """Maps files to module names and back, working out the import roots from the project itself."""
 
 import fnmatch
-import re
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache
 
 from celery_queue_lint.python.syntax.source import SourceFile
+from celery_queue_lint.text.patterns import lazy_regex
 
 Parts = tuple[str, ...]
 
-_NAMES_A_MODULE = re.compile("_MODULE|_APPS")
+_NAMES_A_MODULE = lazy_regex("_MODULE|_APPS")
 _NEVER_THE_PROJECTS = frozenset((*sys.stdlib_module_names, "celery", "django", "kombu", "flask"))
 _ROOT_FILES = ("manage", "setup", "wsgi")
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from celery_queue_lint.python.interpreter import classes, clauses, expressions, functions, modules
 from celery_queue_lint.python.interpreter.machine import MissingVariableError
 from celery_queue_lint.python.syntax import nodes as n
@@ -15,9 +13,10 @@ from celery_queue_lint.python.values.branches import MISSING, Conditions, Write,
 from celery_queue_lint.python.values.containers import Dict, Sequence
 from celery_queue_lint.python.values.frame import Frame
 from celery_queue_lint.python.values.objects import Object, Unknown, elements, one_of, options
+from celery_queue_lint.text.patterns import lazy_regex
 
-_ONLY_READS = re.compile(r"(?i)print|log|warn|dump|debug|info|error|valid|check|assert|len\b")
-_LOADS_SETTINGS = re.compile(r"(?i)setting|export|inject")
+_ONLY_READS = lazy_regex(r"(?i)print|log|warn|dump|debug|info|error|valid|check|assert|len\b")
+_LOADS_SETTINGS = lazy_regex(r"(?i)setting|export|inject")
 
 
 def run_unit(statement: Statement, frame: Frame) -> None:

@@ -12,9 +12,10 @@ import libcst as cst
 from libcst.metadata import MetadataWrapper, PositionProvider
 
 from celery_queue_lint.python.syntax.lower import parse
+from celery_queue_lint.text.patterns import lazy_regex
 
-_DEFINITION = re.compile(r"(?m)^([ \t]*)(?:def|async|class)\b")
-_PLAIN_HANDLER = re.compile(r"(?m)^[ \t]*except\*? [\w.]+(?: ?, *[\w.]+)+ ?:")
+_DEFINITION = lazy_regex(r"(?m)^([ \t]*)(?:def|async|class)\b")
+_PLAIN_HANDLER = lazy_regex(r"(?m)^[ \t]*except\*? [\w.]+(?: ?, *[\w.]+)+ ?:")
 
 
 def in_older_syntax(text: str, line: int) -> str:

@@ -8,12 +8,13 @@ themselves.
 from __future__ import annotations
 
 import operator
-import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cache
 from itertools import takewhile
 from typing import Any, NamedTuple, Protocol
+
+from celery_queue_lint.text.patterns import lazy_regex
 
 Row = list[Any]
 """A statement as JSON: the arguments of `Statement`, then its decorators and its body."""
@@ -24,7 +25,7 @@ _MUTATORS = frozenset(
     "reverse setdefault sort update".split()
 )
 _START = operator.attrgetter("start")
-_FIRST_NAME = re.compile(r"\w*")
+_FIRST_NAME = lazy_regex(r"\w*")
 
 
 class UnreadableError(Exception):

@@ -5,8 +5,10 @@ Every statement stays at its offset, and every literal keeps its value.
 
 import re
 
+from celery_queue_lint.text.patterns import lazy_regex
+
 FOR_ASYNC = "asyn_"
-_FORM = re.compile(
+_FORM = lazy_regex(
     rb"""(?msx)
       (?P<kept> \#[^\n]* | "{3} (?:\\.|[^\\])*? "{3} | '{3} (?:\\.|[^\\])*? '{3}
         | " (?:\\.|[^\\"\n])* " | ' (?:\\.|[^\\'\n])* ' )

@@ -1,6 +1,5 @@
 """Python's tokens, for the two things that a syntax tree does not hold: comments and size."""
 
-import re
 import tokenize
 from collections.abc import Iterator
 from contextlib import suppress
@@ -8,9 +7,10 @@ from io import StringIO
 
 from celery_queue_lint import limits
 from celery_queue_lint.python.syntax.outline import UnreadableError
+from celery_queue_lint.text.patterns import lazy_regex
 
-_HAS_FIELDS = re.compile(r"(?i)r?[ft]r?['\"]")
-_FIELD = re.compile(r"\{[^}]*")
+_HAS_FIELDS = lazy_regex(r"(?i)r?[ft]r?['\"]")
+_FIELD = lazy_regex(r"\{[^}]*")
 
 
 def tokens_of(text: str) -> Iterator[tokenize.TokenInfo]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import operator
-import re
 from collections.abc import Callable
 from datetime import timedelta
 from itertools import product
@@ -29,6 +28,7 @@ from celery_queue_lint.python.values.objects import (
     plain,
     too_many_values,
 )
+from celery_queue_lint.text.patterns import lazy_regex
 
 _ARITHMETIC: dict[str, Callable[[Any, Any], object]] = {
     "Add": operator.add,
@@ -55,7 +55,7 @@ _TEXT_METHODS = frozenset(
     "strip title upper".split()
 )
 # A format may reach for attributes or pad to any width; neither is worth modelling.
-_WILD_FORMAT = re.compile(r"\{[^{}]*[.\[{]|[:%][^{}%]{0,4}(\d{4}|\*)")
+_WILD_FORMAT = lazy_regex(r"\{[^{}]*[.\[{]|[:%][^{}%]{0,4}(\d{4}|\*)")
 
 
 def attribute(value: object, name: str, frame: Frame) -> object:

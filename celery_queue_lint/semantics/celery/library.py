@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Mapping
 
 from celery_queue_lint.deploy.purpose import is_for_development
@@ -44,15 +43,16 @@ from celery_queue_lint.semantics.libraries import (
 )
 from celery_queue_lint.semantics.libraries.flask_config import APPLICATIONS, Flask, connexion_app
 from celery_queue_lint.semantics.libraries.flask_config import Config as FlaskConfig
+from celery_queue_lint.text.patterns import lazy_regex
 
-_CELERY_CLASS = re.compile(r"celery(\.app(\.base)?)?\.Celery")
-_LIKE_CELERY_CLASS = re.compile(r".*\.\w*Celery(App\w*)?")
-_PERIODIC_TASK = re.compile(r".*celery.*\.periodic_task")
-OTHER_FRAMEWORKS = re.compile(
+_CELERY_CLASS = lazy_regex(r"celery(\.app(\.base)?)?\.Celery")
+_LIKE_CELERY_CLASS = lazy_regex(r".*\.\w*Celery(App\w*)?")
+_PERIODIC_TASK = lazy_regex(r".*celery.*\.periodic_task")
+OTHER_FRAMEWORKS = lazy_regex(
     r"""(?x) ( airflow | django(_tasks)? | dramatiq | fabric | faust | huey | invoke | locust
     | prefect | procrastinate | taskiq\w* | tasktiger )\b"""
 )
-_CALLED_CELERY = re.compile(r"(?i)\bcelery(?:_?app)?\.task\b")
+_CALLED_CELERY = lazy_regex(r"(?i)\bcelery(?:_?app)?\.task\b")
 _USED_AS_APP = frozenset(
     "add_periodic_task conf config_from_envvar config_from_object on_after_configure "  # noqa: SIM905
     "on_after_finalize register_task send_task task Task".split()

@@ -9,8 +9,9 @@ from celery_queue_lint.python.syntax.outline import Statement, root_of, steps_of
 from celery_queue_lint.python.values.objects import Unknown
 from celery_queue_lint.semantics.effects.call_graph import CallGraph, Site
 from celery_queue_lint.semantics.libraries import network
+from celery_queue_lint.text.patterns import lazy_regex
 
-_SESSION = re.compile("[Ss]ession|Client")
+_SESSION = lazy_regex("[Ss]ession|Client")
 
 
 def hanging_calls(graph: CallGraph, paths: list[str]) -> Iterator[Effect]:

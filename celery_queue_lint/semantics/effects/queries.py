@@ -1,6 +1,5 @@
 """Finds the loops of a task that load a whole query, or go back to the database for each row."""
 
-import re
 from collections.abc import Iterator
 from itertools import takewhile
 
@@ -13,8 +12,9 @@ from celery_queue_lint.python.syntax.outline import Statement, root_of, steps_of
 from celery_queue_lint.semantics.effects.call_graph import CallGraph, Site, run_in
 from celery_queue_lint.semantics.libraries import django_orm
 from celery_queue_lint.semantics.libraries.orm import Query, is_catalogue
+from celery_queue_lint.text.patterns import lazy_regex
 
-_MAY_QUERY = re.compile(r"\.\s*(?:objects|query|filter|all|scalars)\b")
+_MAY_QUERY = lazy_regex(r"\.\s*(?:objects|query|filter|all|scalars)\b")
 _GATHERS = ("list()", "tuple()", "sorted()")
 
 

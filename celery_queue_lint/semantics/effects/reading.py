@@ -1,6 +1,5 @@
 """Reads the bodies that a rule needs, and no others."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
@@ -20,8 +19,9 @@ from celery_queue_lint.semantics.effects.transactions import Transactions, defer
 from celery_queue_lint.semantics.effects.waits import waits
 from celery_queue_lint.semantics.libraries import network
 from celery_queue_lint.semantics.tasks.registry import Registry
+from celery_queue_lint.text.patterns import lazy_regex
 
-_TASKS_RETRY = re.compile(r"(?:self|task\w*)\.retry\(")
+_TASKS_RETRY = lazy_regex(r"(?:self|task\w*)\.retry\(")
 _MOMENT = 1
 
 

@@ -1,6 +1,5 @@
 """Finds tasks that are sent while a transaction that has written is still open."""
 
-import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -14,8 +13,9 @@ from celery_queue_lint.python.values.objects import Unknown
 from celery_queue_lint.semantics.effects.call_graph import CallGraph, Site, Way
 from celery_queue_lint.semantics.libraries import django_orm, sqlalchemy
 from celery_queue_lint.semantics.tasks.attributes import TaskAttributes
+from celery_queue_lint.text.patterns import lazy_regex
 
-_KEY = re.compile(r"(?:^|[._])(?:id|pk|uu?id|slug|key|token)s?$")
+_KEY = lazy_regex(r"(?:^|[._])(?:id|pk|uu?id|slug|key|token)s?$")
 _SENDS_NOW = (".delay()", ".apply_async()", ".send_task()", "()()")
 
 

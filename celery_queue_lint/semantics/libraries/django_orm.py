@@ -1,6 +1,5 @@
 """Django's models, querysets and transactions."""
 
-import re
 from functools import cache
 
 from celery_queue_lint.python.interpreter.classes import Class
@@ -13,18 +12,19 @@ from celery_queue_lint.python.values.containers import Dict, Sequence
 from celery_queue_lint.python.values.frame import Frame
 from celery_queue_lint.python.values.objects import Object, options
 from celery_queue_lint.semantics.libraries.orm import Query, Row, leaves_few
+from celery_queue_lint.text.patterns import lazy_regex
 
 _GIVE_A_ROW = frozenset(("get", "create", "first", "last", "earliest", "latest"))
 _KEEP_THE_ROWS = frozenset(
     "all annotate alias defer distinct exclude filter only order_by reverse select_for_update "  # noqa: SIM905
     "using prefetch_related select_related".split()
 )
-_PICKS_FEW = re.compile(r"(?:\w+_)?(?:id|pk|uuid)(?:__exact)?|\w+__(?:in|range)|(?:id|pk)__lte?")
-_PICKS_MANY = re.compile(
+_PICKS_FEW = lazy_regex(r"(?:\w+_)?(?:id|pk|uuid)(?:__exact)?|\w+__(?:in|range)|(?:id|pk)__lte?")
+_PICKS_MANY = lazy_regex(
     r"__(?:[gl]te?|isnull|\w*(?:contains|with|regex)|date|year|month|has_\w+)$"
 )
-_MODEL_BASE = re.compile(r"(?:django|model_utils|mptt|polymorphic)\w*\..*(?:Model|Abstract\w*User)")
-_NOT_A_ROW = re.compile(r"(?i)storage|workbook|^(?:fs|wb|img)$")
+_MODEL_BASE = lazy_regex(r"(?:django|model_utils|mptt|polymorphic)\w*\..*(?:Model|Abstract\w*User)")
+_NOT_A_ROW = lazy_regex(r"(?i)storage|workbook|^(?:fs|wb|img)$")
 _TO_ONE = ("ForeignKey", "OneToOneField")
 _WRITES = frozenset(
     "bulk_create bulk_update create get_or_create save update_or_create".split()  # noqa: SIM905
@@ -32,7 +32,7 @@ _WRITES = frozenset(
 READS = ("get", "first", "last", "count", "exists", "aggregate", "earliest", "latest")
 ATOMIC = "django.db.transaction.atomic"
 SAVE_SIGNALS = frozenset(("post_save", "post_delete", "m2m_changed"))
-_HANDLES_REQUESTS = re.compile(
+_HANDLES_REQUESTS = lazy_regex(
     r"django\.(?:views|contrib\.admin)\b|rest_framework\.(?:views|generics|viewsets|mixins|serial)"
 )
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import posixpath
-import re
 from enum import IntEnum, auto
 from typing import TYPE_CHECKING
 
@@ -16,6 +15,7 @@ from celery_queue_lint.python.values.arguments import Arguments
 from celery_queue_lint.python.values.branches import ABSENT, MISSING, Conditions, Write
 from celery_queue_lint.python.values.frame import Frame
 from celery_queue_lint.python.values.objects import Object, Unknown
+from celery_queue_lint.text.patterns import lazy_regex
 from celery_queue_lint.text.queue_names import words_of
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ DISCOVERED_BY_OTHERS = (
     "wagtail_hooks",
 )
 # Fewer words than mark a launcher: `no_debug` and `devtools` may be production's modules.
-_NOT_PRODUCTION = re.compile(r"(unit|py)?test(s|ing)?|dev(el(op(ment)?)?|stack)?|local(host)?|ci")
+_NOT_PRODUCTION = lazy_regex(r"(unit|py)?test(s|ing)?|dev(el(op(ment)?)?|stack)?|local(host)?|ci")
 
 
 class _Origin(IntEnum):

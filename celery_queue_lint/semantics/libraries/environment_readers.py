@@ -1,6 +1,5 @@
 """django-environ, environs, python-decouple and Starlette's config: each has its own casts."""
 
-import re
 import shlex
 from collections.abc import Callable
 from functools import partial
@@ -14,8 +13,9 @@ from celery_queue_lint.python.values.branches import MISSING
 from celery_queue_lint.python.values.containers import Dict, Sequence
 from celery_queue_lint.python.values.frame import Frame
 from celery_queue_lint.python.values.objects import Native, Object, Unknown
+from celery_queue_lint.text.patterns import lazy_regex
 
-_LIKE_A_READER = re.compile(r"(?i)env|\.config$")
+_LIKE_A_READER = lazy_regex(r"(?i)env|\.config$")
 # Their results go into `globals()`, where an unknown one could hide any setting.
 _GIVE_MAIL_SETTINGS = ("dj_email_url", "email", "email_url", "email_url_config")
 

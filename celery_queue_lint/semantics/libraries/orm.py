@@ -12,10 +12,11 @@ from celery_queue_lint.python.values.arguments import Arguments
 from celery_queue_lint.python.values.branches import Write
 from celery_queue_lint.python.values.frame import Frame
 from celery_queue_lint.python.values.objects import Native, Unknown
+from celery_queue_lint.text.patterns import lazy_regex
 
 _FROM_THE_DATABASE = "it comes from the database"
 _UNDER_WAY = ("IN_PROGRESS", "PROCESSING", "RUNNING", "STARTED")
-_CATALOGUE = re.compile(
+_CATALOGUE = lazy_regex(
     r"""(?: Category | Config(?:uration)? | Country | Currency | Language | Locale | Permission
           | Plan | Provider | Role | Settings? | Site | Tag | Template | Tenant | Type
         )(?:Model)?$""",

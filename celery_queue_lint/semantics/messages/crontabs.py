@@ -1,6 +1,5 @@
 """Reads `crontab(...)`: how often it is due, and whether its minute was left out."""
 
-import re
 from functools import partial
 from itertools import pairwise
 
@@ -13,10 +12,11 @@ from celery_queue_lint.python.values.containers import Sequence
 from celery_queue_lint.python.values.objects import Unknown, forced, options, plain
 from celery_queue_lint.semantics.celery.library import CeleryMachine
 from celery_queue_lint.semantics.settings.precedence import WrongTypeError
+from celery_queue_lint.text.patterns import lazy_regex
 
 _FIELDS = ("minute", "hour", "day_of_week", "day_of_month", "month_of_year")
 _NAMES = ("celery.schedules.crontab", "celery.task.schedules.crontab", "celery.beat.crontab")
-_PART = re.compile(r"(?:\*|(\d{1,2})(?:-(\d{1,2}))?)(?:/([1-9]\d?))?")
+_PART = lazy_regex(r"(?:\*|(\d{1,2})(?:-(\d{1,2}))?)(?:/([1-9]\d?))?")
 _DAY = 24 * 60
 _NOT_READ = "is a `crontab` that cannot be worked out"
 

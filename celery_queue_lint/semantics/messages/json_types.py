@@ -1,6 +1,5 @@
 """What kombu's JSON refuses, among the arguments of a message."""
 
-import re
 from collections.abc import Iterator
 from datetime import timedelta
 
@@ -25,6 +24,7 @@ from celery_queue_lint.semantics.celery.payload import Payload
 from celery_queue_lint.semantics.libraries import django_orm
 from celery_queue_lint.semantics.libraries.orm import Query, Row
 from celery_queue_lint.semantics.messages.returned import returned_for
+from celery_queue_lint.text.patterns import lazy_regex
 
 _ROW = Unserializable("", "a model instance", "Send its primary key, and load it in the task")
 _QUERY = Unserializable("", "a query", "Send a list of primary keys, or what selects the rows")
@@ -44,8 +44,8 @@ _FOREIGN = {
     "django.db.models.QuerySet": _QUERY,
     "django.db.models.query.QuerySet": _QUERY,
 }
-_EXCEPTION = re.compile(r"builtins\.\w*(?:Error|Exception)")
-_ADDS_NO_JSON = re.compile(r"builtins\.object|abc\.ABC|pydantic[\w.]*\.BaseModel")
+_EXCEPTION = lazy_regex(r"builtins\.\w*(?:Error|Exception)")
+_ADDS_NO_JSON = lazy_regex(r"builtins\.object|abc\.ABC|pydantic[\w.]*\.BaseModel")
 _VIEWS = ("keys", "values", "items")
 
 

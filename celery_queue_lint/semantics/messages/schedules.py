@@ -1,6 +1,5 @@
 """Builds the model's schedules: how often beat sends a task, and what drops its copies."""
 
-import re
 from collections.abc import Iterable
 from datetime import timedelta
 from functools import partial
@@ -22,9 +21,10 @@ from celery_queue_lint.semantics.settings.precedence import (
 from celery_queue_lint.semantics.tasks.attributes import mentions
 from celery_queue_lint.semantics.tasks.building import BoundTask
 from celery_queue_lint.semantics.tasks.registry import Registry
+from celery_queue_lint.text.patterns import lazy_regex
 
-_LOCK = re.compile(r"(?i)(?<![bc])lock(?!ed)|mutex")
-_ONE_COPY = re.compile(rf"{_LOCK.pattern}|singleton|once|unique|exclusive")
+_LOCK = lazy_regex(r"(?i)(?<![bc])lock(?!ed)|mutex")
+_ONE_COPY = lazy_regex(rf"{_LOCK.pattern}|singleton|once|unique|exclusive")
 
 
 def build_schedules(sends: Iterable[Send], registry: Registry) -> tuple[Schedule, ...]:

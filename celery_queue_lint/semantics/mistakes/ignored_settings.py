@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from functools import cache
 
@@ -26,11 +25,12 @@ from celery_queue_lint.semantics.celery.library import CeleryMachine
 from celery_queue_lint.semantics.libraries.django_settings import DjangoSettings
 from celery_queue_lint.semantics.settings.effective import Settings
 from celery_queue_lint.semantics.settings.names import DEFAULTS, NEW_NAMES, OLD_NAMES
+from celery_queue_lint.text.patterns import lazy_regex
 from celery_queue_lint.text.spelling import one_edit_apart
 
-_PREFIX = re.compile(r"celery(?:d|beat)?_")
-_GROUP = re.compile(r"(?:task|worker|beat)_")
-_READS_ENVIRONMENT = re.compile(r"(?i)env\w*(?:\.\w+)?\Z|config\Z(?<![\w.]config)")
+_PREFIX = lazy_regex(r"celery(?:d|beat)?_")
+_GROUP = lazy_regex(r"(?:task|worker|beat)_")
+_READS_ENVIRONMENT = lazy_regex(r"(?i)env\w*(?:\.\w+)?\Z|config\Z(?<![\w.]config)")
 _SHORTEST_TYPO = 10
 _TRANSPORT_OPTIONS = "broker_transport_options"
 

@@ -10,15 +10,16 @@ from celery_queue_lint.python.syntax.outline import Statement, steps_of
 from celery_queue_lint.python.syntax.source import SourceFile
 from celery_queue_lint.semantics.corpus import Corpus
 from celery_queue_lint.semantics.registration.importers import Link
+from celery_queue_lint.text.patterns import lazy_regex
 
-_ROUTE = re.compile(
+_ROUTE = lazy_regex(
     r"""\w+ \. (?: route | get | post | put | patch | delete | websocket  # Flask, FastAPI
                 | action | event | message | shortcut | view             # chat bots
                 | mutation ) \(\)""",
     re.VERBOSE,
 )
-_VIEW = re.compile(r".*(?:View|ViewSet)")
-_HANDLES_A_REQUEST = re.compile(r"perform_\w+|form_(?:in)?valid")
+_VIEW = lazy_regex(r".*(?:View|ViewSet)")
+_HANDLES_A_REQUEST = lazy_regex(r"perform_\w+|form_(?:in)?valid")
 _CALL_NOTHING = frozenset(("staticmethod", "classmethod", "transaction.atomic"))
 _RUNS_IN_PLACE = ("()", ".run()", ".apply()")
 

@@ -15,6 +15,7 @@ from celery_queue_lint.python.values.frame import Frame
 from celery_queue_lint.python.values.objects import Unknown, options, plain
 from celery_queue_lint.semantics.celery.library import CeleryMachine
 from celery_queue_lint.semantics.corpus import Corpus
+from celery_queue_lint.text.patterns import lazy_regex
 
 _TAKE_A_MODULE = ("import_module", "__import__", "import_from_cwd", "import_task_module")
 _TAKE_A_PATH = ("import_string", "symbol_by_name")
@@ -34,11 +35,11 @@ _IMPORTERS = (
     "find_related_module",
 )
 _WORDS = (*_IMPORTERS, r"\.scan\(")
-_IN_A_FILE = re.compile("|".join(_WORDS))
-_SCANNERS = re.compile(r"venusian|pyramid|config\.scan\(")
-_PLUGINS = re.compile(r"entry[-_]points|poetry\.plugins")
-_LIKE_AN_ENTRY_POINT = re.compile(r"""=[ \t]*["']?([A-Za-z_][\w.]*)""")
-_SCRIPTS = re.compile(
+_IN_A_FILE = lazy_regex("|".join(_WORDS))
+_SCANNERS = lazy_regex(r"venusian|pyramid|config\.scan\(")
+_PLUGINS = lazy_regex(r"entry[-_]points|poetry\.plugins")
+_LIKE_AN_ENTRY_POINT = lazy_regex(r"""=[ \t]*["']?([A-Za-z_][\w.]*)""")
+_SCRIPTS = lazy_regex(
     r"""\.scripts\] (?: \n (?!\[) .* )*                    # a table of pyproject.toml
       | _scripts ["'] \s* : \s* \[ [^]]*                   # a list of setup.py
       | _scripts [ \t]* = (?: \n [ \t]+ .* = .* \w .* )*   # a key of setup.cfg

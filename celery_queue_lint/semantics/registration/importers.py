@@ -11,11 +11,12 @@ from celery_queue_lint.semantics.celery.library import CeleryMachine
 from celery_queue_lint.semantics.registration.computed import ComputedImport, computed_imports
 from celery_queue_lint.semantics.registration.naming import PACKAGE, Naming, is_inside
 from celery_queue_lint.text.module_paths import leaf_of
+from celery_queue_lint.text.patterns import lazy_regex
 from celery_queue_lint.workspace import questions, references
 from celery_queue_lint.workspace.globs import matcher
 
-_DOTTED = re.compile(r"(\.*)(\w+(?:\.\w+)*)(?::[\w.]+)?")
-_TAKES_A_BARE_NAME = re.compile(b"|".join(references.BARE_NAME_WORDS).decode(), re.IGNORECASE)
+_DOTTED = lazy_regex(r"(\.*)(\w+(?:\.\w+)*)(?::[\w.]+)?")
+_TAKES_A_BARE_NAME = lazy_regex(b"|".join(references.BARE_NAME_WORDS).decode(), re.IGNORECASE)
 _IMPORTS_NOTHING = frozenset(("ASGI_APPLICATION", "WSGI_APPLICATION", "ROOT_URLCONF", "getLogger"))
 
 

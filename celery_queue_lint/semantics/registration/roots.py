@@ -1,7 +1,6 @@
 """The modules that Celery and Django import by themselves as a worker starts."""
 
 import posixpath
-import re
 from collections.abc import Iterable
 from functools import partial
 
@@ -24,8 +23,9 @@ from celery_queue_lint.semantics.libraries import django_settings as django
 from celery_queue_lint.semantics.registration.naming import Naming
 from celery_queue_lint.semantics.settings.effective import Settings
 from celery_queue_lint.text.module_paths import stem_of
+from celery_queue_lint.text.patterns import lazy_regex
 
-_LISTS_MODULES = re.compile(r"_APPS\b|CELERY_I(?:MPORTS|NCLUDE)\b|autodiscover_tasks")
+_LISTS_MODULES = lazy_regex(r"_APPS\b|CELERY_I(?:MPORTS|NCLUDE)\b|autodiscover_tasks")
 
 
 class Roots:

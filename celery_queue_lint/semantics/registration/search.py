@@ -3,7 +3,6 @@
 Going forwards would parse most of a project. This way opens only files that mention a module.
 """
 
-import re
 from collections.abc import Collection, Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -15,10 +14,11 @@ from celery_queue_lint.semantics.registration.callers import callers
 from celery_queue_lint.semantics.registration.guards import can_run, is_program
 from celery_queue_lint.semantics.registration.importers import Importers, Link
 from celery_queue_lint.semantics.registration.roots import Roots
+from celery_queue_lint.text.patterns import lazy_regex
 
 # Past these, the wider search takes over, which finds the same ways and more.
 _PLAIN_IMPORTERS_TRIED = 30
-_PROGRAM_PATH = re.compile(r"(?:^|/)(?:_*main_*|app|cli|server|[aw]sgi|commands/\w+)\.py$")
+_PROGRAM_PATH = lazy_regex(r"(?:^|/)(?:_*main_*|app|cli|server|[aw]sgi|commands/\w+)\.py$")
 
 
 class _Node(NamedTuple):

@@ -13,10 +13,11 @@ from celery_queue_lint.semantics.registration.naming import Naming
 from celery_queue_lint.semantics.workers.building import WorkerBuilder
 from celery_queue_lint.semantics.workers.commands import Command
 from celery_queue_lint.text.module_paths import leaf_of
+from celery_queue_lint.text.patterns import lazy_regex
 
 _SKIP_CHECKS = "CELERY_SKIP_CHECKS"
 _TELL_WORKERS_APART = ("location", "deployment", "name", "origin")
-_LIKE_AN_ENTRY = re.compile(r"celery|worker")
+_LIKE_AN_ENTRY = lazy_regex(r"celery|worker")
 
 
 class Start(NamedTuple):

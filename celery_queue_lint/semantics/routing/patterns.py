@@ -10,9 +10,10 @@ from collections.abc import Collection
 from fnmatch import fnmatchcase
 
 from celery_queue_lint import limits
+from celery_queue_lint.text.patterns import lazy_regex
 
-_WILDCARD = re.compile(r"[*?\[]")
-_MAY_RUN_AWAY = re.compile(r"\)[*+{]|(?:[*+}].*){4}|(?:\?.*){12}", re.DOTALL)
+_WILDCARD = lazy_regex(r"[*?\[]")
+_MAY_RUN_AWAY = lazy_regex(r"\)[*+{]|(?:[*+}].*){4}|(?:\?.*){12}", re.DOTALL)
 _MATCH_ELSEWHERE = (
     "import json,re,sys; p,names=json.load(sys.stdin); "
     "print(json.dumps([*filter(re.compile(p).match,names)]))"

@@ -1,6 +1,5 @@
 """Finds and evaluates the calls that send tasks, and nothing else around them."""
 
-import re
 from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import cast
@@ -27,12 +26,13 @@ from celery_queue_lint.semantics.celery.sending import Send
 from celery_queue_lint.semantics.search.templates import without_templates
 from celery_queue_lint.semantics.settings.effective import Settings
 from celery_queue_lint.semantics.tasks.codebases import is_superseded
+from celery_queue_lint.text.patterns import lazy_regex
 
 _METHODS = frozenset((*sending.SENDERS, *sending.SIGNS, *sending.SPLITS, "send_task", "retry"))
 _FUNCTIONS = frozenset(("signature", "subtask", "chain", "chord", "group"))
 _SETS_OPTIONS = ("set", "clone")
 _ALTERS = frozenset((*orders.LINKS, "set_immutable"))
-_IN_A_FILE = re.compile(
+_IN_A_FILE = lazy_regex(
     "|".join(
         (
             words.attribute(*sorted({*_METHODS, *_SETS_OPTIONS, *_ALTERS}), then=r"\s*[(,)]"),
@@ -41,7 +41,7 @@ _IN_A_FILE = re.compile(
         )
     )
 )
-_SCHEDULES = re.compile(r"(?i)(?:celery_?)?beat_schedule")
+_SCHEDULES = lazy_regex(r"(?i)(?:celery_?)?beat_schedule")
 
 
 def read_sends(machine: CeleryMachine, definitions: Iterable[Definition]) -> tuple[Send, ...]:

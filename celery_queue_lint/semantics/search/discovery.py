@@ -4,7 +4,6 @@ Whatever turns out to wrap such a statement (a home-made decorator, an app facto
 is a lead. Its uses are such statements too, and so on until nothing new is found.
 """
 
-import re
 from collections.abc import Collection, Iterable, Mapping
 from functools import partial
 from itertools import pairwise
@@ -31,10 +30,11 @@ from celery_queue_lint.semantics.search.flow import passed_on
 from celery_queue_lint.semantics.search.leads import Leads
 from celery_queue_lint.semantics.search.seeds import Role
 from celery_queue_lint.semantics.search.templates import without_templates
+from celery_queue_lint.text.patterns import lazy_regex
 
 _RUN_BY_THE_CLASS = ("__init__", "__new__", "__call__", "__init_subclass__", "__post_init__")
-_VIEWED = re.compile(r"\.(?:items|values|keys|__subclasses__)\(\)$")
-_ENTRY_POINT = re.compile(r"ready|includeme|(create|make|init|setup|configure)_(celery|app)(_app)?")
+_VIEWED = lazy_regex(r"\.(?:items|values|keys|__subclasses__)\(\)$")
+_ENTRY_POINT = lazy_regex(r"ready|includeme|(create|make|init|setup|configure)_(celery|app)(_app)?")
 
 
 class _Site(NamedTuple):

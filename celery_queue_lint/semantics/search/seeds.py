@@ -1,6 +1,5 @@
 """Tells from a statement's outline whether it may make an app, configure one or define a task."""
 
-import re
 from collections.abc import Callable
 from enum import Flag, auto
 
@@ -12,15 +11,16 @@ from celery_queue_lint.semantics import words
 from celery_queue_lint.semantics.celery.apps import App
 from celery_queue_lint.semantics.celery.definitions import TaskMaker, makes_a_task
 from celery_queue_lint.semantics.celery.library import is_app_class
+from celery_queue_lint.text.patterns import lazy_regex
 from celery_queue_lint.workspace import questions
 
 _CONFIGURING = frozenset(words.CONFIGURING)
-IN_A_FILE = [*map(re.compile, (*words.SEEDS, words.SETS_AN_OPTION))]
+IN_A_FILE = [*map(lazy_regex, (*words.SEEDS, words.SETS_AN_OPTION))]
 OLD_DECORATORS = ("task", "periodic_task")
 _TASK_OPTIONS = ("time_limit", "soft_time_limit", "acks_late", "queue", "reject_on_worker_lost")
-_APP_CLASS = re.compile(r"\w*Celery(App\w*)?")
-_LIKE_AN_APP = re.compile(r"(?i)app|celery|sender")
-_NAMES_A_SETTING = re.compile(r"(task|worker|beat|broker)_\w+|CELERY\w*")
+_APP_CLASS = lazy_regex(r"\w*Celery(App\w*)?")
+_LIKE_AN_APP = lazy_regex(r"(?i)app|celery|sender")
+_NAMES_A_SETTING = lazy_regex(r"(task|worker|beat|broker)_\w+|CELERY\w*")
 TOPIC = questions.matches(r"(?i)celery|broker|task_|worker_|beat_")
 Lookup = Callable[[str], list[object]]
 

@@ -1,6 +1,5 @@
 """Tells what a setting switches off from what no deployment could have."""
 
-import re
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import islice
@@ -14,9 +13,10 @@ from celery_queue_lint.python.values.frame import Frame
 from celery_queue_lint.python.values.objects import Unknown, options
 from celery_queue_lint.semantics.celery.definitions import makes_a_task
 from celery_queue_lint.semantics.celery.library import CeleryMachine
+from celery_queue_lint.text.patterns import lazy_regex
 
-_NO_SWITCH = re.compile(r"(?i)TYPE_CHECKING|__name__|^sys\.|version|debug|test")
-_READS_CONFIG = re.compile(r"(?i)(?:settings\.|(?:os\.)?(?:environ|getenv)\b)(?!.*eager)")
+_NO_SWITCH = lazy_regex(r"(?i)TYPE_CHECKING|__name__|^sys\.|version|debug|test")
+_READS_CONFIG = lazy_regex(r"(?i)(?:settings\.|(?:os\.)?(?:environ|getenv)\b)(?!.*eager)")
 
 
 def note_task(machine: CeleryMachine, scope: LazyScope, definition: Statement) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from functools import cached_property
 
@@ -29,9 +28,10 @@ from celery_queue_lint.semantics.settings.precedence import (
     candidates,
     first_of,
 )
+from celery_queue_lint.text.patterns import lazy_regex
 
 # Celery's own task classes, and published ones that set no queue, limit or acknowledgement.
-_PLAIN_TASK = re.compile(
+_PLAIN_TASK = lazy_regex(
     r"(celery|celery_once|celery_singleton|celery_batches|tenant_schemas_celery|jobtastic)\..+"
 )
 _GIVES_A_BASE = words.attribute("Task", then=r"\s*=[^=]")

@@ -17,8 +17,9 @@ from celery_queue_lint.python.values.frame import Frame
 from celery_queue_lint.python.values.objects import Unknown, forced, options
 from celery_queue_lint.semantics.celery.apps import App
 from celery_queue_lint.semantics.celery.library import CeleryMachine
+from celery_queue_lint.text.patterns import lazy_regex
 
-_LIKE_AN_APP = re.compile(r"(?i)app|celery")
+_LIKE_AN_APP = lazy_regex(r"(?i)app|celery")
 
 
 class Named(NamedTuple):

@@ -13,6 +13,7 @@ from celery_queue_lint.python.syntax.nodes import Collection, Entry, String, wal
 from celery_queue_lint.semantics.celery.library import CeleryMachine
 from celery_queue_lint.semantics.workers import python_programs
 from celery_queue_lint.semantics.workers.python_words import with_arguments
+from celery_queue_lint.text.patterns import lazy_regex
 
 _MAY_START_WORKER = (
     *("worker_main", "WorkController", r"\.Worker\b"),
@@ -21,7 +22,7 @@ _MAY_START_WORKER = (
     r"from celery import (?:bin|apps|__main__)\b",
     r"""celery(?<=["'/]celery)(?:["']\s*,\s*["'](?:-|worker|multi)| (?:[-{%]|worker|multi))""",
 )
-_ANY_START = re.compile("|".join(_MAY_START_WORKER))
+_ANY_START = lazy_regex("|".join(_MAY_START_WORKER))
 
 
 class Entries:

@@ -9,6 +9,7 @@ from celery_queue_lint.model.project import CeleryVersion
 from celery_queue_lint.model.values import HOLE
 from celery_queue_lint.model.workers import Refusal
 from celery_queue_lint.semantics.workers.spellings import NEWEST, REMOVED, spellings_of
+from celery_queue_lint.text.patterns import lazy_regex
 from celery_queue_lint.text.spelling import nearest
 
 PLUGIN = "a plugin adds that option"
@@ -18,7 +19,7 @@ _FROM_ENVIRONMENT = (
 )
 _GLOBAL_VARIABLES = {"APP": "app", "CELERY_APP": "app", "CELERY_CONFIG_MODULE": "config"}
 _STARTS = frozenset(("worker", "beat", "multi"))
-_SETTING = re.compile(r"(\w*[._][\w.]+)=(.*)")
+_SETTING = lazy_regex(r"(\w*[._][\w.]+)=(.*)")
 _WHOLE_NUMBERS = (
     "concurrency heartbeat_interval max_interval max_memory_per_child max_tasks_per_child "
     "prefetch_multiplier"

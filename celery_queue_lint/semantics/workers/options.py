@@ -26,11 +26,12 @@ from celery_queue_lint.semantics.settings.precedence import (
     resolve,
 )
 from celery_queue_lint.semantics.workers.flags import Flags
+from celery_queue_lint.text.patterns import lazy_regex
 
 T = TypeVar("T")
 
 _POOLS = {"processes": "prefork", "thread": "threads"}
-_TAKES_NO_LOCK = re.compile(
+_TAKES_NO_LOCK = lazy_regex(
     r"""celery\.beat[.:](Persistent)?Scheduler | django
     | ( django_celery_beat | djcelery | celery_sqlalchemy_scheduler | sqlalchemy_celery_beat )
       \.schedulers[.:]DatabaseScheduler

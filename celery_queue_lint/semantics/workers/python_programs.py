@@ -4,7 +4,6 @@ Read alone, the statement that starts a worker knows neither its function's para
 arm the program's options take.
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -21,8 +20,9 @@ from celery_queue_lint.semantics.celery.library import CeleryMachine
 from celery_queue_lint.semantics.libraries import django_commands
 from celery_queue_lint.semantics.workers import python_statements
 from celery_queue_lint.semantics.workers.program_machine import ProgramMachine
+from celery_queue_lint.text.patterns import lazy_regex
 
-_UNKNOWN_QUEUES = re.compile(rf"(?:-Q|--queues)[ =]?\S*{HOLE}")
+_UNKNOWN_QUEUES = lazy_regex(rf"(?:-Q|--queues)[ =]?\S*{HOLE}")
 
 
 def launches_of(

@@ -31,21 +31,22 @@ from celery_queue_lint.semantics.workers.python_words import (
     word_lists,
     word_of,
 )
+from celery_queue_lint.text.patterns import lazy_regex
 
 _STARTS = (".worker_main()", ".worker_main", "Worker()", "WorkController()", ".start()", ".run()")
-_RUNS_A_LINE = re.compile(
+_RUNS_A_LINE = lazy_regex(
     r"""(?x) subprocess\.\w+ | os\.(?:system|popen) | shlex\.split | Popen | call | check_\w+
     | (?:\w+\.)* _? (?: run | sudo | local | sh
                       | (?:run|exec|execute|start) _ (?:command|cmd|process) )"""
 )
-_SHOWS = re.compile(r"(?:^print|\.(?:join|echo|info|debug)|stdout\.write)\(\)$")
-_IS_A_COMMAND = re.compile(r"(?i)(?:^|_)(?:cmd|command)$")
-_WORKER_CLASS = re.compile(r"celery\.(?:apps\.worker\.Worker|worker(?:\.worker)?\.WorkController)")
-_THE_WORD = re.compile(r"""(?:^|[\s"'])worker(?:$|[\s"'\\])|^["']multi["']$""")
-_IN_A_UNIT = re.compile(r"\[(?:Service\]|program:)")
-_IN_A_MANIFEST = re.compile(r"""(?m)(?:^|["']) *(?:services|containers):$""")
-_TO_FILL_IN = re.compile(r"(?<!\$)\{+[\w. ]*\}+|%(?:\(\w+\))?[sd]")
-_NOTHING_GIVEN = re.compile(r"(?<=[= ])None(?= |$)")
+_SHOWS = lazy_regex(r"(?:^print|\.(?:join|echo|info|debug)|stdout\.write)\(\)$")
+_IS_A_COMMAND = lazy_regex(r"(?i)(?:^|_)(?:cmd|command)$")
+_WORKER_CLASS = lazy_regex(r"celery\.(?:apps\.worker\.Worker|worker(?:\.worker)?\.WorkController)")
+_THE_WORD = lazy_regex(r"""(?:^|[\s"'])worker(?:$|[\s"'\\])|^["']multi["']$""")
+_IN_A_UNIT = lazy_regex(r"\[(?:Service\]|program:)")
+_IN_A_MANIFEST = lazy_regex(r"""(?m)(?:^|["']) *(?:services|containers):$""")
+_TO_FILL_IN = lazy_regex(r"(?<!\$)\{+[\w. ]*\}+|%(?:\(\w+\))?[sd]")
+_NOTHING_GIVEN = lazy_regex(r"(?<=[= ])None(?= |$)")
 
 
 def runs_something(statement: Statement) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -22,14 +21,15 @@ from celery_queue_lint.semantics.workers.python_statements import (
     read_named_commands,
     runs_something,
 )
+from celery_queue_lint.text.patterns import lazy_regex
 from celery_queue_lint.workspace import questions
 
-_IN_A_FILE = re.compile(
+_IN_A_FILE = lazy_regex(
     r"[wW]orker|multi\b|\.\s*start\b|celery|subprocess|shlex|Popen|call|\.system|run|sudo|local|exec"
 )
 _ADDS_CONSUMER = ("select_add", "add_consumer", "add_task_queue")
 _HAS_SIGNALS = questions.matches(r"celery\.signals|celery import .*signals|\.on_\w+\.connect")
-_FOR_DEVELOPMENT = re.compile(f"(?imx) ^ {DISCLAIMER}")
+_FOR_DEVELOPMENT = lazy_regex(f"(?imx) ^ {DISCLAIMER}")
 _NAMES_CELERY = (r"""celery["' ](?<=["' /]celery.)""", r"CELERY_BIN\b", r"""\.sh["'],\s*["']-A\b""")
 _NAMES_A_WORKER = questions.matches(
     r"""worker(?<![\w.]worker)(?: *["'\\\r\n]| +[-{%$])""", r"""multi(?<=[ "']multi)["' ]"""

@@ -1,6 +1,5 @@
 """Finds the schedulers that surely start, and that take no lock."""
 
-import re
 from collections.abc import Iterable, Iterator
 
 from celery_queue_lint.deploy.launch import is_known
@@ -8,8 +7,9 @@ from celery_queue_lint.model.values import Location
 from celery_queue_lint.model.workers import LOOSE, Scheduler
 from celery_queue_lint.semantics.workers.building import WorkerBuilder
 from celery_queue_lint.semantics.workers.commands import Command
+from celery_queue_lint.text.patterns import lazy_regex
 
-_SETS_APART = re.compile(r"BROKER|SETTINGS|CONFIG|REDIS|AMQP|RABBIT|SCHEDULE$|TENANT")
+_SETS_APART = lazy_regex(r"BROKER|SETTINGS|CONFIG|REDIS|AMQP|RABBIT|SCHEDULE$|TENANT")
 
 
 def schedulers(commands: Iterable[Command], builder: WorkerBuilder) -> tuple[Scheduler, ...]:
