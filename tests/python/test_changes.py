@@ -103,3 +103,32 @@ def test_what_cannot_bear_on_a_send_is_not_run(project, lines, monkeypatch):
     monkeypatch.setattr(Function, "call", lambda *a: called.append(a[0].name) or call(*a))
     assert queues(project, "def run(given): return Box()", *lines) == ["new"]
     assert "run" not in called
+
+
+VIEW = """
+class View:
+    options, kept = {{"queue": "old"}}, []
+    def post(self):
+        {}
+        ping.apply_async(**self.options)
+"""
+
+
+@pytest.mark.parametrize(
+    ("line", "queue"),
+    [
+        ("self.result = run(self.kept)", "old"),
+        ("self.request.log(run(1))", "old"),
+        ("page = run(self.kept); self.pages[1] = page", "old"),
+        ("self.options['queue'] = 'new'", "new"),
+        ("mine = self.options; mine['queue'] = 'new'", "new"),
+        ("set_queue(self.options)", "new"),
+    ],
+)
+def test_a_method_is_run_only_for_what_may_be_known_of_self(project, line, queue, monkeypatch):
+    from celery_queue_lint.python.interpreter.functions import Function
+
+    called, call = [], Function.call
+    monkeypatch.setattr(Function, "call", lambda *a: called.append(a[0].name) or call(*a))
+    assert queue in queues(project, "def run(given): return Box()", VIEW.format(line))
+    assert "run" not in called
