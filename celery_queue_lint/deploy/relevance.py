@@ -24,8 +24,9 @@ _NEVER_LAUNCHERS = frozenset(
 )
 _PROGRAMS = ("js", "mjs", "cjs", "ts", "rb")
 _INFRASTRUCTURE = lazy_regex(r"(?i)infra|cdk|k8s|kube|pulumi|ecosystem|pm2|recipes/|(?:^|/)deploy/")
-_ASSETS = lazy_regex(
-    r"(?:^|/)(?:locales?|i18n|translations|static|assets|public|fixtures|unittests|test_?data)/"
+_ASSETS = frozenset(
+    """locale locales i18n translations static assets public fixtures unittests testdata
+    test_data""".split()  # noqa: SIM905
 )
 _PROSE = lazy_regex(
     r"(?i)(?:^|/)(?:readme|change(?:s|log)|history|news|install|todo|notes|notice|license)$"
@@ -86,16 +87,16 @@ def every_launcher(launchers: LauncherFiles) -> list[str]:
 
     def may_be_one(path: str) -> bool:
         ending = path.rpartition(".")[2].lower()
-        if ending in _NEVER_LAUNCHERS or _DATA.search(path):
+        if ending in _NEVER_LAUNCHERS or (ending in _PROGRAMS and not _INFRASTRUCTURE.search(path)):
             return False
-        if (path not in usual or ending == "json") and _ASSETS.search(path):
+        if (path not in usual or ending == "json") and _ASSETS.intersection(path.split("/")[:-1]):
             return False
-        if path not in usual and not files.is_checked(path):
+        if _DATA.search(path) or (path not in usual and not files.is_checked(path)):
             return False
         if ending == "json":
             is_named = (path in usual or is_task_runner(path)) and b"celery" in files.read(path)
             return is_named or bool(_JSON_START.search(files.read(path, _JSON_HEAD)))
-        return ending not in _PROGRAMS or bool(_INFRASTRUCTURE.search(path))
+        return True
 
     return list(filter(may_be_one, files.paths))
 

@@ -65,7 +65,8 @@ def holding(keys: str, test: Callable[[Any], object], *, at_top: bool = False) -
     key = rf"""(?:{keys})["']?\s*:"""
 
     def is_worth_parsing(path: str, launchers: LauncherFiles) -> bool:
-        if not any(needle in launchers.files.read(path) for needle in needles):
+        content = launchers.files.read(path)
+        if b"\0" in content or not any(needle in content for needle in needles):
             return False
         text = launchers.files.text(path)
         first = _FIRST_LINE.search(text)

@@ -30,9 +30,9 @@ _LIKE_NAME = lazy_regex(rb"""["']([\w.\x80-\xff]+)(?=["':])""")
 _QUOTED = lazy_regex(rb"""["']([\w.:\x80-\xff]+)(?=["'])""")
 BARE_NAME_WORDS = b"imports import_ importlib include module plugin __all__".split()
 _MAY_LOAD = (b"apps", b"imports", b"include", b"module", b"autodiscover", b"config_from")
+_IN_A_WORD = lazy_regex(r"[\w-]")
 _LAUNCHED = lazy_regex(
-    r"""(?<![\w-])
-    (?: (?P<celery> -A | --app | -I | --include | --config ) | -m | python[\d.]* | (?:ba)?sh )
+    r"""(?P<by> -A | --app | -I | --include | --config | -m | python[\d.]* | bash | sh )
     (?: [\s"',=\\] | -\s )+
     (?=(?P<word> [\w./] [\w./,-]* ))""",
     re.VERBOSE,
@@ -137,9 +137,12 @@ def _lines_with(needle: bytes, content: bytes) -> Iterator[bytes]:
 
 def in_launcher(text: str) -> Iterator[tuple[str, bool]]:
     """Each word that may be a module or a script, and whether it is Celery that is given it."""
-    for found in _LAUNCHED.finditer(re.sub(r"(?m)^\s*#.*", "", text)):
-        for word in filter(None, found["word"].split(",")):
-            yield word, bool(found["celery"])
+    text = re.sub(r"\n[ \t]*#.*", "", f"\n{text}")
+    for found in _LAUNCHED.finditer(text):
+        # As a lookbehind, this test would keep the search from skipping ahead.
+        if not _IN_A_WORD.match(text, found.start() - 1):
+            for word in filter(None, found["word"].split(",")):
+                yield word, found["by"].startswith("-") and found["by"] != "-m"
 
 
 def _parsed(content: bytes) -> ast.AST | None:

@@ -132,3 +132,19 @@ def test_a_method_is_run_only_for_what_may_be_known_of_self(project, line, queue
     monkeypatch.setattr(Function, "call", lambda *a: called.append(a[0].name) or call(*a))
     assert queue in queues(project, "def run(given): return Box()", VIEW.format(line))
     assert "run" not in called
+
+
+def test_a_row_with_a_task_column_is_no_app_whose_users_must_be_run(project, monkeypatch):
+    from celery_queue_lint.python.interpreter.functions import Function
+
+    called, call = [], Function.call
+    monkeypatch.setattr(Function, "call", lambda *a: called.append(a[0].name) or call(*a))
+    code = """
+        from django_celery_beat.models import PeriodicTask
+        def show(name):
+            for row in PeriodicTask.objects.filter(name=name):
+                print(row.task)
+        show("nightly")
+    """
+    assert queues(project.write({"shop/show.py": code}), "ping.retry(queue='new')") == ["new"]
+    assert "show" not in called

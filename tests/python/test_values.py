@@ -73,3 +73,17 @@ def test_a_limit(project, expression, expected):
 def test_the_env_setting_beats_a_default(project):
     project.configure("env.Q = 'production'")
     assert value_of(project, "queue", "", "os.getenv('Q', 'a')") == "production"
+
+
+def test_a_class_attribute_is_known_on_the_branch_that_sets_it(project):
+    before = """
+import flags
+class Kept:
+    queue = None
+def pick():
+    if flags.on():
+        Kept.queue = 'a'
+        return 'never' if Kept.queue is None else Kept.queue
+    return Kept.queue or 'b'
+"""
+    assert value_of(project, "queue", before, "pick()") == {"a", "b"}

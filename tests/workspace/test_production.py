@@ -75,6 +75,7 @@ def test_imports_are_followed_to_the_end_and_only_from_production(project):
             "examples/demo",
         ),
         ({"run.sh": "# celery -A examples.demo worker"}, ""),
+        ({"run.sh": "true\n  # celery -A examples.demo worker\ntool --no-A examples.demo"}, ""),
         ({".github/workflows/a.yml": "run: celery -A shop.tests.helpers worker"}, ""),
     ],
 )

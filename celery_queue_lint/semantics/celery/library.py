@@ -52,6 +52,8 @@ OTHER_FRAMEWORKS = lazy_regex(
     r"""(?x) ( airflow | django(_tasks)? | dramatiq | fabric | faust | huey | invoke | locust
     | prefect | procrastinate | taskiq\w* | tasktiger )\b"""
 )
+# A row of django-celery-beat has a `task` too.
+_FROM_CELERY = lazy_regex(r"(?i)celery(?!\w*\.models\b)")
 _CALLED_CELERY = lazy_regex(r"(?i)\bcelery(?:_?app)?\.task\b")
 _USED_AS_APP = frozenset(
     "add_periodic_task conf config_from_envvar config_from_object on_after_configure "  # noqa: SIM905
@@ -270,7 +272,7 @@ class CeleryMachine(Interpreter):
             app = self._adopted[owner] = App(self, Frame(home, frame.statement, 0), owner)
             app.location = owner.at if owner.at.path else frame.at
             app.is_adopted = True
-            app.certain = "celery" in maker.reason.lower()
+            app.certain = bool(_FROM_CELERY.search(maker.reason))
             self.apps.append(app)
         if attribute == "task" and any(map(_CALLED_CELERY.search, frame.statement.all_uses)):
             self._adopted[owner].certain = True
