@@ -186,7 +186,7 @@ class Session:
         # Imported late: a run in which nothing changed never needs the evaluator.
         from celery_queue_lint.deep_stack import run_deep
         from celery_queue_lint.semantics.reuse import reused
-        from celery_queue_lint.semantics.sources import Sources, first_files
+        from celery_queue_lint.semantics.sources import Sources
 
         steps: list[Step] = [("Reading files", 0, 1)]
 
@@ -195,10 +195,7 @@ class Session:
         def read() -> Project:
             if project := reused(sources):
                 return project
-            # A first run parses so much that talking to another process would cost more.
-            if cache.answers():
-                sources.parser.import_libcst_ahead()
-            sources.expect(first_files(self.files).all)
+            sources.start()
             from celery_queue_lint.semantics.project import read_project
 
             project = read_project(self.files, self.config, sources, steps.append)

@@ -11,12 +11,22 @@ from celery_queue_lint.workspace.cache import Cache
 from celery_queue_lint.workspace.files import Files
 from celery_queue_lint.workspace.questions import matches
 
+_MUCH_TO_PARSE = 1_000_000
+
 
 class Sources:
     def __init__(self, cache: Cache) -> None:
         self.cache = cache
         self.parser = Parser()
         self._loaded: dict[str, SourceFile] = {}
+
+    def start(self) -> None:
+        """Set other cores to what every reading needs: libcst, and the first outlines."""
+        files = self.cache.files
+        # Where much is parsed, talking to another process costs more than importing libcst here.
+        if self.cache.answers() or _size(files, first_files(files).all) < _MUCH_TO_PARSE:
+            self.parser.import_libcst_ahead()
+        self.expect(first_files(files).all)
 
     def load(self, path: str) -> SourceFile:
         if path not in self._loaded:
@@ -39,6 +49,10 @@ class Sources:
         cache = self.cache
         new = (path for path in paths if path not in self._loaded and not cache.has_summary(path))
         self.parser.outline_ahead({path: cache.files.peek(path) for path in new})
+
+
+def _size(files: Files, paths: Iterable[str]) -> int:
+    return sum(len(files.peek(path)) for path in paths)
 
 
 class FirstFiles(NamedTuple):
