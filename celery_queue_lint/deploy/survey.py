@@ -35,7 +35,8 @@ _NO_BEARING: dict[str, Any] = {
     "makeshift": False,
 }
 _OTHER_LANGUAGE = lazy_regex(rb"#![^\n]*(?:python|ruby|perl|node)")
-_EXPORTER = lazy_regex(r"(?m)^[^#\n]*(?:celery[-_]exporter|celery-prometheus)")
+_EXPORTERS = (b"celery-exporter", b"celery_exporter", b"celery-prometheus")
+_EXPORTER = lazy_regex(rf"(?m)^[^#\n]*(?:{b'|'.join(_EXPORTERS).decode()})")
 
 
 class Survey:
@@ -180,7 +181,7 @@ class Survey:
         found = []
         for path in self._usual:
             content = self.launchers.files.read(path)
-            if b"exporter" in content or b"-prometheus" in content:
+            if any(map(content.__contains__, _EXPORTERS)):
                 text = self.launchers.files.text(path)
                 if mention := _EXPORTER.search(text):
                     found.append(Location(path, line_at(text, mention.start())))

@@ -145,7 +145,7 @@ class LazyScope(Scope):
     def binders(self, name: str) -> list[Statement]:
         if name not in self._binders:
             found = [*self.index.binders.get(name, ()), *self.index.open_binders]
-            self._binders[name] = sorted(set(map(self._unit, found)), key=_START)
+            self._binders[name] = found and sorted(set(map(self._unit, found)), key=_START)
         return self._binders[name]
 
     def writes(self, name: str, position: int, path: Conditions) -> list[Write]:
