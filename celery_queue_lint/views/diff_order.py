@@ -45,9 +45,14 @@ def _before(change: Change, rows: Sequence[Row]) -> Iterator[str]:
         yield f"See that a worker consumes {listed(unserved)}. None in this project is known to."
     gone = {task.name for task in change.before.tasks} - {*change.after.task_named}
     if unsent := {name for name in gone if not sends(change.before, name)}:
+        senders = {at.path for at in change.before.project.computed_sends}
         yield (
             f"See that no message for {listed(unsent)} waits, and that no other service or stored "
-            "schedule sends one. No sender was found in this project."
+            "schedule sends one. "
+        ) + (
+            f"Code in {listed(senders)} sends by a name that is not known."
+            if senders
+            else "No sender was found in this project."
         )
     if altered := {row.name for row in rows if row.key == "parameters"}:
         yield f"See that no message for {listed(altered)} waits from a deploy before the last."

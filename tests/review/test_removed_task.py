@@ -98,6 +98,8 @@ def test_what_is_unresolved_is_said(project, before, after):
 def test_a_send_by_a_computed_name_may_have_sent_any_task(project, call, is_said):
     start = f"def start(name):\n    {call}\n"
     assert verdict(change(project, task() + start, OTHER + start)) == ["CQL901 silent"] * is_said
+    (step, *_) = project.json("diff", "HEAD")["deploy_order"]
+    assert ("No sender was found" in step) != is_said == ("a name that is not known" in step)
     assert verdict(apply(project, task(parameters="x") + start)) == ["CQL902 silent"] * is_said
     assert verdict(apply(project, task(parameters="x=1") + start)) == []
 
