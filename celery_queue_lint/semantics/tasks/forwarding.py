@@ -1,14 +1,17 @@
 """Whether a wrapper, or a method of a base class, hands a task's arguments on unchanged."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from celery_queue_lint.python.interpreter.exploring import Explorer
-from celery_queue_lint.python.interpreter.functions import Function
+from celery_queue_lint.python.interpreter.functions import Function, Partial
 from celery_queue_lint.python.syntax import nodes as n
 from celery_queue_lint.python.syntax.nodes import dotted, walk
 from celery_queue_lint.python.syntax.outline import Statement, mutates, root_of
+from celery_queue_lint.python.values.objects import Unknown, options
 
 _STARS = ("*", "**")
+_ADAPTERS = ("async_to_sync", "sync_to_async", "atomic")
 _CARRIED = ("args", "kwargs")
 
 
@@ -19,7 +22,25 @@ def only_forwards(wrapper: Function) -> bool:
         calls = _handing_on(wrapper, {*_CARRIED})
         return bool(calls) and len(calls) == _sends(wrapper)
     calls = _handing_on(wrapper, _starred(wrapper))
-    return bool(calls) and len(named) <= 1 and all(_beside(e) in ([], named[:1]) for e in calls)
+    is_bare = len(named) <= 1 and all(_beside(each) in ([], named[:1]) for each in calls)
+    return bool(calls) and is_bare and not any(_may_add(wrapper, each.callee) for each in calls)
+
+
+def _may_add(wrapper: Function, callee: n.Node) -> bool:
+    """What is called may have been given arguments of its own, as `inject(function)` is."""
+    frame = wrapper.frame
+    match callee:
+        case n.Call(maker, [given]) if dotted(maker).endswith(_ADAPTERS):
+            return _may_add(wrapper, given.value)
+        case n.Name(name):
+            values = options(frame.attempt(partial(frame.evaluate, callee)))
+            is_local = any(name in each.binds for each in frame.statement.inside())
+            return is_local or any(map(_is_made, values))
+    return "(" in dotted(callee).removeprefix("super()")
+
+
+def _is_made(value: object) -> bool:
+    return isinstance(value, Partial) or (isinstance(value, Unknown) and bool(value.made_by))
 
 
 def delegate(run: Function) -> tuple[str, int] | None:

@@ -30,9 +30,9 @@ def parameters_of(attributes: TaskAttributes) -> tuple[Parameter, ...] | None:
     is_wrapper = run is not subject and any(each.kind in ("*", "**") for each in run.parameters)
     if is_wrapper and isinstance(subject, Function):
         inner = takewhile(lambda each: each not in (run, definition), subject.wrappers)
-        if not all(map(_is_transparent, inner)):
+        if not all(map(_is_transparent, (*inner, run))):
             return None
-        wrappers, run = [*wrappers, run], subject
+        run = subject
     if not (all(map(only_forwards, wrappers)) and all(map(_is_plain, run.opaque_decorators))):
         return None
     found = _listed(run)
