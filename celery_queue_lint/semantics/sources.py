@@ -23,7 +23,7 @@ class Sources:
     def start(self) -> None:
         """Set other cores to what every reading needs: libcst, and the first outlines."""
         files = self.cache.files
-        # Where much is parsed, talking to another process costs more than importing libcst here.
+        # It is worth talking to another process for each statement only if few are parsed.
         if self.cache.answers() or _size(files, first_files(files).all) < _MUCH_TO_PARSE:
             self.parser.import_libcst_ahead()
         self.expect(first_files(files).all)

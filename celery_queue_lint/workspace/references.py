@@ -137,6 +137,7 @@ def _lines_with(needle: bytes, content: bytes) -> Iterator[bytes]:
 
 def in_launcher(text: str) -> Iterator[tuple[str, bool]]:
     """Each word that may be a module or a script, and whether it is Celery that is given it."""
+    # The line break in front gives every comment, and every match, a character before it.
     text = re.sub(r"\n[ \t]*#.*", "", f"\n{text}")
     for found in _LAUNCHED.finditer(text):
         # As a lookbehind, this test would keep the search from skipping ahead.

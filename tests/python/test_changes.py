@@ -106,32 +106,52 @@ def test_what_cannot_bear_on_a_send_is_not_run(project, lines, monkeypatch):
 
 
 VIEW = """
-class View:
-    options, kept = {{"queue": "old"}}, []
+class Mixin:
+    queue = "old"
+    def load(self):
+        self.queue = "new"
+class View(Mixin):
+    options = {{"queue": "old"}}
     def post(self):
         {}
-        ping.apply_async(**self.options)
 """
 
 
 @pytest.mark.parametrize(
-    ("line", "queue"),
+    "line",
     [
-        ("self.result = run(self.kept)", "old"),
-        ("self.request.log(run(1))", "old"),
-        ("page = run(self.kept); self.pages[1] = page", "old"),
-        ("self.options['queue'] = 'new'", "new"),
-        ("mine = self.options; mine['queue'] = 'new'", "new"),
-        ("set_queue(self.options)", "new"),
+        "self.object = self.load(); ping.apply_async(queue=self.queue)",
+        "self.result = set_queue(self.options); ping.apply_async(**self.options)",
+        "self.queue = 'new'; ping.apply_async(**vars(self))",
     ],
 )
-def test_a_method_is_run_only_for_what_may_be_known_of_self(project, line, queue, monkeypatch):
+def test_what_a_method_stores_on_self_is_run_for_its_effects(project, line):
+    assert "new" in queues(project, VIEW.format(line))
+
+
+def test_a_singleton_that_asks_for_itself_is_set_up_once(project, monkeypatch):
     from celery_queue_lint.python.interpreter.functions import Function
 
     called, call = [], Function.call
     monkeypatch.setattr(Function, "call", lambda *a: called.append(a[0].name) or call(*a))
-    assert queue in queues(project, "def run(given): return Box()", VIEW.format(line))
-    assert "run" not in called
+    code = """
+class Registry:
+    only = None
+    def __new__(cls):
+        if cls.only is None:
+            cls.only = super().__new__(cls)
+            cls.only.fill()
+        return cls.only
+    def fill(self):
+        Registry()
+def pick():
+    if kit.flag:
+        Registry()
+    return "new"
+ping.apply_async(queue=pick())
+"""
+    assert queues(project, code) == ["new"]
+    assert called.count("fill") == 1
 
 
 def test_a_row_with_a_task_column_is_no_app_whose_users_must_be_run(project, monkeypatch):

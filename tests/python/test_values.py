@@ -75,15 +75,15 @@ def test_the_env_setting_beats_a_default(project):
     assert value_of(project, "queue", "", "os.getenv('Q', 'a')") == "production"
 
 
-def test_a_class_attribute_is_known_on_the_branch_that_sets_it(project):
+def test_a_class_attribute_may_be_what_an_earlier_call_left_in_another_branch(project):
     before = """
 import flags
 class Kept:
-    queue = None
+    is_warm = False
 def pick():
     if flags.on():
-        Kept.queue = 'a'
-        return 'never' if Kept.queue is None else Kept.queue
-    return Kept.queue or 'b'
+        Kept.is_warm = True
+        return 'a'
+    return 'b' if Kept.is_warm else 'a'
 """
     assert value_of(project, "queue", before, "pick()") == {"a", "b"}

@@ -17,7 +17,7 @@ from celery_queue_lint.python.interpreter.instances import (
 from celery_queue_lint.python.syntax import nodes as n
 from celery_queue_lint.python.syntax.outline import Statement
 from celery_queue_lint.python.values.arguments import Arguments
-from celery_queue_lint.python.values.branches import ABSENT, MISSING, Conditions, Write, perhaps
+from celery_queue_lint.python.values.branches import ABSENT, MISSING, Write, beyond, perhaps
 from celery_queue_lint.python.values.containers import Dict, Sequence
 from celery_queue_lint.python.values.frame import Frame
 from celery_queue_lint.python.values.objects import (
@@ -147,17 +147,15 @@ class Class(Object):
     def foreign_bases(self) -> list[Unknown]:
         return [base for base in self.order if isinstance(base, Unknown) and not is_empty(base)]
 
-    def own(self, name: str, path: Conditions = ()) -> list[Write]:
-        return self.scope.writes(name, self.scope.owner.end, path + self.scope.base)
+    def own(self, name: str) -> list[Write]:
+        return self.scope.writes(name, self.scope.owner.end, self.scope.base)
 
-    def lookup(
-        self, name: str, order: list[Object] | None = None, path: Conditions = ()
-    ) -> list[Write]:
-        """What the project's own classes in the order bind the name to, as seen on a path."""
+    def lookup(self, name: str, order: list[Object] | None = None) -> list[Write]:
+        """What the project's own classes in the order bind the name to."""
         found: list[Write] = []
         for base in self.order if order is None else order:
             if isinstance(base, Class):
-                writes = base.own(name, path)
+                writes = base.own(name)
                 found += [write for write in writes if write.value is not MISSING]
                 if writes[-1].value is not MISSING:
                     return found
@@ -199,7 +197,12 @@ class Class(Object):
             return members
         if name == "__subclasses__":
             return Native(lambda _, frame: Sequence.of("list", self._subclasses(), frame))
-        value = value_of(self.lookup(name, path=frame.path))
+        writes = self.lookup(name)
+        # A singleton that is asked for while it is being set up is not made a second time.
+        is_just_set = writes[0].path and not beyond(writes[0].path, frame.path)
+        value = value_of(
+            writes[:1] if is_just_set and frame.scope.owner.name == "__new__" else writes
+        )
         if value is MISSING:
             # A metaclass keeps its singletons in a table.
             kept = isinstance(self.metaclass, Class) and value_of(self.metaclass.lookup(name))

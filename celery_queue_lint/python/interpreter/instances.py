@@ -133,30 +133,13 @@ class SomeInstance(Instance):
     is_vague = True
 
     def attribute(self, name: str, frame: Frame) -> object:
-        if not self._is_stored(name) and name != "__dict__":
+        near = self.of.frame.source.changing(name, self.of.scope.owner)
+        is_stored = any(use.endswith(f".{name}=") for each in near for use in each.uses)
+        if not is_stored and name != "__dict__":
             declared = value_of(self.of.lookup(name))
             if declared is not None and (declared is not MISSING or self.of.foreign_bases):
                 return super().attribute(name, frame)
         return parameter(f"self.{name}", frame)
-
-    def member(self, name: str, frame: Frame) -> list[Write]:
-        if self._is_stored(name):
-            return [Write(parameter(f"self.{name}", frame), frame.at)]
-        return super().member(name, frame)
-
-    def is_changed_through(self, attribute: str) -> bool:
-        """What its methods store is unknown whenever it is read, and so is what nothing gives."""
-        if not attribute or attribute.startswith("__") or self.native:
-            return True
-        declared = value_of(self.of.lookup(attribute))
-        if isinstance(declared, Function):
-            return True
-        is_given = declared is not MISSING or attribute in self.attributes.entries
-        return is_given and not self._is_stored(attribute)
-
-    def _is_stored(self, name: str) -> bool:
-        near = self.of.frame.source.changing(name, self.of.scope.owner)
-        return any(use.endswith(f".{name}=") for each in near for use in each.uses)
 
 
 def blank(of: Class, frame: Frame) -> Instance:

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 
 from celery_queue_lint.python.interpreter.changes import ScopeIndex
 from celery_queue_lint.python.interpreter.scopes import Scope
-from celery_queue_lint.python.syntax.outline import Statement, mutates, root_of, steps_of
+from celery_queue_lint.python.syntax.outline import Statement, root_of, steps_of
 from celery_queue_lint.python.values.branches import (
     ABSENT,
     MISSING,
@@ -145,7 +145,7 @@ class LazyScope(Scope):
     def binders(self, name: str) -> list[Statement]:
         if name not in self._binders:
             found = [*self.index.binders.get(name, ()), *self.index.open_binders]
-            self._binders[name] = found and sorted(set(map(self._unit, found)), key=_START)
+            self._binders[name] = sorted(set(map(self._unit, found)), key=_START)
         return self._binders[name]
 
     def writes(self, name: str, position: int, path: Conditions) -> list[Write]:
@@ -201,7 +201,8 @@ class LazyScope(Scope):
     def _apply_changes(self, name: str, position: int, values: list[Object]) -> None:
         """Run, in order, the statements before `position` that change the name's object."""
         if name not in self._changes:
-            self._changes[name] = self.index.changes(name, _are_collections(values))
+            copyable = any(isinstance(value, Dict | Sequence) for value in values)
+            self._changes[name] = self.index.changes(name, copyable)
             self.machine.to_settle.append((self, name))
         changes = self._changes[name]
         while (index := self._changes_applied.get(name, 0)) < len(changes):
@@ -209,7 +210,7 @@ class LazyScope(Scope):
                 break
             self._changes_applied[name] = index + 1
             scope = self._scope_of(change := changes[index])
-            if not (self.explores and scope is self) or self._may_change(name, change, values):
+            if not (self.explores and scope is self) or self._may_reach(name, change, {}):
                 scope.execute(change)
                 scope._forget_if_interrupted(change, values)
 
@@ -223,15 +224,7 @@ class LazyScope(Scope):
                 elif isinstance(value, Sequence):
                     value.forget(cause)
 
-    def _may_change(self, name: str, change: Statement, values: list[Object]) -> bool:
-        """An assignment changes an object by what it stores to, not by what it reads."""
-        is_store = change.kind == "assign" and not (change.binds or _are_collections(values))
-        uses = [*filter(mutates, change.uses)] if is_store else change.uses
-        return self._may_reach(name, change, uses, {})
-
-    def _may_reach(
-        self, name: str, statement: Statement, uses: list[str], found: dict[Statement, bool]
-    ) -> bool:
+    def _may_reach(self, name: str, statement: Statement, found: dict[Statement, bool]) -> bool:
         """No way leads to an object through an unknown row of it, or through `self.request`.
 
         Running what is only given such a part may run the whole application.
@@ -241,12 +234,9 @@ class LazyScope(Scope):
             index = self.index
             twins, aliases = index.twins(name), index.aliases(name)
             found[statement] = any(
-                (
-                    root in twins
-                    or any(self._may_reach(name, e, e.uses, found) for e in index.binders[root])
-                )
+                (root in twins or any(self._may_reach(name, e, found) for e in index.binders[root]))
                 and self._starts_at_an_object(use, statement)
-                for use in uses
+                for use in statement.uses
                 if (root := root_of(use)) in aliases
             )
         return found[statement]
@@ -254,7 +244,7 @@ class LazyScope(Scope):
     def _starts_at_an_object(self, use: str, statement: Statement) -> bool:
         first, part, *_ = *steps_of(use), ""
         return any(
-            isinstance(value, Object) and value.is_changed_through(part)
+            isinstance(value, Object) and not isinstance(value, Unknown) and part not in value.apart
             for write in self.writes(first, statement.start, ())
             for value in options(forced(write.value))
         )
@@ -265,10 +255,6 @@ class LazyScope(Scope):
         if owner is None or owner is self.owner:
             return self
         return self.machine.class_of(self._scope_of(owner).frame_at(owner)).scope
-
-
-def _are_collections(values: list[Object]) -> bool:
-    return any(isinstance(value, Dict | Sequence) for value in values)
 
 
 class _Interrupted:

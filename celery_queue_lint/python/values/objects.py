@@ -18,20 +18,17 @@ class Object:
     """Any value that is not a plain constant. What a subclass does not model is unknown.
 
     `born` is the path on which it was made, where that is kept. Nothing is known of the state
-    of one that `is_vague`.
+    of one that `is_vague`. Nothing in it can be changed through an attribute that is `apart`.
     """
 
     mutable = False
     holds_settings = False
     is_vague = False
+    apart: tuple[str, ...] = ()
     born: Conditions = ()
 
     def attribute(self, name: str, frame: Frame) -> object:
         return frame.unknown(f"the attribute `{name}` cannot be followed")
-
-    def is_changed_through(self, attribute: str) -> bool:
-        """Whether code that uses the attribute, or sets it, may change what is known of this."""
-        return True
 
     def set_attribute(self, name: str, value: object, frame: Frame) -> None:
         return None
@@ -95,9 +92,6 @@ class Unknown(Object):
         self.reason = reason
         self.at = at
         self._attributes: dict[str, object] = {}
-
-    def is_changed_through(self, attribute: str) -> bool:
-        return False
 
     def derived(self) -> Unknown:
         """Another unknown value that is unknown for the same reason."""

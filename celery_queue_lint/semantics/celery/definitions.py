@@ -39,6 +39,7 @@ class Definition(Sendable):
     """
 
     mutable = True
+    apart = ("request",)
 
     def __init__(
         self, machine: CeleryMachine, app: App | None, given: Function | Class, frame: Frame
@@ -52,9 +53,6 @@ class Definition(Sendable):
         self.instance: Instance | None = None
         self.trail: list[Frame] = []
         machine.definitions.append(self)
-
-    def is_changed_through(self, attribute: str) -> bool:
-        return attribute != "request"
 
     @property
     def is_bound(self) -> bool:

@@ -52,8 +52,8 @@ OTHER_FRAMEWORKS = lazy_regex(
     r"""(?x) ( airflow | django(_tasks)? | dramatiq | fabric | faust | huey | invoke | locust
     | prefect | procrastinate | taskiq\w* | tasktiger )\b"""
 )
-# A row of django-celery-beat has a `task` too.
-_FROM_CELERY = lazy_regex(r"(?i)celery(?!\w*\.models\b)")
+# A stored schedule has a `task` too.
+_FROM_CELERY = lazy_regex(r"(?i)celery(?!_beat\.models\b)")
 _CALLED_CELERY = lazy_regex(r"(?i)\bcelery(?:_?app)?\.task\b")
 _USED_AS_APP = frozenset(
     "add_periodic_task conf config_from_envvar config_from_object on_after_configure "  # noqa: SIM905
