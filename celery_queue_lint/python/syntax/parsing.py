@@ -13,12 +13,15 @@ from celery_queue_lint.python.syntax.outline import Row, UnreadableError
 from celery_queue_lint.workspace import forking
 
 _WORTH_A_CORE = 150_000
+_WORTH_AN_IMPORT = 1_000
+"""Asking another process this often costs as much as importing libcst here."""
 
 
 class Parser:
     def __init__(self) -> None:
         self._batches: dict[str, _Batch] = {}
         self._with_libcst: forking.Child | None = None
+        self._statements = 0
 
     def import_libcst_ahead(self) -> None:
         """That takes as long as a whole run in which nothing changed."""
@@ -32,7 +35,8 @@ class Parser:
                 child.close()
 
     def lowered(self, kind: str, code: str) -> object:
-        child = self._with_libcst
+        self._statements += 1
+        child = self._with_libcst if self._statements <= _WORTH_AN_IMPORT else None
         return (child and child.ask(kind, code).answer()) or _lowered(kind, code)
 
     def outline_ahead(self, contents: Mapping[str, bytes]) -> None:
