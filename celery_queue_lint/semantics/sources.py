@@ -11,7 +11,7 @@ from celery_queue_lint.workspace.cache import Cache
 from celery_queue_lint.workspace.files import Files
 from celery_queue_lint.workspace.questions import matches
 
-_MUCH_TO_PARSE = 1_000_000
+_MUCH_TO_PARSE = 500_000
 
 
 class Sources:
