@@ -24,8 +24,8 @@ class Changes:
     def __init__(self, before: Files, after: Files) -> None:
         self._before = before
         self._after = after
-        self._old = frozenset(before.paths)
-        self._new = frozenset(after.paths)
+        self._old = before.inventory.listed
+        self._new = after.inventory.listed
         self._hunks: dict[str, list[tuple[range, range]]] = {}
 
     @cached_property

@@ -162,15 +162,11 @@ class Files:
         except UnicodeError:  # A launcher may hold a name that no file can have.
             return b""
         except OSError as error:
-            if isinstance(error, PermissionError) or path in self._listed:
+            if isinstance(error, PermissionError) or path in self.inventory.listed:
                 is_dangling = isinstance(error, FileNotFoundError)
                 cause = _DANGLING if is_dangling else error.strerror
                 self.denied[path] = cause or "it cannot be opened"
             return b""
-
-    @cached_property
-    def _listed(self) -> frozenset[str]:
-        return frozenset(self.paths)
 
     def text(self, path: str) -> str:
         """The text of a file that is not Python."""

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from functools import cached_property
 from pathlib import Path
 
 from celery_queue_lint.text.patterns import lazy_regex
@@ -35,6 +36,11 @@ class Inventory:
         self.aliases: dict[str, str] = {}
         self.denied: dict[str, str] = {}
         self.notices: list[str] = []
+
+    @cached_property
+    def listed(self) -> frozenset[str]:
+        """The paths, once the inventory is taken."""
+        return frozenset(self.paths)
 
 
 def without_installed(paths: list[str]) -> list[str]:

@@ -151,10 +151,6 @@ class Production:
             and not _FOR_TESTING.search(path)
         )
 
-    @cached_property
-    def _listed(self) -> frozenset[str]:
-        return frozenset(self._inventory.paths)
-
     def _launch(self, launcher: str) -> None:
         content = self._read(launcher)
         if b"celery" not in content and b"worker" not in content:
@@ -164,9 +160,8 @@ class Production:
                 self._follow([Reference(word, Use.LOADED)], launcher)
                 continue
             is_file, parts = word.endswith((".py", ".sh")), word.split("/")
-            files = filter(
-                self._listed.__contains__, ("/".join(parts[n:]) for n in range(len(parts)))
-            )
+            endings = ("/".join(parts[n:]) for n in range(len(parts)))
+            files = (path for path in endings if path in self._inventory.listed)
             for path in files if is_file else self._aside.named(word, launcher):
                 is_aside = path in self._aside.gates or self._aside.gate(path.rpartition("/")[0])
                 if is_aside and path not in self._taken and b"worker" in self._read(path):

@@ -76,13 +76,13 @@ class ScopeIndex:
                 yield from _joined_by(statement, origin, by_stores=origin == name)
 
         if name not in self._twins:
-            self._twins[name] = _reached({name}, joined) if self.owner.kind == "def" else {name}
+            self._twins[name] = reached({name}, joined) if self.owner.kind == "def" else {name}
         return self._twins[name]
 
     def aliases(self, name: str) -> set[str]:
         """Its twins, and the names that are given its object or a part of it."""
         if name not in self._aliases:
-            self._aliases[name] = _reached(self.twins(name), self._given_from)
+            self._aliases[name] = reached(self.twins(name), self._given_from)
         return self._aliases[name]
 
     def _given_from(self, origin: str) -> Iterator[str]:
@@ -119,7 +119,7 @@ class ScopeIndex:
         return sorted(found, key=lambda each: each.start)
 
 
-def _reached(start: set[str], next_to: Callable[[str], Iterable[str]]) -> set[str]:
+def reached(start: set[str], next_to: Callable[[str], Iterable[str]]) -> set[str]:
     names, pending = {*start}, [*start]
     while pending:
         fresh = {*next_to(pending.pop())} - names

@@ -4,7 +4,9 @@ Callers are followed without bound, so they are followed only where they can mak
 """
 
 from collections import defaultdict
+from itertools import chain
 
+from celery_queue_lint.python.interpreter.changes import reached
 from celery_queue_lint.python.syntax.outline import Statement, mutates, root_of, steps_of
 from celery_queue_lint.python.syntax.source import SourceFile
 from celery_queue_lint.semantics.search.seeds import Role
@@ -60,13 +62,7 @@ def _inputs(statement: Statement, body: list[Statement]) -> set[str]:
     for each in body:
         for name in (*each.binds, *map(root_of, filter(mutates, each.uses))):
             writers[name].append(each)
-    names = _reads(statement)
-    pending = [*names]
-    while pending:
-        for each in writers.get(pending.pop(), ()):
-            pending += (more := _reads(each) - names)
-            names |= more
-    return names
+    return reached(_reads(statement), lambda name: chain(*map(_reads, writers.get(name, ()))))
 
 
 def _escapes(statement: Statement, body: list[Statement]) -> bool:
