@@ -4,6 +4,8 @@ import textwrap
 
 import pytest
 
+from celery_queue_lint.python.interpreter.functions import Function
+
 HELPERS = """
 import kit
 def set_queue(given):
@@ -28,6 +30,14 @@ def ping(self):
 """
 OLD = 'options = {"queue": "old"}'
 SEND = "ping.apply_async(**options)"
+
+
+@pytest.fixture
+def called(monkeypatch):
+    """The names of the project's functions that the evaluator runs."""
+    names, call = [], Function.call
+    monkeypatch.setattr(Function, "call", lambda *a: names.append(a[0].name) or call(*a))
+    return names
 
 
 def queues(project, *lines):
@@ -96,11 +106,7 @@ def test_a_call_whose_arguments_pass_the_limit_is_reported(project):
         ),
     ],
 )
-def test_what_cannot_bear_on_a_send_is_not_run(project, lines, monkeypatch):
-    from celery_queue_lint.python.interpreter.functions import Function
-
-    called, call = [], Function.call
-    monkeypatch.setattr(Function, "call", lambda *a: called.append(a[0].name) or call(*a))
+def test_what_cannot_bear_on_a_send_is_not_run(project, lines, called):
     assert queues(project, "def run(given): return Box()", *lines) == ["new"]
     assert "run" not in called
 
@@ -129,11 +135,7 @@ def test_what_a_method_stores_on_self_is_run_for_its_effects(project, line):
     assert "new" in queues(project, VIEW.format(line))
 
 
-def test_a_singleton_that_asks_for_itself_is_set_up_once(project, monkeypatch):
-    from celery_queue_lint.python.interpreter.functions import Function
-
-    called, call = [], Function.call
-    monkeypatch.setattr(Function, "call", lambda *a: called.append(a[0].name) or call(*a))
+def test_a_singleton_that_asks_for_itself_is_set_up_once(project, called):
     code = """
 class Registry:
     only = None
@@ -154,11 +156,7 @@ ping.apply_async(queue=pick())
     assert called.count("fill") == 1
 
 
-def test_a_row_with_a_task_column_is_no_app_whose_users_must_be_run(project, monkeypatch):
-    from celery_queue_lint.python.interpreter.functions import Function
-
-    called, call = [], Function.call
-    monkeypatch.setattr(Function, "call", lambda *a: called.append(a[0].name) or call(*a))
+def test_a_row_with_a_task_column_is_no_app_whose_users_must_be_run(project, called):
     code = """
         from django_celery_beat.models import PeriodicTask
         def show(name):

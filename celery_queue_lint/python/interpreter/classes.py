@@ -199,10 +199,10 @@ class Class(Object):
             return Native(lambda _, frame: Sequence.of("list", self._subclasses(), frame))
         writes = self.lookup(name)
         # A singleton that is asked for while it is being set up is not made a second time.
-        is_just_set = writes[0].path and not beyond(writes[0].path, frame.path)
-        value = value_of(
-            writes[:1] if is_just_set and frame.scope.owner.name == "__new__" else writes
-        )
+        branch = writes[0].path
+        if branch and frame.scope.owner.name == "__new__" and not beyond(branch, frame.path):
+            writes = writes[:1]
+        value = value_of(writes)
         if value is MISSING:
             # A metaclass keeps its singletons in a table.
             kept = isinstance(self.metaclass, Class) and value_of(self.metaclass.lookup(name))

@@ -32,10 +32,10 @@ def _may_add(wrapper: Function, callee: n.Node) -> bool:
     match callee:
         case n.Call(maker, [given]) if dotted(maker).endswith(_ADAPTERS):
             return _may_add(wrapper, given.value)
-        case n.Name(name):
-            values = options(frame.attempt(partial(frame.evaluate, callee)))
-            is_local = any(name in each.binds for each in frame.statement.inside())
-            return is_local or any(map(_is_made, values))
+        case n.Name(name) if any(name in each.binds for each in frame.statement.inside()):
+            return True
+        case n.Name():
+            return any(map(_is_made, options(frame.attempt(partial(frame.evaluate, callee)))))
     return "(" in dotted(callee).removeprefix("super()")
 
 
